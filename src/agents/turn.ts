@@ -3,12 +3,12 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf } from '../errors/refusal.ts';
 import type { JsonObject } from '../expression/types.ts';
-import { watchActivity } from './activity.ts';
-import type { ProviderType } from './capabilities.ts';
-import { type Driver, noUsage, type Report, TurnError } from './driver.ts';
+import { watchActivity } from './driver/activity.ts';
+import { type Driver, noUsage, type Report, TurnError } from './driver/types.ts';
 import { fields } from './json.ts';
-import { type Plan, planTurn } from './plan.ts';
-import type { Provider } from './providers.ts';
+import { type Plan, planTurn } from './plan/plan.ts';
+import type { ProviderType } from './providers/capabilities.ts';
+import type { Provider } from './providers/find.ts';
 import type { TurnRequest, TurnResult } from './types.ts';
 
 const IDLE_TIMEOUT_MS = 600_000;

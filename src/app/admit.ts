@@ -38,7 +38,7 @@ export async function preflight(
   const program = programOf(loaded);
   const found = [...loaded.diagnostics];
   if (hasAgents(program) || program.root.provider) {
-    const { checkAgents } = await import('../agents/check.ts');
+    const { checkAgents } = await import('../agents/plan/check.ts');
     const context = { config, floor: setup.floor, flags: setup.flags, env: place.env, project: place.project };
     const launches = setup.drive === 'engine' && !setup.answers && !elsewhere;
     found.push(

@@ -1,4 +1,4 @@
-import { checkAgents } from '../agents/check.ts';
+import { checkAgents } from '../agents/plan/check.ts';
 import { loadWorkflow } from '../workflow/load.ts';
 import type { Loaded, Source } from '../workflow/source.ts';
 import { readConfig } from '../workspace/config.ts';

@@ -1,5 +1,5 @@
 import { accessSync, constants } from 'node:fs';
-import { describeProviders } from '../agents/describe.ts';
+import { describeProviders } from '../agents/providers/describe.ts';
 import { messageOf } from '../errors/refusal.ts';
 import { which } from '../process/which.ts';
 import { readConfig } from '../workspace/config.ts';

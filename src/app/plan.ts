@@ -1,4 +1,4 @@
-import { checkAgents } from '../agents/check.ts';
+import { checkAgents } from '../agents/plan/check.ts';
 import { Refusal } from '../errors/refusal.ts';
 import { planOf } from '../insight/plan.ts';
 import { loadWorkflow } from '../workflow/load.ts';

@@ -1,4 +1,4 @@
-import { chooseAgent } from '../agents/choose.ts';
+import { chooseAgent } from '../agents/plan/choose.ts';
 import type { AgentContext } from '../agents/types.ts';
 import { present } from '../workflow/fields.ts';
 import { childNamed, workflowsOf } from '../workflow/gates/proof.ts';

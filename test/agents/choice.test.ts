@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { chooseAgent } from '../../src/agents/choose.ts';
-import { describeProviders } from '../../src/agents/describe.ts';
+import { chooseAgent } from '../../src/agents/plan/choose.ts';
+import { describeProviders } from '../../src/agents/providers/describe.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { fakeAgent } from './fakes.ts';
 import { contextOf, defaultsOf } from './turns.ts';

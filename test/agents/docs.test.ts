@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { CAPABILITIES, FEATURES } from '../../src/agents/capabilities.ts';
+import { CAPABILITIES, FEATURES } from '../../src/agents/providers/capabilities.ts';
 
 const read = (path) => readFileSync(new URL(path, import.meta.url), 'utf8');
 const page = read('../../docs/agents.md');

@@ -3,8 +3,8 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { refuseCall } from '../../src/agents/gate.ts';
-import { parseRules } from '../../src/agents/tools.ts';
+import { refuseCall } from '../../src/agents/permissions/refuse-call.ts';
+import { parseRules } from '../../src/agents/permissions/rules.ts';
 import { sandbox } from '../support/sandbox.ts';
 
 const permits = (allowed, denied, name, input, cwd = '/') =>

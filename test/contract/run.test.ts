@@ -1,7 +1,7 @@
 // One contract for every provider, kept through the built executable.
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { CAPABILITIES } from '../../src/agents/capabilities.ts';
+import { CAPABILITIES } from '../../src/agents/providers/capabilities.ts';
 import { nodeOf, sandbox, statusesOf } from '../support/sandbox.ts';
 import { AGENTS, useAgent } from './agents.ts';
 import { inOrder, SERVED, scriptedModel, TOKENS, toolsOffered } from './model.ts';

@@ -1,7 +1,7 @@
 // The user's and the project's own settings cannot widen a node's tools, and the node's own reach the agent.
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { CAPABILITIES } from '../../src/agents/capabilities.ts';
+import { CAPABILITIES } from '../../src/agents/providers/capabilities.ts';
 import { isRunning, marksServer, turnIn } from '../agents/turns.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { AGENTS, useAgent } from './agents.ts';

@@ -1,9 +1,9 @@
 import { startOf } from '../../errors/shorten.ts';
 import type { JsonObject } from '../../expression/types.ts';
-import { classOfStatus, type Turn, TurnError } from '../driver.ts';
+import type { AgentProgram } from '../driver/program.ts';
+import { classOfStatus, type Turn, TurnError } from '../driver/types.ts';
 import { count, fields, list, text } from '../json.ts';
-import type { AgentProgram } from '../program.ts';
-import { offers } from '../tools.ts';
+import { allowsTool } from '../permissions/rules.ts';
 
 const AUTH_REQUIRED = -32000;
 const METHOD_NOT_FOUND = -32601;
@@ -40,7 +40,7 @@ function errorOf(error: JsonObject): AgentError {
 function answerPermission(turn: Turn, params: JsonObject): JsonObject {
   const call = fields(params.toolCall);
   const needed = KINDS.get(String(call.kind));
-  const isAllowed = !needed || needed.some((tool) => offers(turn.grant, tool));
+  const isAllowed = !needed || needed.some((tool) => allowsTool(turn.grant, tool));
   if (!isAllowed) {
     turn.activity.toolEnded(String(call.toolCallId));
     turn.onNotice(`"${call.title}" is not allowed in this step.`);
@@ -76,7 +76,7 @@ export function connect(turn: Turn, program: AgentProgram): Connection {
     }
     announced.add(id);
     const names = KINDS.get(String(call.kind)) ?? [];
-    const name = names.find((tool) => offers(turn.grant, tool)) ?? names[0];
+    const name = names.find((tool) => allowsTool(turn.grant, tool)) ?? names[0];
     turn.onTool(name ?? text(call.title) ?? 'tool', call.rawInput ?? { title: call.title ?? null });
   }
 

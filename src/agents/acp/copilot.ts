@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { startOf } from '../../errors/shorten.ts';
 import type { JsonObject } from '../../expression/types.ts';
-import { classOfStatus, sum, type Turn, TurnError } from '../driver.ts';
+import { agentHome, readLog } from '../driver/own-records.ts';
+import { classOfStatus, sum, type Turn, TurnError } from '../driver/types.ts';
 import { count, fields, text } from '../json.ts';
-import { agentHome, readLog } from '../logs.ts';
-import { offers } from '../tools.ts';
+import { allowsTool } from '../permissions/rules.ts';
 import type { ErrorClass } from '../types.ts';
 import { ownTools, type Profile } from './profile.ts';
 
@@ -54,7 +54,7 @@ async function review(turn: Turn, sessionId: string): Promise<undefined> {
 
 export function copilotProfile(turn: Turn): Profile {
   // Some models get this one tool in place of both.
-  const patch = offers(turn.grant, 'Edit') && offers(turn.grant, 'Write') ? ['apply_patch'] : [];
+  const patch = allowsTool(turn.grant, 'Edit') && allowsTool(turn.grant, 'Write') ? ['apply_patch'] : [];
   // One list names both tools and servers, so a server called "bash" would bring the shell back.
   const mcpServers = Object.fromEntries(
     turn.servers.map(({ name, ...server }) => [`mcp-${name}`, { ...server, tools: ['*'] }]),

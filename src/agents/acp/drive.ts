@@ -1,9 +1,9 @@
 import type { JsonObject } from '../../expression/types.ts';
-import type { AcpType } from '../capabilities.ts';
-import { saveConversation } from '../conversation.ts';
-import { type Turn, type TurnError, usageSince } from '../driver.ts';
+import { saveConversation } from '../driver/conversation.ts';
+import { startAgent } from '../driver/program.ts';
+import { type Turn, type TurnError, usageSince } from '../driver/types.ts';
 import { count, fields } from '../json.ts';
-import { startAgent } from '../program.ts';
+import type { AcpType } from '../providers/capabilities.ts';
 import { AgentError, type Connection, connect } from './connection.ts';
 import { copilotProfile } from './copilot.ts';
 import { geminiProfile } from './gemini.ts';

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { type Turn, TurnError } from '../driver.ts';
+import { type Turn, TurnError } from '../driver/types.ts';
 import { ownTools, type Profile } from './profile.ts';
 
 const TOOLS = {

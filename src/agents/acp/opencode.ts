@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { parse } from 'jsonc-parser/lib/esm/main.js';
 import type { JsonObject } from '../../expression/types.ts';
-import { classOfStatus, sum, type Turn, TurnError } from '../driver.ts';
+import { queryAgent } from '../driver/own-records.ts';
+import { classOfStatus, sum, type Turn, TurnError } from '../driver/types.ts';
 import { count, fields, list, text } from '../json.ts';
-import { queryAgent } from '../logs.ts';
 import { ownTools, type Profile } from './profile.ts';
 
 const PERMISSIONS = {

@@ -3,11 +3,11 @@ import { mkdirSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { JsonObject } from '../../expression/types.ts';
 import { which } from '../../process/which.ts';
-import { classOfStatus, sum, type Turn, TurnError } from '../driver.ts';
+import { readLog } from '../driver/own-records.ts';
+import { classOfStatus, sum, type Turn, TurnError } from '../driver/types.ts';
+import { writeLauncher } from '../driver/wrapper-script.ts';
 import { fields, list, text } from '../json.ts';
-import { writeLauncher } from '../launcher.ts';
-import { readLog } from '../logs.ts';
-import { programOf } from '../providers.ts';
+import { programOf } from '../providers/find.ts';
 import { ownTools, type Profile } from './profile.ts';
 
 const TOOLS = {

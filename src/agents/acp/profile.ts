@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../expression/types.ts';
 import type { Environment } from '../../workspace/types.ts';
-import type { Turn } from '../driver.ts';
-import { offers } from '../tools.ts';
+import type { Turn } from '../driver/types.ts';
+import { allowsTool } from '../permissions/rules.ts';
 
 /** What one agent needs beyond the protocol, which has no tool allowlist and says little about errors. */
 export interface Profile {
@@ -17,5 +17,5 @@ export interface Profile {
 
 /** The agent's own names for the tools that the turn may use. */
 export function ownTools(turn: Turn, names: Record<string, string[]>): string[] {
-  return Object.entries(names).flatMap(([tool, own]) => (offers(turn.grant, tool) ? own : []));
+  return Object.entries(names).flatMap(([tool, own]) => (allowsTool(turn.grant, tool) ? own : []));
 }

@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import type { JsonObject } from '../../expression/types.ts';
 import { which } from '../../process/which.ts';
-import { conversationFile, loadConversation } from '../conversation.ts';
-import { type Turn, TurnError } from '../driver.ts';
+import { conversationFile, loadConversation } from '../driver/conversation.ts';
+import { type Turn, TurnError } from '../driver/types.ts';
 import { fields, list, text } from '../json.ts';
-import type { McpServer } from '../mcp-file.ts';
+import type { McpServer } from '../plan/mcp-file.ts';
 import { AgentError, type Connection } from './connection.ts';
 import type { Profile } from './profile.ts';
 

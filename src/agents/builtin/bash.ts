@@ -1,7 +1,7 @@
 import { startShell } from '../../process/start.ts';
 import { which } from '../../process/which.ts';
-import { LONGEST_WAIT_MS } from '../activity.ts';
-import type { Turn } from '../driver.ts';
+import { LONGEST_WAIT_MS } from '../driver/activity.ts';
+import type { Turn } from '../driver/types.ts';
 
 const DEFAULT_TIMEOUT_MS = 600_000;
 const OUTPUT_KEPT = 30_000;

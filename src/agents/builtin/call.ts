@@ -3,7 +3,7 @@ import { APICallError, InvalidResponseDataError } from 'ai';
 import { codeOf, messageOf } from '../../errors/refusal.ts';
 import { startOf } from '../../errors/shorten.ts';
 import type { Json, JsonObject } from '../../expression/types.ts';
-import { classOfStatus, sum, type Turn, TurnError } from '../driver.ts';
+import { classOfStatus, sum, type Turn, TurnError } from '../driver/types.ts';
 import { count, fields, list, parseObject, text } from '../json.ts';
 import type { Tool } from './tools.ts';
 

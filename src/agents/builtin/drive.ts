@@ -1,10 +1,10 @@
 import type { Transport } from '@modelcontextprotocol/client';
 import { messageOf } from '../../errors/refusal.ts';
-import { loadConversation, saveConversation } from '../conversation.ts';
-import { type Turn, TurnError } from '../driver.ts';
-import { refuseCall } from '../gate.ts';
+import { loadConversation, saveConversation } from '../driver/conversation.ts';
+import { type Turn, TurnError } from '../driver/types.ts';
 import { parseObject } from '../json.ts';
-import { offers } from '../tools.ts';
+import { refuseCall } from '../permissions/refuse-call.ts';
+import { allowsTool } from '../permissions/rules.ts';
 import { callModel, type Message, type Reply } from './call.ts';
 import { TOOLS, type Tool } from './tools.ts';
 
@@ -77,7 +77,7 @@ export async function driveEndpoint(turn: Turn): Promise<void> {
       tools.push(...(await (await import('./mcp.ts')).connectServer(turn, server, opened)));
     await converse(
       turn,
-      tools.filter((tool) => offers(turn.grant, tool.name)),
+      tools.filter((tool) => allowsTool(turn.grant, tool.name)),
     );
   } finally {
     turn.activity.stop();

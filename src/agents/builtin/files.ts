@@ -3,9 +3,9 @@ import { dirname, relative, resolve } from 'node:path';
 import { runInNewContext } from 'node:vm';
 import { glob } from 'tinyglobby';
 import { startOf } from '../../errors/shorten.ts';
-import type { Turn } from '../driver.ts';
-import { refuseCall } from '../gate.ts';
-import { isInside, realTarget } from '../paths.ts';
+import type { Turn } from '../driver/types.ts';
+import { isInside, realTarget } from '../permissions/paths.ts';
+import { refuseCall } from '../permissions/refuse-call.ts';
 
 const MAX_FILE_BYTES = 20 * 1024 * 1024;
 const MAX_RESULTS = 500;

@@ -9,10 +9,10 @@ import {
 import { messageOf } from '../../errors/refusal.ts';
 import { type Running, startProcess } from '../../process/start.ts';
 import { which } from '../../process/which.ts';
-import { LONGEST_WAIT_MS } from '../activity.ts';
-import { type Turn, TurnError } from '../driver.ts';
+import { LONGEST_WAIT_MS } from '../driver/activity.ts';
+import { type Turn, TurnError } from '../driver/types.ts';
 import { fields, list, text } from '../json.ts';
-import type { McpServer } from '../mcp-file.ts';
+import type { McpServer } from '../plan/mcp-file.ts';
 import type { Tool } from './tools.ts';
 
 /** The library's own transport would start the server outside any group that recovery knows. */

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { JsonObject } from '../../expression/types.ts';
-import type { Turn } from '../driver.ts';
+import type { Turn } from '../driver/types.ts';
 import { bash } from './bash.ts';
 import { edit, find, grep, read, write } from './files.ts';
 

@@ -1,9 +1,9 @@
 import { quoteFor } from '../../expression/quote.ts';
 import type { Json, JsonObject } from '../../expression/types.ts';
 import type { Environment } from '../../workspace/types.ts';
-import type { Turn } from '../driver.ts';
+import type { Turn } from '../driver/types.ts';
 import { count, fields, list, text } from '../json.ts';
-import { isMcp, type Rule, ruleText } from '../tools.ts';
+import { isMcp, type Rule, ruleText } from '../permissions/rules.ts';
 
 /** Claude Code's schemas describe an object. Any other is left to the prompt. */
 export function takesSchema(turn: Turn): boolean {

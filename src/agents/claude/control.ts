@@ -3,10 +3,10 @@
 // which outranks the settings' own hooks, and as a question, which is still asked where hooks are off (bare mode).
 import { messageOf } from '../../errors/refusal.ts';
 import type { JsonObject } from '../../expression/types.ts';
-import type { Turn } from '../driver.ts';
-import { refuseCall } from '../gate.ts';
+import type { Turn } from '../driver/types.ts';
 import { fields, text } from '../json.ts';
-import { covers, parseRule } from '../tools.ts';
+import { refuseCall } from '../permissions/refuse-call.ts';
+import { covers, parseRule } from '../permissions/rules.ts';
 
 const NOBODY = 'This needs a person to approve it, and nobody is there to ask.';
 

@@ -1,8 +1,8 @@
 import type { JsonObject } from '../../expression/types.ts';
-import { classOfStatus, sum, type Turn, TurnError, usageSince } from '../driver.ts';
-import { patternsOf, reachedBy, serverPartsOf } from '../grant.ts';
+import { startAgent } from '../driver/program.ts';
+import { classOfStatus, sum, type Turn, TurnError, usageSince } from '../driver/types.ts';
 import { count, fields, list, text } from '../json.ts';
-import { startAgent } from '../program.ts';
+import { patternsOf, reachedBy, serverPartsOf } from '../permissions/grant.ts';
 import type { ErrorClass } from '../types.ts';
 import { claudeArguments, claudeEnvironment } from './arguments.ts';
 

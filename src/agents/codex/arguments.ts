@@ -1,12 +1,12 @@
 import { isObject } from '../../expression/evaluate.ts';
 import type { Json, JsonObject } from '../../expression/types.ts';
 import type { Environment } from '../../workspace/types.ts';
-import { type Turn, TurnError } from '../driver.ts';
+import { queryAgent } from '../driver/own-records.ts';
+import { type Turn, TurnError } from '../driver/types.ts';
+import { writeLauncher } from '../driver/wrapper-script.ts';
 import { fields, list, text } from '../json.ts';
-import { writeLauncher } from '../launcher.ts';
-import { queryAgent } from '../logs.ts';
-import type { McpServer } from '../mcp-file.ts';
-import { offers, toolsOfServer } from '../tools.ts';
+import { allowsTool, toolsOfServer } from '../permissions/rules.ts';
+import type { McpServer } from '../plan/mcp-file.ts';
 import { strictSchema } from './schema.ts';
 
 /** Each gives the model tools that no name in `allowed_tools` stands for. */
@@ -38,7 +38,7 @@ function serverSettings(turn: Turn, server: McpServer, env: Environment): JsonOb
     required: true,
     default_tools_approval_mode: 'approve',
     disabled_tools: toolsOfServer(turn.grant.denied, name),
-    ...(!offers(turn.grant, `mcp__${name}`) && { enabled_tools: toolsOfServer(turn.grant.allowed, name) }),
+    ...(!allowsTool(turn.grant, `mcp__${name}`) && { enabled_tools: toolsOfServer(turn.grant.allowed, name) }),
   };
   if (server.type === 'stdio')
     return { ...common, command: writeLauncher(turn, `mcp-${name}`, [server.command, ...server.args], server.env) };
@@ -53,7 +53,7 @@ function serverSettings(turn: Turn, server: McpServer, env: Environment): JsonOb
 }
 
 export async function codexLaunch(turn: Turn): Promise<{ args: string[]; env: Environment }> {
-  const has = (tool: string): boolean => offers(turn.grant, tool);
+  const has = (tool: string): boolean => allowsTool(turn.grant, tool);
   const features = [...FEATURES_OFF, ['shell_tool', has('Bash')], ['view_image', has('Read')]];
   const before = [
     ...(turn.provider.config.args ?? []),

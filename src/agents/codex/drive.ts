@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { glob } from 'tinyglobby';
 import type { Json, JsonObject } from '../../expression/types.ts';
-import { classOfStatus, type Turn, TurnError, usageSince } from '../driver.ts';
+import { agentHome, readLog } from '../driver/own-records.ts';
+import { startAgent } from '../driver/program.ts';
+import { classOfStatus, type Turn, TurnError, usageSince } from '../driver/types.ts';
 import { count, fields, text } from '../json.ts';
-import { agentHome, readLog } from '../logs.ts';
-import { startAgent } from '../program.ts';
 import type { ErrorClass } from '../types.ts';
 import { codexLaunch } from './arguments.ts';
 

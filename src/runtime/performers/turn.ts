@@ -14,7 +14,7 @@ async function launch(job: Job, request: TurnRequest, prompt: string, reply: Str
   const { run } = job;
   const { limits, from: defaults, expects, timeoutMs } = request;
   const [{ chooseAgent }, { takeTurn }] = await Promise.all([
-    import('../../agents/choose.ts'),
+    import('../../agents/plan/choose.ts'),
     import('../../agents/turn.ts'),
   ]);
   const context: AgentContext = {

@@ -1,7 +1,7 @@
-import type { AgentLimits } from '../workflow/model.ts';
-import type { Tier } from './capabilities.ts';
-import { own, type Provider } from './providers.ts';
-import type { AgentContext, AgentDefaults } from './types.ts';
+import type { AgentLimits } from '../../workflow/model.ts';
+import type { Tier } from '../providers/capabilities.ts';
+import { own, type Provider } from '../providers/find.ts';
+import type { AgentContext, AgentDefaults } from '../types.ts';
 
 const TIERS: [Tier, string][] = [
   ['fast', 'small'],

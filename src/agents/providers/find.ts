@@ -1,9 +1,9 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { which } from '../process/which.ts';
-import type { ProviderConfig } from '../workspace/types.ts';
+import { which } from '../../process/which.ts';
+import type { ProviderConfig } from '../../workspace/types.ts';
+import type { AgentContext } from '../types.ts';
 import { CAPABILITIES, type Capabilities, PROVIDER_TYPES, type ProviderType } from './capabilities.ts';
-import type { AgentContext } from './types.ts';
 
 export interface Provider {
   name: string;

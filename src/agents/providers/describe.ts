@@ -1,6 +1,6 @@
+import type { AgentContext } from '../types.ts';
 import { FEATURES, type Feature } from './capabilities.ts';
-import { findProvider, missingFrom, programOf, providerNames } from './providers.ts';
-import type { AgentContext } from './types.ts';
+import { findProvider, missingFrom, programOf, providerNames } from './find.ts';
 
 export interface ProviderDescription {
   name: string;

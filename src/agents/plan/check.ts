@@ -1,8 +1,8 @@
-import type { AgentLimits, Program, Site, Workflow } from '../workflow/model.ts';
-import type { Finding } from '../workflow/source.ts';
+import type { AgentLimits, Program, Site, Workflow } from '../../workflow/model.ts';
+import type { Finding } from '../../workflow/source.ts';
+import { findProvider } from '../providers/find.ts';
+import type { AgentContext } from '../types.ts';
 import { type Problem, planTurn } from './plan.ts';
-import { findProvider } from './providers.ts';
-import type { AgentContext } from './types.ts';
 
 interface AgentUse {
   label: string;

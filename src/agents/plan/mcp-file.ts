@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { messageOf } from '../errors/refusal.ts';
-import type { Json } from '../expression/types.ts';
-import type { Environment } from '../workspace/types.ts';
-import { fields, list, text } from './json.ts';
+import { messageOf } from '../../errors/refusal.ts';
+import type { Json } from '../../expression/types.ts';
+import type { Environment } from '../../workspace/types.ts';
+import { fields, list, text } from '../json.ts';
 
 export type McpServer = { name: string } & (
   | { type: 'stdio'; command: string; args: string[]; env: Record<string, string> }

@@ -1,25 +1,25 @@
 import { closest, distance } from 'fastest-levenshtein';
-import type { AgentLimits } from '../workflow/model.ts';
-import { FEATURES } from './capabilities.ts';
-import { hooksProblem } from './claude/hooks.ts';
-import { fitGrant, grantOf, impliedTools, usesServer } from './grant.ts';
-import { fields } from './json.ts';
-import { type McpServer, readMcpFile } from './mcp-file.ts';
-import { chooseModel, type ModelChoice } from './model.ts';
-import { findProvider, firstInstalled, missingFrom, type Provider } from './providers.ts';
+import type { AgentLimits } from '../../workflow/model.ts';
+import { hooksProblem } from '../claude/hooks.ts';
+import { fields } from '../json.ts';
+import { fitGrant, grantOf, impliedTools, usesServer } from '../permissions/grant.ts';
 import {
+  allowsTool,
   covers,
   DEFAULT_TOOLS,
   deniesAll,
   type Grant,
   isMcp,
-  offers,
   parseRule,
   parseRules,
   SUBJECTS,
   TOOL_NAMES,
-} from './tools.ts';
-import type { AgentContext, AgentDefaults } from './types.ts';
+} from '../permissions/rules.ts';
+import { FEATURES } from '../providers/capabilities.ts';
+import { findProvider, firstInstalled, missingFrom, type Provider } from '../providers/find.ts';
+import type { AgentContext, AgentDefaults } from '../types.ts';
+import { type McpServer, readMcpFile } from './mcp-file.ts';
+import { chooseModel, type ModelChoice } from './model.ts';
 
 export interface Problem {
   code: string;
@@ -201,7 +201,7 @@ function checkGrant({ limits, report }: Subject, grant: Grant, servers: string[]
     report('bash-can-write', 'warning', message, 'denied_tools');
   }
   for (const rule of impliedTools(limits, servers)) {
-    if (offers(grant, rule.name) || deniesAll(grant.denied, rule.name)) continue;
+    if (allowsTool(grant, rule.name) || deniesAll(grant.denied, rule.name)) continue;
     if (grant.allowed.some((other) => covers(rule, other.name))) continue;
     const message = `allowed_tools leaves out ${rule.name}, which the node's other keys need. Add it to the list`;
     report('tool-unavailable', 'warning', message, 'allowed_tools');

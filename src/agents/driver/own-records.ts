@@ -3,12 +3,12 @@
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { endOf } from '../errors/shorten.ts';
-import type { JsonObject } from '../expression/types.ts';
-import { startShell } from '../process/start.ts';
-import type { Turn } from './driver.ts';
-import { parseObject } from './json.ts';
-import { programOf } from './providers.ts';
+import { endOf } from '../../errors/shorten.ts';
+import type { JsonObject } from '../../expression/types.ts';
+import { startShell } from '../../process/start.ts';
+import { parseObject } from '../json.ts';
+import { programOf } from '../providers/find.ts';
+import type { Turn } from './types.ts';
 
 const QUERY_TIMEOUT_MS = 60_000;
 

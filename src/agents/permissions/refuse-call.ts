@@ -1,12 +1,12 @@
 import { homedir } from 'node:os';
 import { relative, resolve } from 'node:path';
 import picomatch from 'picomatch';
-import type { JsonObject } from '../expression/types.ts';
-import { beyondPatterns, withinPatterns } from './commands.ts';
+import type { JsonObject } from '../../expression/types.ts';
+import { text } from '../json.ts';
 import { reachedBy } from './grant.ts';
-import { text } from './json.ts';
 import { realTarget } from './paths.ts';
-import { covers, type Grant, offers, type Rule, ruleText, SUBJECTS } from './tools.ts';
+import { allowsTool, covers, type Grant, type Rule, ruleText, SUBJECTS } from './rules.ts';
+import { beyondPatterns, withinPatterns } from './shell-patterns.ts';
 
 /** As in .gitignore, from the working folder; `//` starts at the root and `~/` at the user's home. */
 function matchesPath(pattern: string, path: string, cwd: string): boolean {
@@ -29,7 +29,7 @@ function matches(rule: Rule, subject: string, cwd: string, isDenial: boolean): b
 
 /** Why this call is not within the grant, in words for the model. */
 export function refuseCall(grant: Grant, name: string, input: JsonObject, cwd: string): string | undefined {
-  if (!offers(grant, name)) return `${name} is not allowed in this step.`;
+  if (!allowsTool(grant, name)) return `${name} is not allowed in this step.`;
   const allowed = grant.allowed.filter((rule) => covers(rule, name));
   const denied = grant.denied.filter((rule) => rule.pattern !== undefined && reachedBy(rule).includes(name));
   const isWhole = allowed.some((rule) => rule.pattern === undefined);

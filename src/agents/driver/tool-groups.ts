@@ -1,5 +1,5 @@
-import { endGroups, liveGroups, recordGroup } from '../process/groups.ts';
-import type { Turn } from './driver.ts';
+import { endGroups, liveGroups, recordGroup } from '../../process/groups.ts';
+import type { Turn } from './types.ts';
 
 const LOOK_EVERY_MS = 250;
 

@@ -1,17 +1,17 @@
-import type { AgentLimits } from '../workflow/model.ts';
-import type { Provider } from './providers.ts';
+import type { AgentLimits } from '../../workflow/model.ts';
+import type { Provider } from '../providers/find.ts';
 import {
+  allowsTool,
   covers,
   DEFAULT_TOOLS,
   deniesAll,
   type Grant,
   isMcp,
-  offers,
   parseRules,
   type Rule,
   ruleText,
   toolsOfServer,
-} from './tools.ts';
+} from './rules.ts';
 
 /** The tools that a node's other keys bring with them. */
 export function impliedTools(limits: AgentLimits, servers: string[]): Rule[] {
@@ -37,15 +37,17 @@ export function grantOf(limits: AgentLimits, floor: Rule[], servers: string[], l
 }
 
 export function usesServer(grant: Grant, server: string): boolean {
-  return offers(grant, `mcp__${server}`) || toolsOfServer(grant.allowed, server).length > 0;
+  return allowsTool(grant, `mcp__${server}`) || toolsOfServer(grant.allowed, server).length > 0;
 }
 
-/** The rules that cut into a tool that is on offer, so that each call has to be looked at. */
+/** The rules that cut into a tool that is allowed, so that each call has to be looked at. */
 export function patternsOf(grant: Grant): Rule[] {
   const whole = grant.allowed.filter((rule) => rule.pattern === undefined);
   return [
     ...grant.allowed.filter((rule) => rule.pattern !== undefined && !whole.some((other) => other.name === rule.name)),
-    ...grant.denied.filter((rule) => rule.pattern !== undefined && reachedBy(rule).some((name) => offers(grant, name))),
+    ...grant.denied.filter(
+      (rule) => rule.pattern !== undefined && reachedBy(rule).some((name) => allowsTool(grant, name)),
+    ),
   ];
 }
 
@@ -59,7 +61,7 @@ export function reachedBy(rule: Rule): string[] {
 export function serverPartsOf(grant: Grant, servers: string[]): Rule[] {
   return servers.flatMap((server) => {
     const isPart = (rule: Rule): boolean => toolsOfServer([rule], server).length > 0;
-    const allowed = offers(grant, `mcp__${server}`) ? [] : grant.allowed.filter(isPart);
+    const allowed = allowsTool(grant, `mcp__${server}`) ? [] : grant.allowed.filter(isPart);
     return [...allowed, ...grant.denied.filter(isPart)];
   });
 }
@@ -105,8 +107,8 @@ export function fitGrant(
     denied = denied.filter((other) => other !== rule);
   }
   for (const { tools, needs, why } of ties) {
-    const given = tools.filter((tool) => offers(asked, tool));
-    if (given.length === 0 || offers(asked, needs)) continue;
+    const given = tools.filter((tool) => allowsTool(asked, tool));
+    if (given.length === 0 || allowsTool(asked, needs)) continue;
     cannot(
       `give ${given.join(', ')} without ${needs}, because ${why}`,
       floor.some((rule) => rule.name === needs),

@@ -1,11 +1,11 @@
 // What `takeTurn` and a provider's driver say to each other.
-import type { Json, JsonObject } from '../expression/types.ts';
+import type { Json, JsonObject } from '../../expression/types.ts';
+import { count, fields } from '../json.ts';
+import type { Grant } from '../permissions/rules.ts';
+import type { McpServer } from '../plan/mcp-file.ts';
+import type { Provider } from '../providers/find.ts';
+import type { ErrorClass, TurnRequest, Usage } from '../types.ts';
 import type { Activity } from './activity.ts';
-import { count, fields } from './json.ts';
-import type { McpServer } from './mcp-file.ts';
-import type { Provider } from './providers.ts';
-import type { Grant } from './tools.ts';
-import type { ErrorClass, TurnRequest, Usage } from './types.ts';
 
 /** Filled in as the turn goes, so that a turn that fails still accounts for what it used. */
 export interface Report {

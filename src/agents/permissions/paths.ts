@@ -1,6 +1,6 @@
 import { readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { codeOf } from '../errors/refusal.ts';
+import { codeOf } from '../../errors/refusal.ts';
 
 /** Where a path leads once every link is followed, even if nothing is there yet. */
 export function realTarget(path: string): string {

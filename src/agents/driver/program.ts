@@ -1,14 +1,14 @@
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { stripVTControlCharacters } from 'node:util';
-import { startOf } from '../errors/shorten.ts';
-import type { JsonObject } from '../expression/types.ts';
-import { type Exit, startProcess } from '../process/start.ts';
-import type { Environment } from '../workspace/types.ts';
-import { type Turn, TurnError } from './driver.ts';
-import { parseObject } from './json.ts';
-import { programOf } from './providers.ts';
+import { startOf } from '../../errors/shorten.ts';
+import type { JsonObject } from '../../expression/types.ts';
+import { type Exit, startProcess } from '../../process/start.ts';
+import type { Environment } from '../../workspace/types.ts';
+import { parseObject } from '../json.ts';
+import { programOf } from '../providers/find.ts';
 import { trackToolGroups } from './tool-groups.ts';
+import { type Turn, TurnError } from './types.ts';
 
 const STDERR_KEPT = 1500;
 /** How long an agent that has given its result may take to save its conversation and exit. */

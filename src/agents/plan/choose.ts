@@ -1,7 +1,7 @@
-import type { AgentLimits } from '../workflow/model.ts';
+import type { AgentLimits } from '../../workflow/model.ts';
+import { ruleText } from '../permissions/rules.ts';
+import type { AgentChoice, AgentContext, AgentDefaults } from '../types.ts';
 import { planTurn } from './plan.ts';
-import { ruleText } from './tools.ts';
-import type { AgentChoice, AgentContext, AgentDefaults } from './types.ts';
 
 export function chooseAgent(limits: AgentLimits, defaults: AgentDefaults, context: AgentContext): AgentChoice {
   const plan = planTurn(limits, defaults, context);

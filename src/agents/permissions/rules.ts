@@ -1,4 +1,4 @@
-import { CAPABILITIES } from './capabilities.ts';
+import { CAPABILITIES } from '../providers/capabilities.ts';
 
 export const DEFAULT_TOOLS = ['Read', 'Glob', 'Grep', 'Edit', 'Write', 'Bash'];
 
@@ -83,7 +83,7 @@ export function deniesAll(rules: Rule[], name: string): boolean {
 }
 
 /** Whether at least some calls of the tool are allowed. */
-export function offers(grant: Grant, name: string): boolean {
+export function allowsTool(grant: Grant, name: string): boolean {
   return grant.allowed.some((rule) => covers(rule, name)) && !deniesAll(grant.denied, name);
 }
 

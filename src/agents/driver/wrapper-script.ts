@@ -1,6 +1,6 @@
 import { chmodSync } from 'node:fs';
-import { quoteFor } from '../expression/quote.ts';
-import type { Turn } from './driver.ts';
+import { quoteFor } from '../../expression/quote.ts';
+import type { Turn } from './types.ts';
 
 /** A private script that runs `command`, for an agent that would otherwise take no arguments or show secrets in its own. */
 export function writeLauncher(turn: Turn, name: string, command: string[], env: Record<string, string> = {}): string {

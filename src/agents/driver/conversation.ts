@@ -2,9 +2,9 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf } from '../errors/refusal.ts';
-import { type Turn, TurnError } from './driver.ts';
-import { text } from './json.ts';
+import { messageOf } from '../../errors/refusal.ts';
+import { text } from '../json.ts';
+import { type Turn, TurnError } from './types.ts';
 
 export function conversationFile(turn: Turn, id: string): string {
   return join(turn.scratchDir, `conversation-${id}.json`);
