@@ -15,6 +15,7 @@ module.exports = {
       pathNot: '^src/engine/scope\\.ts',
     }),
     forbid('the-api-is-above', layer('runtime', 'store', 'engine', ...BASE), { path: layer('app', 'insight') }),
+    forbid('insight-only-reads-records', layer('insight', 'record'), { path: layer('app') }),
     forbid('the-runtime-is-above', layer('store', 'engine', ...BASE), { path: layer('runtime') }),
     forbid('the-engine-is-above', layer(...BASE), { path: layer('engine', 'store') }),
     // It runs in Temporal's sandbox, so it and all that it imports use no Node API and no library.

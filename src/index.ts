@@ -1,6 +1,6 @@
 export type * from './app/api.ts';
 export { openTramline } from './app/open.ts';
-export type * from './app/record.ts';
 export { Refusal } from './errors/refusal.ts';
+export type * from './record/record.ts';
 export type * from './workspace/define-package.ts';
 export { definePackage } from './workspace/define-package.ts';

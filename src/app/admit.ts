@@ -1,6 +1,6 @@
 // What must hold before any node runs, for a new run and a resumed one alike.
 import { Refusal } from '../errors/refusal.ts';
-import { hasLiveOwner } from '../runtime/carrier.ts';
+import { hasLiveOwner } from '../runtime/run-loop.ts';
 import type { Setup, StoredRun } from '../store/store.ts';
 import type { Program } from '../workflow/model.ts';
 import type { Diagnostic, Loaded } from '../workflow/source.ts';

@@ -1,9 +1,6 @@
 // The application API. The command line, MCP and HTTP call it, and it is the package's export.
 import type { Plan } from '../insight/plan-types.ts';
 import type { Explanation, RunDiff, Stats, TestReport, WrittenCase } from '../insight/types.ts';
-import type { Dialect, InputDeclaration } from '../workflow/model.ts';
-import type { Definition, Diagnostic } from '../workflow/source.ts';
-import type { Environment } from '../workspace/types.ts';
 import type {
   Artifact,
   BoardEntry,
@@ -11,18 +8,19 @@ import type {
   FeedEvent,
   InboxEntry,
   Json,
-  NodeRecord,
   OutlineNode,
   Progress,
-  RunRecord,
-  RunStatus,
-  RunSummary,
   Shape,
   Via,
-} from './record.ts';
+} from '../record/record.ts';
+import type { RunSource } from '../record/source.ts';
+import type { Dialect, InputDeclaration } from '../workflow/model.ts';
+import type { Diagnostic } from '../workflow/source.ts';
+import type { Environment } from '../workspace/types.ts';
 
 export type * from '../insight/plan-types.ts';
 export type * from '../insight/types.ts';
+export type { RunFilter } from '../record/source.ts';
 
 export interface OpenOptions {
   cwd?: string;
@@ -122,18 +120,8 @@ export interface RunHandle {
   warnings: Diagnostic[];
   /** Remarks with no position, such as a finished node that was edited. */
   notices: string[];
-  /** Resolves once the run has ended or only waits for a person or a host agent, whichever process carries it. */
+  /** Resolves once the run has ended or only waits for a person or a host agent, whichever process runs it. */
   settled(): Promise<void>;
-}
-
-export interface RunFilter {
-  workflow?: string;
-  status?: RunStatus[];
-  /** Only the runs of this project. */
-  project?: string;
-  /** Only runs older than this one, for paging. */
-  before?: string;
-  limit?: number;
 }
 
 export interface FollowOptions {
@@ -181,7 +169,7 @@ export interface Insight {
 }
 
 /** A `run` is an id or a unique prefix of one. Looking at a run whose process died marks it as interrupted. */
-export interface Runs extends Insight {
+export interface Runs extends RunSource, Insight {
   start(target: string, options?: StartOptions): Promise<RunHandle>;
   /** Repeating an answer by its ticket changes nothing; any other answer to a closed gate is a `conflict`. */
   answer(run: string, options: AnswerOptions): Promise<RunHandle>;
@@ -191,16 +179,7 @@ export interface Runs extends Insight {
   /** Resolves when the run has ended. It does nothing to one that already has. */
   cancel(run: string, reason?: string): Promise<void>;
 
-  /** Newest first. */
-  list(filter?: RunFilter): Promise<RunSummary[]>;
-  record(run: string, scope?: string): Promise<RunRecord>;
   progress(run: string): Promise<Progress>;
-  /** Every visit of one node, oldest first. */
-  visits(run: string, node: string, scope?: string): Promise<NodeRecord[]>;
-  /** The files that the run is using now. */
-  definition(run: string): Promise<Definition>;
-  /** The feed so far, or only one node's part of it. */
-  events(run: string, options?: { after?: number; node?: string; scope?: string }): AsyncIterable<FeedEvent>;
   /** The feed, live and in batches, until the run has ended or the signal aborts. A pause does not end it. */
   follow(run: string, options?: FollowOptions): AsyncIterable<FeedEvent[]>;
   /** A window on all that one visit streamed. `next` is where the window ends, and `bytes` is the whole length. */
@@ -220,6 +199,6 @@ export interface Tramline {
   project: string;
   workflows: Workflows;
   runs: Runs;
-  /** Interrupts the runs that this object is carrying, which can be resumed, and closes the database. */
+  /** Interrupts the runs that this object is running, which can be resumed, and closes the database. */
   close(): Promise<void>;
 }

@@ -1,11 +1,11 @@
 import { readdirSync, realpathSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { Refusal } from '../errors/refusal.ts';
+import type { Artifact } from '../record/record.ts';
 import { artifactsDirOf } from '../runtime/context.ts';
 import type { StoredRun } from '../store/store.ts';
 import { isInside, statOf } from '../workspace/files.ts';
 import type { Core } from './core.ts';
-import type { Artifact } from './record.ts';
 
 const MOST_LISTED = 5000;
 

@@ -2,12 +2,12 @@
 import { join } from 'node:path';
 import type { JournalEvent } from '../engine/events.ts';
 import type { Value } from '../engine/value.ts';
+import type { FeedEvent } from '../record/record.ts';
 import { MASK, unfinishedTail } from '../runtime/secrets.ts';
 import type { StoredRun } from '../store/store.ts';
 import { readRange } from '../store/values.ts';
 import type { FollowOptions, OutputQuery, Runs } from './api.ts';
 import { type Core, isOpen } from './core.ts';
-import type { FeedEvent } from './record.ts';
 import { iso } from './show-record.ts';
 import { Display } from './show-value.ts';
 

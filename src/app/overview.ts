@@ -1,8 +1,9 @@
 // Views across runs: the list, the inbox of open approvals, and the board.
+
+import type { BoardEntry, InboxEntry, NodeRecord, RunSummary, WaitingGate } from '../record/record.ts';
 import type { StoredRun } from '../store/store.ts';
 import type { RunFilter, WorkflowSummary } from './api.ts';
 import { type Core, findRun } from './core.ts';
-import type { BoardEntry, InboxEntry, NodeRecord, RunSummary, WaitingGate } from './record.ts';
 import { gatesOf, iso, recordOf, summaryOf } from './show-record.ts';
 import { Display } from './show-value.ts';
 

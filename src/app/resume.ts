@@ -64,7 +64,7 @@ export async function resume(core: Core, prefix: string, options: ResumeOptions 
   const { state, seq } = runtime.replay(run);
   const live = await runtime.build({ ...run, setup }, program, config, state, seq);
   try {
-    runtime.carry(live, [resumeInput(options)], () => {
+    runtime.takeOn(live, [resumeInput(options)], () => {
       const current = runtime.reread(run);
       if (current.setup.revision !== run.setup.revision || store.journal(run).lastSeq() !== seq) {
         throw new Refusal('conflict', `Another process has just resumed the run ${run.id}.`);

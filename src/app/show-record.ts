@@ -2,6 +2,7 @@
 import { NO_USAGE } from '../engine/effects.ts';
 import type { OutlineNode } from '../engine/events.ts';
 import { Refusal } from '../errors/refusal.ts';
+import type { NodeRecord, Progress, RunRecord, RunSummary, WaitingGate } from '../record/record.ts';
 import { artifactsDirOf } from '../runtime/context.ts';
 import { mask } from '../runtime/secrets.ts';
 import type { Ask, Journal } from '../store/journal.ts';
@@ -9,7 +10,6 @@ import { addUsage, type NodeRow, type ScopeRow } from '../store/rows.ts';
 import type { StoredRun } from '../store/store.ts';
 import type { Core } from './core.ts';
 import { type CriticalPath, criticalPathOf } from './critical-path.ts';
-import type { NodeRecord, Progress, RunRecord, RunSummary, WaitingGate } from './record.ts';
 import { Display } from './show-value.ts';
 
 export const iso = (at: number): string => new Date(at).toISOString();

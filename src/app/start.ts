@@ -3,6 +3,7 @@ import type { Opening } from '../engine/tree.ts';
 import { type Values, writeTyped } from '../engine/value.ts';
 import { Refusal } from '../errors/refusal.ts';
 import type { Json } from '../expression/types.ts';
+import type { Drive } from '../record/record.ts';
 import type { Setup } from '../store/store.ts';
 import { bindInputs } from '../workflow/inputs.ts';
 import { loadWorkflow } from '../workflow/load.ts';
@@ -18,7 +19,6 @@ import { checkLock, preflight, programOf, workflowsOf } from './admit.ts';
 import type { RunHandle, StartOptions } from './api.ts';
 import { type Core, findRun, handleOf } from './core.ts';
 import { refuseDeep } from './nesting.ts';
-import type { Drive } from './record.ts';
 
 function limitsOf(workflow: Workflow): AgentLimits[] {
   if (workflow.shape === 'flow') return workflow.steps.flatMap((step) => ('limits' in step ? step.limits : []));
@@ -143,7 +143,7 @@ export async function start(core: Core, target: string, options: StartOptions = 
   const worktree = await chooseCheckout(place, run.id, startable, options.worktree);
   try {
     const live = await runtime.build(run, program, config);
-    runtime.carry(live, [startInput(startable, options, live.context.values)], () => {
+    runtime.takeOn(live, [startInput(startable, options, live.context.values)], () => {
       checkLock(core, setup);
       return store.create(run, definition);
     });

@@ -1,5 +1,5 @@
-import type { Json } from '../app/record.ts';
 import { Refusal } from '../errors/refusal.ts';
+import type { Json } from '../record/record.ts';
 import { parseDocument } from '../workflow/document.ts';
 
 const FORM = 'It maps a node or step id, or "*" for the rest, to a reply or a list of replies.';

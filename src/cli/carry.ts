@@ -1,6 +1,6 @@
 import type { RunHandle, Runs } from '../app/api.ts';
-import type { RunStatus } from '../app/record.ts';
 import { messageOf } from '../errors/refusal.ts';
+import type { RunStatus } from '../record/record.ts';
 import type { Call } from './command.ts';
 import { keepHeapSmall } from './heap.ts';
 import { drained, print, printError, printJson, write } from './output.ts';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { StartOptions } from '../app/api.ts';
-import type { Json } from '../app/record.ts';
 import { codeOf, messageOf, Refusal } from '../errors/refusal.ts';
+import type { Json } from '../record/record.ts';
 import type { FlagValues } from './command.ts';
 import { CLUSTER_FLAGS, DIALECT_FLAG } from './flags.ts';
 

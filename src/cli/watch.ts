@@ -1,5 +1,5 @@
 import type { RunHandle, Runs } from '../app/api.ts';
-import type { FeedEvent } from '../app/record.ts';
+import type { FeedEvent } from '../record/record.ts';
 
 /** Resting between reads gathers a fast run's events into few batches. */
 const REST_MS = 40;

@@ -2,9 +2,9 @@
 
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import type { Json, NodeRecord, NodeStatus, RunRecord } from '../app/record.ts';
 import { addressOf } from '../engine/scope.ts';
 import { fieldOf, isObject } from '../expression/evaluate.ts';
+import type { Json, NodeRecord, NodeStatus, RunRecord } from '../record/record.ts';
 import { digestOfFile } from '../store/values.ts';
 import type { Definition } from '../workflow/source.ts';
 import { patchOf } from './patch.ts';

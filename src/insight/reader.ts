@@ -1,10 +1,11 @@
 // Reads one run through the public API alone, so that it serves any back end and sees only masked values.
-import type { Runs } from '../app/api.ts';
-import type { FeedEvent, NodeRecord, OutlineNode, RunRecord, Usage } from '../app/record.ts';
+
 import { NO_USAGE } from '../engine/effects.ts';
+import type { FeedEvent, NodeRecord, OutlineNode, RunRecord, Usage } from '../record/record.ts';
+import type { RunSource } from '../record/source.ts';
 import { addUsage } from '../store/rows.ts';
 
-export type RunSource = Pick<Runs, 'record' | 'visits' | 'events' | 'definition' | 'list'>;
+export type { RunSource };
 
 /** The root run or one child. */
 export interface Level {

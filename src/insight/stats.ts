@@ -1,6 +1,7 @@
 // How a workflow's runs have gone, for each version of its file and each node.
-import type { NodeStatus, RunSummary } from '../app/record.ts';
+
 import { addressOf } from '../engine/scope.ts';
+import type { NodeStatus, RunSummary } from '../record/record.ts';
 import { RunReader, type RunSource, totalOf } from './reader.ts';
 import type { DefinitionStats, Figures, NodeStats, Stats } from './types.ts';
 

@@ -9,8 +9,8 @@ import {
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import type { Runs } from '../app/api.ts';
-import type { WaitingGate } from '../app/record.ts';
 import { Refusal } from '../errors/refusal.ts';
+import type { WaitingGate } from '../record/record.ts';
 import { until } from './state.ts';
 
 const PERSON_TIMEOUT_MS = 60 * 60 * 1000;

@@ -1,7 +1,7 @@
 // A run as a host agent sees it. Each reply says what to do now, so that a model needs no other guide.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Runs } from '../app/api.ts';
-import type { HostStep, Progress } from '../app/record.ts';
+import type { HostStep, Progress } from '../record/record.ts';
 
 /** Under the 25 seconds that no call may pass. */
 export const CALL_LIMIT_MS = 20_000;

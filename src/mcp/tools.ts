@@ -1,8 +1,8 @@
 import { distance } from 'fastest-levenshtein';
 import * as z from 'zod';
 import type { Tramline } from '../app/api.ts';
-import type { Json } from '../app/record.ts';
 import { Refusal } from '../errors/refusal.ts';
+import type { Json } from '../record/record.ts';
 import { describeCatalog } from './catalog.ts';
 
 /** A tool answers with data, or with the id of the run whose state is the answer. */

@@ -9,9 +9,9 @@ import { endRecordedGroups } from '../process/groups.ts';
 import type { Store, StoredRun } from '../store/store.ts';
 import type { Program } from '../workflow/model.ts';
 import type { Config, Place } from '../workspace/types.ts';
-import { Carrier, hasLiveOwner, type Live } from './carrier.ts';
 import { groupsFileOf, RunContext } from './context.ts';
 import { shortcutFor } from './perform.ts';
+import { hasLiveOwner, type LoadedRun, RunLoop } from './run-loop.ts';
 
 const POLL_MS = 25;
 /** Runs at rest that are kept in memory, so that a host agent's next result does not replay the journal. */
@@ -32,8 +32,8 @@ export class Runtime {
   readonly commits = new EventEmitter().setMaxListeners(0);
   private readonly place: Place;
   private readonly hooks: RuntimeHooks;
-  private readonly carriers = new Map<number, Carrier>();
-  private readonly resting = new Map<number, Live>();
+  private readonly loops = new Map<number, RunLoop>();
+  private readonly resting = new Map<number, LoadedRun>();
 
   constructor(store: Store, place: Place, hooks: RuntimeHooks) {
     this.store = store;
@@ -54,7 +54,7 @@ export class Runtime {
     config: Config,
     state = emptyRun(),
     seq = 0,
-  ): Promise<Live> {
+  ): Promise<LoadedRun> {
     const place = { ...this.place, project: run.project, cwd: run.project };
     const context = new RunContext({ ...run, folder: this.store.folder(run.id) }, place, program, config);
     for (const [name, used] of state.answersUsed) context.answerPlaces.set(name, used);
@@ -74,7 +74,7 @@ export class Runtime {
     return { state, seq };
   }
 
-  private async load(run: StoredRun): Promise<Live> {
+  private async load(run: StoredRun): Promise<LoadedRun> {
     const kept = this.resting.get(run.number);
     if (kept?.seq === this.store.journal(run).lastSeq()) {
       this.resting.delete(run.number);
@@ -89,37 +89,37 @@ export class Runtime {
    * Takes a run on. `admit` runs in the same transaction as the first events: it gives the run, after any
    * change of its own, or nothing to back out.
    */
-  carry(live: Live, inputs: Input[], admit: () => StoredRun | undefined): boolean {
+  takeOn(loaded: LoadedRun, inputs: Input[], admit: () => StoredRun | undefined): boolean {
     const claimed = this.store.db.transaction(() => {
       const run = admit();
       if (!run) return undefined;
-      live.context.setup = run.setup;
+      loaded.context.setup = run.setup;
       const hooks = {
         committed: () => this.commits.emit(run.id),
-        rested: () => this.hooks.rested(run, live.context.config),
+        rested: () => this.hooks.rested(run, loaded.context.config),
       };
-      const carrier = new Carrier(this.store, run, live, hooks);
-      carrier.claim(inputs);
-      return { run, carrier };
+      const loop = new RunLoop(this.store, run, loaded, hooks);
+      loop.claim(inputs);
+      return { run, loop };
     });
     if (!claimed) return false;
-    const { run, carrier } = claimed;
-    this.carriers.set(run.number, carrier);
-    carrier.begin();
+    const { run, loop } = claimed;
+    this.loops.set(run.number, loop);
+    loop.begin();
     const leave = (): void => {
-      if (this.carriers.get(run.number) !== carrier) return;
-      this.carriers.delete(run.number);
-      if (live.seq < 0 || live.tree.ended) return;
-      this.resting.set(run.number, live);
+      if (this.loops.get(run.number) !== loop) return;
+      this.loops.delete(run.number);
+      if (loaded.seq < 0 || loaded.tree.ended) return;
+      this.resting.set(run.number, loaded);
       if (this.resting.size > KEPT) this.resting.delete(this.resting.keys().next().value ?? 0);
     };
-    carrier.done.then(leave, leave);
+    loop.done.then(leave, leave);
     return true;
   }
 
-  /** Whether a run is still as it was when `live` was built from it. */
-  isCurrent(live: Live, run: StoredRun): boolean {
-    return run.setup.revision === live.context.setup.revision && this.store.journal(run).lastSeq() === live.seq;
+  /** Whether a run is still as it was when `loaded` was built from it. */
+  isCurrent(loaded: LoadedRun, run: StoredRun): boolean {
+    return run.setup.revision === loaded.context.setup.revision && this.store.journal(run).lastSeq() === loaded.seq;
   }
 
   /**
@@ -144,13 +144,13 @@ export class Runtime {
           if (accepted) this.store.post(current, input);
           return true;
         });
-        this.carriers.get(run.number)?.checkInbox();
+        this.loops.get(run.number)?.checkInbox();
         continue;
       }
-      const live = await this.load(run);
-      this.carry(live, [input], () => {
+      const loaded = await this.load(run);
+      this.takeOn(loaded, [input], () => {
         const current = this.reread(run);
-        if (current.owner || !this.isCurrent(live, current)) return undefined;
+        if (current.owner || !this.isCurrent(loaded, current)) return undefined;
         delivered = true;
         accepted = accept(current);
         return accepted ? this.reread(run) : undefined;
@@ -164,15 +164,15 @@ export class Runtime {
     let run = stored;
     while (run.owner && !hasLiveOwner(run)) {
       const { epoch } = run;
-      const live = await this.load(run);
+      const loaded = await this.load(run);
       // Reading the groups and then seeing the same dead lease proves that none of them is a new owner's.
       await endRecordedGroups(groupsFileOf(this.store.folder(run.id)), () => this.reread(stored).epoch === epoch);
       const stop: Stop = { ending: { status: 'failed', error: INTERRUPTED }, mode: 'interrupt' };
-      const carried = this.carry(live, [{ type: 'stop', stop }], () => {
+      const taken = this.takeOn(loaded, [{ type: 'stop', stop }], () => {
         const current = this.reread(stored);
-        return current.owner && current.epoch === epoch && this.isCurrent(live, current) ? current : undefined;
+        return current.owner && current.epoch === epoch && this.isCurrent(loaded, current) ? current : undefined;
       });
-      if (carried) await this.carriers.get(run.number)?.done;
+      if (taken) await this.loops.get(run.number)?.done;
       run = this.reread(stored);
     }
     return run;
@@ -181,7 +181,7 @@ export class Runtime {
   /** Resolves once no process is at work on the run. */
   async settled(stored: StoredRun): Promise<void> {
     for (;;) {
-      await this.carriers.get(stored.number)?.done;
+      await this.loops.get(stored.number)?.done;
       if (!(await this.recover(this.reread(stored))).owner) return;
       await sleep(POLL_MS);
     }
@@ -196,7 +196,7 @@ export class Runtime {
         signal?.removeEventListener('abort', done);
         resolve();
       };
-      const timer = setTimeout(done, this.carriers.has(run.number) ? 500 : POLL_MS);
+      const timer = setTimeout(done, this.loops.has(run.number) ? 500 : POLL_MS);
       this.commits.on(run.id, done);
       signal?.addEventListener('abort', done);
     });
@@ -205,8 +205,8 @@ export class Runtime {
   /** Stops the runs that this process is carrying, as interrupted. */
   async close(): Promise<void> {
     const stop: Stop = { ending: { status: 'failed', error: INTERRUPTED }, mode: 'interrupt' };
-    const carriers = [...this.carriers.values()];
-    for (const carrier of carriers) carrier.send({ type: 'stop', stop });
-    await Promise.allSettled(carriers.map((carrier) => carrier.done));
+    const loops = [...this.loops.values()];
+    for (const loop of loops) loop.send({ type: 'stop', stop });
+    await Promise.allSettled(loops.map((loop) => loop.done));
   }
 }

@@ -1,6 +1,6 @@
 import type { Runs } from '../../app/api.ts';
-import type { FeedEvent } from '../../app/record.ts';
 import { Refusal } from '../../errors/refusal.ts';
+import type { FeedEvent } from '../../record/record.ts';
 import { type AnyCommand, defineCommand } from '../command.ts';
 import { CLUSTER_FLAGS } from '../flags.ts';
 import { drained, stdoutClosed, write } from '../output.ts';

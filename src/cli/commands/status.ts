@@ -1,4 +1,4 @@
-import type { NodeRecord, RunRecord, RunSummary } from '../../app/record.ts';
+import type { NodeRecord, RunRecord, RunSummary } from '../../record/record.ts';
 import { type AnyCommand, defineCommand } from '../command.ts';
 import { CLUSTER_FLAGS, wholeNumber } from '../flags.ts';
 import { print, printJson } from '../output.ts';

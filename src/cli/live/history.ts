@@ -1,5 +1,5 @@
 // The lines that stay on the screen once they are written.
-import type { FeedEvent } from '../../app/record.ts';
+import type { FeedEvent } from '../../record/record.ts';
 import { fit } from '../show/columns.ts';
 import { textOf } from '../show/event.ts';
 import { commandLine, cost, count, duration, indented, mark, oneLine, paint } from '../show/text.ts';

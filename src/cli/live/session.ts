@@ -1,8 +1,8 @@
 // A run on a terminal: the live view, and approvals asked in place.
 import { EventEmitter, once } from 'node:events';
 import type { RunHandle, Runs } from '../../app/api.ts';
-import type { FeedEvent } from '../../app/record.ts';
 import { messageOf } from '../../errors/refusal.ts';
+import type { FeedEvent } from '../../record/record.ts';
 import { indented, mark, oneLine, paint } from '../show/text.ts';
 import { isInteractive } from '../terminal.ts';
 import { endsRun, watch } from '../watch.ts';

@@ -1,4 +1,4 @@
-import type { FeedEvent, NodeStatus, OutlineNode, Shape } from '../../app/record.ts';
+import type { FeedEvent, NodeStatus, OutlineNode, Shape } from '../../record/record.ts';
 import { type NodeFeedEvent, textOf, toolCall } from '../show/event.ts';
 import { duration } from '../show/text.ts';
 

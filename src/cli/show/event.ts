@@ -1,4 +1,4 @@
-import type { FeedEvent, Json, Usage } from '../../app/record.ts';
+import type { FeedEvent, Json, Usage } from '../../record/record.ts';
 import { cost, count, duration, oneLine, statusWord } from './text.ts';
 
 export type NodeFeedEvent = Extract<FeedEvent, { node: string }>;

@@ -1,4 +1,4 @@
-import type { FeedEvent } from '../../app/record.ts';
+import type { FeedEvent } from '../../record/record.ts';
 import { describeEvent } from './event.ts';
 import { clean, commandLine, count, indented, oneLine, paint } from './text.ts';
 

@@ -1,5 +1,5 @@
 import type { Runs } from '../../app/api.ts';
-import type { FeedEvent } from '../../app/record.ts';
+import type { FeedEvent } from '../../record/record.ts';
 import { drained, printError, stdoutClosed, write } from '../output.ts';
 import { feedPrinter } from './feed.ts';
 import { clean } from './text.ts';

@@ -1,4 +1,4 @@
-import type { NodeStatus, RunRecord } from '../../app/record.ts';
+import type { NodeStatus, RunRecord } from '../../record/record.ts';
 import { commandLine, cost, count, duration, indented, mark, oneLine, paint, shortPath, statusWord } from './text.ts';
 
 const OUTPUT_SHOWN = { lines: 200, characters: 20_000 };

@@ -2,8 +2,8 @@
 
 import { isAbsolute, relative } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import type { NodeStatus } from '../../app/record.ts';
 import { quoteFor } from '../../expression/quote.ts';
+import type { NodeStatus } from '../../record/record.ts';
 import type { ParsedFlags } from '../command.ts';
 import { CLUSTER_FLAGS } from '../flags.ts';
 

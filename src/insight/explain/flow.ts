@@ -1,5 +1,5 @@
 // Why a flow came to a step, or never did.
-import type { NodeRecord } from '../../app/record.ts';
+import type { NodeRecord } from '../../record/record.ts';
 import type { Level } from '../reader.ts';
 import { listed, plural, sentence } from '../words.ts';
 import { type Account, nameOf, type Subject, startOf, subjectFor } from './subject.ts';

@@ -1,6 +1,7 @@
 // Why one visit of a node or step stands as it does.
-import type { Comparison, NodeRecord, WaitingGate } from '../../app/record.ts';
+
 import type { ResetReason } from '../../engine/events.ts';
+import type { Comparison, NodeRecord, WaitingGate } from '../../record/record.ts';
 import type { Level, RunReader } from '../reader.ts';
 import { listed, plural, sentence } from '../words.ts';
 import { arrivalAt, verdictOf, wayOn } from './flow.ts';

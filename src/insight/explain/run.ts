@@ -1,6 +1,7 @@
 // Why the root run, or a child, stands as it does.
-import type { NodeRecord } from '../../app/record.ts';
+
 import { addressOf } from '../../engine/scope.ts';
+import type { NodeRecord } from '../../record/record.ts';
 import type { Level } from '../reader.ts';
 import { plural, sentence } from '../words.ts';
 import { choicesIn } from './flow.ts';

@@ -1,5 +1,5 @@
 // Where the time and the money went.
-import type { NodeRecord } from '../../app/record.ts';
+import type { NodeRecord } from '../../record/record.ts';
 import { groupsAround, type Level, msOf, type RunReader, totalOf } from '../reader.ts';
 import type { NodeSpending, Spending } from '../types.ts';
 

@@ -1,7 +1,8 @@
 // What an explanation can be about, and what is said of each.
-import type { NodeRecord } from '../../app/record.ts';
+
 import { addressOf } from '../../engine/scope.ts';
 import { Refusal } from '../../errors/refusal.ts';
+import type { NodeRecord } from '../../record/record.ts';
 import type { Level, RunReader } from '../reader.ts';
 import type { Cause } from '../types.ts';
 import { listed, textOf } from '../words.ts';

@@ -3,10 +3,10 @@
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { dump } from 'js-yaml';
-import type { RunRecord } from '../../app/record.ts';
 import { Refusal } from '../../errors/refusal.ts';
 import { isObject } from '../../expression/evaluate.ts';
 import type { JsonObject } from '../../expression/types.ts';
+import type { RunRecord } from '../../record/record.ts';
 import { parseDocument } from '../../workflow/document.ts';
 import { loadWorkflow } from '../../workflow/load.ts';
 import type { Source } from '../../workflow/source.ts';

@@ -1,10 +1,10 @@
 // What a run's agents, commands and people did, as the stubs of a case.
 
-import type { FeedEvent } from '../../app/record.ts';
 import { addressOf } from '../../engine/scope.ts';
 import { isObject } from '../../expression/evaluate.ts';
 import { hasSignal } from '../../expression/signal.ts';
 import type { Json, JsonObject } from '../../expression/types.ts';
+import type { FeedEvent } from '../../record/record.ts';
 import { present } from '../../workflow/fields.ts';
 import type { GraphNode, Program, Step, Workflow } from '../../workflow/model.ts';
 import { textOf } from '../words.ts';

@@ -6,8 +6,8 @@ import { emptyRun } from '../../engine/state.ts';
 import { type Input, Tree } from '../../engine/tree.ts';
 import { memoryValues, type Values, writeTyped } from '../../engine/value.ts';
 import type { RunContext } from '../../runtime/context.ts';
-import { type Flight, startEffect } from '../../runtime/flight.ts';
 import { failedOutcome } from '../../runtime/perform.ts';
+import { type RunningEffect, startEffect } from '../../runtime/start-effect.ts';
 import type { Workflow } from '../../workflow/model.ts';
 import type { Case } from './cases.ts';
 import { membersOf, namesOf, workflowCalled } from './names.ts';
@@ -26,7 +26,7 @@ class Simulation {
   private readonly run: RunContext;
   private readonly tree: Tree;
   private readonly standIns: StandIns;
-  private readonly flights = new Map<number, Flight>();
+  private readonly running = new Map<number, RunningEffect>();
   private readonly timers = new Map<number, { at: number; background: boolean }>();
   private readonly gates: (Key & { ticket: string })[] = [];
   private inputs: Input[];
@@ -73,7 +73,7 @@ class Simulation {
     }
     for (const effect of effects) {
       if (effect.type === 'cancel') {
-        this.flights.get(effect.id)?.cancel();
+        this.running.get(effect.id)?.cancel();
         if (this.timers.delete(effect.id)) this.settle(effect.id, ABORTED);
       } else if (effect.type === 'wait') {
         this.timers.set(effect.id, { at: this.now + effect.ms, background: effect.background ?? false });
@@ -81,7 +81,7 @@ class Simulation {
         const outcome = this.atOnce(effect);
         if (outcome) this.settle(effect.id, outcome);
         else
-          this.flights.set(
+          this.running.set(
             effect.id,
             startEffect(this.run, effect, () => {}),
           );
@@ -89,10 +89,10 @@ class Simulation {
     }
   }
 
-  private async land(): Promise<void> {
-    const landings = [...this.flights].map(async ([id, flight]) => ({ id, outcome: await flight.outcome }));
-    const { id, outcome } = await Promise.race(landings);
-    this.flights.delete(id);
+  private async nextOutcome(): Promise<void> {
+    const outcomes = [...this.running].map(async ([id, started]) => ({ id, outcome: await started.outcome }));
+    const { id, outcome } = await Promise.race(outcomes);
+    this.running.delete(id);
     this.settle(id, outcome);
   }
 
@@ -117,7 +117,7 @@ class Simulation {
     while (this.inputs.length > 0) {
       this.decide();
       if (this.inputs.length > 0) continue;
-      if (this.flights.size > 0) await this.land();
+      if (this.running.size > 0) await this.nextOutcome();
       else if ([...this.timers.values()].some(({ background }) => !background)) this.ring();
       else this.answer();
     }

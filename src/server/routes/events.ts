@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from '@hono/zod-openapi';
 import { streamSSE } from 'hono/streaming';
 import type { Runs } from '../../app/api.ts';
-import type { FeedEvent } from '../../app/record.ts';
+import type { FeedEvent } from '../../record/record.ts';
 import * as schemas from '../schemas.ts';
 import { type Api, Count, REFUSED, RunId } from './describe.ts';
 

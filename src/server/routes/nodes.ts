@@ -2,9 +2,9 @@
 import { z } from '@hono/zod-openapi';
 import { streamText } from 'hono/streaming';
 import type { Runs } from '../../app/api.ts';
-import type { FeedEvent, NodeRecord } from '../../app/record.ts';
 import { addressOf } from '../../engine/scope.ts';
 import { Refusal } from '../../errors/refusal.ts';
+import type { FeedEvent, NodeRecord } from '../../record/record.ts';
 import * as schemas from '../schemas.ts';
 import { type Api, Count, json, REFUSED, RunId, Scope } from './describe.ts';
 

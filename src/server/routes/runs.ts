@@ -1,6 +1,6 @@
 import { z } from '@hono/zod-openapi';
 import type { Runs } from '../../app/api.ts';
-import type { RunRecord } from '../../app/record.ts';
+import type { RunRecord } from '../../record/record.ts';
 import * as schemas from '../schemas.ts';
 import { type Api, Count, json, REFUSED, RunId, Scope } from './describe.ts';
 

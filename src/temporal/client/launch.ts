@@ -18,7 +18,8 @@ import type { Config } from '../../workspace/types.ts';
 import { type Batch, memoryOf, workflowIdOf } from '../protocol.ts';
 import { noWorker } from '../settings.ts';
 import type { Manifest } from '../shared/folder.ts';
-import { Cargo, describeRepository, stateKeyOf } from './cargo.ts';
+import { describeRepository, stateKeyOf } from './repository.ts';
+import { ResourceCollector } from './resources.ts';
 import type { ClusterCore } from './runtime.ts';
 
 /** Each Temporal workflow of a run holds the whole program in its worker's memory. */
@@ -78,8 +79,8 @@ export async function start(core: ClusterCore, target: string, options: StartOpt
   if (options.drive === 'agent')
     throw new Refusal('usage', 'A host agent cannot drive a run on Temporal. Start it with drive: "engine".');
   const { newRunId, prepareStart, startInput } = await import('../../app/start.ts');
-  const cargo = new Cargo(place);
-  const startable = await prepareStart(place, target, { ...options, drive: 'engine' }, cargo.context);
+  const collector = new ResourceCollector(place);
+  const startable = await prepareStart(place, target, { ...options, drive: 'engine' }, collector.context);
   const { program, definition, config, setup, warnings } = startable;
   checkSize(program);
   const id = newRunId();
@@ -92,7 +93,7 @@ export async function start(core: ClusterCore, target: string, options: StartOpt
     setup,
     definition,
     repository,
-    resources: store.shared.writing(() => cargo.stow(folder, repository)),
+    resources: store.shared.writing(() => collector.copyTo(folder, repository)),
     stateKey: stateKeyOf(place, repository),
     taskQueue: runtime.settings.taskQueue,
   };
@@ -110,8 +111,8 @@ export async function resume(core: ClusterCore, prefix: string, options: ResumeO
   const place = placeOf(core, run);
   const folder = store.folder(run.id);
   const config = await readConfig(place);
-  const cargo = new Cargo(place, { folder, resources: earlier.resources });
-  const loaded = await reload(place, earlier.definition, cargo.context);
+  const collector = new ResourceCollector(place, { folder, resources: earlier.resources });
+  const loaded = await reload(place, earlier.definition, collector.context);
   const program = programOf(loaded);
   checkSize(program);
   const floor = mergeFloors(run.setup.floor, config.floor);
@@ -121,7 +122,7 @@ export async function resume(core: ClusterCore, prefix: string, options: ResumeO
     ...earlier,
     setup,
     definition: loaded.definition,
-    resources: store.shared.writing(() => cargo.stow(folder, earlier.repository)),
+    resources: store.shared.writing(() => collector.copyTo(folder, earlier.repository)),
     taskQueue: runtime.settings.taskQueue,
   };
   try {

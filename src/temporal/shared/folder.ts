@@ -1,5 +1,5 @@
 // The directory that every worker and client shares. Each run's folder is laid out as it is in a home, with
-// its journal, manifests and checkouts' snapshots besides.
+// its journal, manifests and saved checkouts besides.
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -20,7 +20,7 @@ export interface Repository {
 }
 
 /** A file that a workflow names: at `path` in the checkout, or in the run's folder. */
-export interface Carried {
+export interface ResourceLocation {
   within: 'checkout' | 'run';
   path: string;
 }
@@ -29,7 +29,7 @@ export interface Carried {
 export interface Manifest extends Pick<StoredRun, 'workflow' | 'project' | 'setup'> {
   definition: Definition;
   repository?: Repository;
-  resources: [key: string, file: Carried][];
+  resources: [key: string, file: ResourceLocation][];
   stateKey: string;
   taskQueue: string;
 }

@@ -10,12 +10,15 @@ export function resourceKey(...[kind, name, from, runtime]: Parameters<FindResou
   return JSON.stringify([kind, name, from.file, runtime === 'uv']);
 }
 
-export function findCarried(resources: Manifest['resources'], roots: { run: string; checkout: string }): FindResource {
+export function resourceFinder(
+  resources: Manifest['resources'],
+  roots: { run: string; checkout: string },
+): FindResource {
   return (...asked) => {
     const key = resourceKey(...asked);
-    const carried = resources.find(([other]) => other === key)?.[1];
-    if (!carried) return { searched: [join(roots.run, 'resources')] };
-    const file = join(roots[carried.within], carried.path);
+    const location = resources.find(([other]) => other === key)?.[1];
+    if (!location) return { searched: [join(roots.run, 'resources')] };
+    const file = join(roots[location.within], location.path);
     return statOf(file) ? { file, text: readText(file).replaceAll('\r\n', '\n') } : { searched: [join(file, '..')] };
   };
 }

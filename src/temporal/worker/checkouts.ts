@@ -12,9 +12,9 @@ import type { Assignment, Holder } from '../protocol.ts';
 import type { Repository, SharedFolder } from '../shared/folder.ts';
 import { Log } from '../shared/log.ts';
 import { Slots } from './slots.ts';
-import { mustGit, WorkingTree } from './snapshot.ts';
+import { mustGit, WorkingTree } from './working-tree.ts';
 
-/** A run that did not succeed may be resumed, and then its ignored files, which no snapshot has, are of use. */
+/** A run that did not succeed may be resumed, and then its ignored files, which are never saved, are of use. */
 const KEPT_MS = { succeeded: 0, other: 24 * 60 * 60 * 1000 };
 
 export interface Checkout {
@@ -26,7 +26,7 @@ export interface Checkout {
   /** The effects that are using it or waiting to. */
   users: number;
   saving: Slots;
-  /** A snapshot of it has been saved from here. */
+  /** This worker has saved a change to it. */
   changed?: true;
   isOurs(): boolean;
 }
@@ -83,7 +83,7 @@ export class Checkouts {
     return checkout;
   }
 
-  /** Makes the working tree from its latest snapshot or, for a new child, from its parent's. */
+  /** Makes the working tree as it was last saved or, for a new child, as its parent's was. */
   prepare(checkout: Checkout, { launch, lineage }: Assignment, repository?: Repository): Promise<void> {
     const restore = async (): Promise<void> => {
       const bundles = lineage.map((scope) => join(this.shared.checkout(launch.run, scope), 'snapshot.bundle'));

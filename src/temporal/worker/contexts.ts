@@ -18,7 +18,7 @@ import type { Place } from '../../workspace/types.ts';
 import type { Launch } from '../protocol.ts';
 import type { Manifest, SharedFolder } from '../shared/folder.ts';
 import { Log } from '../shared/log.ts';
-import { findCarried } from '../shared/resources.ts';
+import { resourceFinder } from '../shared/resources.ts';
 import type { Checkout } from './checkouts.ts';
 
 const KEPT = 256;
@@ -56,7 +56,7 @@ export class Contexts {
     const place = { ...this.place, project, cwd: project };
     const config = await readConfig(place);
     const setup = { ...manifest.setup, cwd: project, floor: mergeFloors(manifest.setup.floor, config.floor) };
-    const findResource = findCarried(manifest.resources, { run: folder, checkout: checkout.tree.path });
+    const findResource = resourceFinder(manifest.resources, { run: folder, checkout: checkout.tree.path });
     if (!known.program) {
       const { definition } = manifest;
       const findWorkflow: LoadContext['findWorkflow'] = async (name) => storedSource(definition, name);

@@ -7,8 +7,8 @@ import { ABORTED, type Outcome, onlyReads } from '../../engine/effects.ts';
 import type { NodeFact } from '../../engine/events.ts';
 import { Failure } from '../../engine/failure.ts';
 import { messageOf } from '../../errors/refusal.ts';
-import { startEffect } from '../../runtime/flight.ts';
 import { failedOutcome } from '../../runtime/perform.ts';
+import { startEffect } from '../../runtime/start-effect.ts';
 import { type Assignment, type Batch, type Entry, type Holder, lostWorker, type Receipt } from '../protocol.ts';
 import type { SharedFolder } from '../shared/folder.ts';
 import type { Checkout, Checkouts } from './checkouts.ts';
@@ -58,7 +58,7 @@ export class Performer {
     if (holder.worker !== worker) return { type: 'elsewhere', holder };
     const checkout = checkouts.at(assignment, holder.epoch, contexts.recall(launch).manifest.repository);
     if (this.draining) {
-      // Another worker may take over only once the nodes that are still running here are in the snapshot.
+      // Another worker may take over only once the work of the nodes still running here has been saved.
       while (checkout.users > 0 && !cancelled.aborted) await sleep(50);
       return { type: 'declined', holder };
     }
@@ -101,10 +101,10 @@ export class Performer {
     };
     const report = (fact: NodeFact): void => void entries.push({ ...fact, at: Date.now(), ...effect.key });
     const timer = setInterval(flush, REPORT_MS);
-    const flight = startEffect(context, effect, report);
-    signal.addEventListener('abort', flight.cancel);
+    const started = startEffect(context, effect, report);
+    signal.addEventListener('abort', started.cancel);
     try {
-      const outcome = await flight.outcome;
+      const outcome = await started.outcome;
       if (onlyReads(effect) || this.quitting.signal.aborted) return outcome;
       const changed = await this.save(checkout);
       if (changed && !checkout.changed && lineage.length > 1) {
@@ -114,7 +114,7 @@ export class Performer {
       if (changed) checkout.changed = true;
       return outcome;
     } finally {
-      signal.removeEventListener('abort', flight.cancel);
+      signal.removeEventListener('abort', started.cancel);
       clearInterval(timer);
       flush();
     }

@@ -8,6 +8,6 @@ export type {
   WorkflowDetail,
   WorkflowSummary,
 } from '../../../src/app/api.ts';
-export type * from '../../../src/app/record.ts';
+export type * from '../../../src/record/record.ts';
 export type { InputDeclaration } from '../../../src/workflow/model.ts';
 export type { Diagnostic } from '../../../src/workflow/source.ts';

@@ -18,7 +18,7 @@ export async function mustGit(folder: string, args: string[], env: Environment, 
 }
 
 /**
- * The snapshot is a commit of every file that is not ignored. Its subject is the branch, and its parents are
+ * The saved tree is a commit of every file that is not ignored. Its subject is the branch, and its parents are
  * a commit of the index and then HEAD. A folder that is no repository keeps its git data beside it.
  */
 export class WorkingTree {
@@ -26,7 +26,7 @@ export class WorkingTree {
   private readonly folder: string;
   private readonly repository?: Repository;
   private readonly env: Environment;
-  /** What the latest snapshot holds. */
+  /** What was last saved. */
   private saved?: string;
 
   constructor(folder: string, repository: Repository | undefined, env: Environment) {

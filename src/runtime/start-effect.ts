@@ -4,7 +4,7 @@ import type { Job, RunContext } from './context.ts';
 import { perform } from './perform.ts';
 
 /** An effect that has been started. */
-export interface Flight {
+export interface RunningEffect {
   outcome: Promise<Outcome>;
   cancel(): void;
 }
@@ -14,7 +14,7 @@ export function startEffect(
   effect: Effect,
   report: (fact: NodeFact) => void,
   committed?: Promise<void>,
-): Flight {
+): RunningEffect {
   let cancelled = false;
   let end: (() => void) | undefined;
   const job: Job = {

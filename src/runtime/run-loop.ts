@@ -5,20 +5,20 @@ import { Refusal } from '../errors/refusal.ts';
 import { type Identity, isAlive, ownIdentity } from '../process/identity.ts';
 import type { Store, StoredRun } from '../store/store.ts';
 import type { RunContext } from './context.ts';
-import { type Flight, startEffect } from './flight.ts';
 import type { Shortcut } from './perform.ts';
+import { type RunningEffect, startEffect } from './start-effect.ts';
 
 const INBOX_POLL_MS = 50;
 
 /** A run in memory, as of the event `seq`. */
-export interface Live {
+export interface LoadedRun {
   context: RunContext;
   tree: Tree;
   shortcut: Shortcut;
   seq: number;
 }
 
-/** The leases that this process is really working under, whichever of its objects took them. */
+/** The leases that this process is working under. A program may open the home twice, so they are not kept in a `Runtime`. */
 const held = new Set<string>();
 
 /** Whether a live process is at work on the run. */
@@ -28,7 +28,7 @@ export function hasLiveOwner({ owner, id, epoch }: StoredRun): boolean {
   return owner.pid === self.pid && owner.started === self.started ? held.has(`${id} ${epoch}`) : isAlive(owner);
 }
 
-export interface CarrierHooks {
+export interface RunLoopHooks {
   committed(): void;
   /** The run has just paused or ended. */
   rested(): Promise<void>;
@@ -38,15 +38,15 @@ export interface CarrierHooks {
  * The run loop. Each turn of it decides on all that has arrived, commits the events in one transaction and
  * only then starts the effects. It holds the lease from its first commit until nothing is in flight.
  */
-export class Carrier {
+export class RunLoop {
   /** Rejects if a commit failed, and then the run is left for recovery. */
   readonly done: Promise<void>;
-  readonly live: Live;
+  readonly loaded: LoadedRun;
   private readonly store: Store;
   private readonly run: StoredRun;
-  private readonly hooks: CarrierHooks;
+  private readonly hooks: RunLoopHooks;
   private readonly epoch: number;
-  private readonly flights = new Map<number, Flight>();
+  private readonly running = new Map<number, RunningEffect>();
   private inputs: Input[] = [];
   private reports: Event[] = [];
   private effects: (Effect | Cancel)[] = [];
@@ -58,10 +58,10 @@ export class Carrier {
   private poll?: NodeJS.Timeout;
   private finish: (outcome: Promise<void>) => void = () => {};
 
-  constructor(store: Store, run: StoredRun, live: Live, hooks: CarrierHooks) {
+  constructor(store: Store, run: StoredRun, loaded: LoadedRun, hooks: RunLoopHooks) {
     this.store = store;
     this.run = run;
-    this.live = live;
+    this.loaded = loaded;
     this.hooks = hooks;
     this.epoch = run.epoch + 1;
     this.owns = run.owner !== undefined;
@@ -76,7 +76,7 @@ export class Carrier {
   claim(inputs: Input[]): void {
     this.inputs = [...inputs, ...this.store.takeInbox(this.run)];
     this.append(this.decide());
-    const { atRest } = this.live.tree;
+    const { atRest } = this.loaded.tree;
     if (!atRest || this.owns) this.store.setLease(this.run, atRest ? undefined : ownIdentity(), this.epoch);
   }
 
@@ -124,26 +124,26 @@ export class Carrier {
     if (lease.mail) {
       this.inputs.push(...store.takeInbox(run));
       // Whoever answered may have added to the floor.
-      this.live.context.setup = store.get(run.number)?.setup ?? run.setup;
+      this.loaded.context.setup = store.get(run.number)?.setup ?? run.setup;
     }
     const events = this.decide();
     this.loadShell();
     this.append(events);
-    if (this.live.tree.atRest) store.setLease(run, undefined, this.epoch);
+    if (this.loaded.tree.atRest) store.setLease(run, undefined, this.epoch);
   }
 
   private decide(): Event[] {
-    const { live } = this;
+    const { loaded } = this;
     let events = this.reports;
     let { inputs } = this;
     this.reports = [];
     this.inputs = [];
     while (inputs.length > 0) {
-      const decision = live.tree.decide(inputs, Date.now());
+      const decision = loaded.tree.decide(inputs, Date.now());
       events = events.concat(decision.events);
       inputs = [];
       for (const effect of decision.effects) {
-        const outcome = effect.type === 'cancel' ? undefined : live.shortcut(effect);
+        const outcome = effect.type === 'cancel' ? undefined : loaded.shortcut(effect);
         if (outcome) inputs.push({ type: 'outcome', id: effect.id, outcome });
         else this.effects.push(effect);
       }
@@ -151,7 +151,7 @@ export class Carrier {
     return events;
   }
 
-  /** Bash takes as long to load as a commit does, so a lone command's shell loads meanwhile, and waits for it. */
+  /** Starting bash takes as long as a commit, so a lone command's shell starts during the commit and waits for it. */
   private loadShell(): void {
     const [effect, other] = this.effects;
     if (other || effect?.type !== 'process' || effect.runtime !== 'bash') return;
@@ -165,18 +165,18 @@ export class Carrier {
   }
 
   private append(events: Event[]): void {
-    const { live, store, run } = this;
-    const { seq, root } = store.journal(run).append(live.seq, events);
-    live.seq = seq;
-    if (root) store.setStatus({ ...run, setup: live.context.setup }, root.status, seq);
+    const { loaded, store, run } = this;
+    const { seq, root } = store.journal(run).append(loaded.seq, events);
+    loaded.seq = seq;
+    if (root) store.setStatus({ ...run, setup: loaded.context.setup }, root.status, seq);
     this.rested = root !== undefined && root.status !== 'running';
   }
 
   private act(): void {
-    const { effects, live } = this;
+    const { effects, loaded } = this;
     this.effects = [];
     this.releaseShell?.();
-    if (live.tree.atRest) this.end(this.rested ? this.hooks.rested() : Promise.resolve());
+    if (loaded.tree.atRest) this.end(this.rested ? this.hooks.rested() : Promise.resolve());
     else for (const effect of effects) this.start(effect);
     this.hooks.committed();
   }
@@ -184,17 +184,17 @@ export class Carrier {
   private start(effect: Effect | Cancel, committed?: Promise<void>): void {
     const { id } = effect;
     if (effect.type === 'cancel') {
-      this.flights.get(id)?.cancel();
+      this.running.get(id)?.cancel();
       return;
     }
     const report = (fact: NodeFact): void => {
       this.reports.push({ at: Date.now(), ...fact, ...effect.key });
       this.schedule();
     };
-    const flight = startEffect(this.live.context, effect, report, committed);
-    this.flights.set(id, flight);
-    void flight.outcome.then((outcome) => {
-      this.flights.delete(id);
+    const started = startEffect(this.loaded.context, effect, report, committed);
+    this.running.set(id, started);
+    void started.outcome.then((outcome) => {
+      this.running.delete(id);
       this.send({ type: 'outcome', id, outcome });
     });
   }
@@ -203,14 +203,14 @@ export class Carrier {
     this.over = true;
     clearInterval(this.poll);
     held.delete(`${this.run.id} ${this.epoch}`);
-    for (const flight of this.flights.values()) flight.cancel();
+    for (const started of this.running.values()) started.cancel();
     this.finish(outcome);
   }
 
-  /** Nothing more can be recorded, so nothing more may run. */
+  /** A commit failed. Ends every effect, because its outcome could not be recorded. */
   private fail(error: unknown): void {
-    const ended = Promise.all([...this.flights.values()].map((flight) => flight.outcome));
-    this.live.seq = -1;
+    const ended = Promise.all([...this.running.values()].map((started) => started.outcome));
+    this.loaded.seq = -1;
     this.end(
       ended.then(() => {
         this.disown();
@@ -219,7 +219,7 @@ export class Carrier {
     );
   }
 
-  /** A server outlives the failure, so its lease must be seen to be dead as soon as that can be written. */
+  /** A server stays alive after a failed commit, so others would take its lease for live. Marks it dead once the disk allows. */
   private disown(): void {
     const nobody: Identity = { ...ownIdentity(), started: 'abandoned' };
     try {
