@@ -1,6 +1,7 @@
-import { startShell } from '../../process/start.ts';
+import { launch } from '../../process/launch.ts';
 import { which } from '../../process/which.ts';
 import { LONGEST_WAIT_MS } from '../driver/activity.ts';
+import { policyOf } from '../driver/policy.ts';
 import type { Turn } from '../driver/types.ts';
 
 const DEFAULT_TIMEOUT_MS = 600_000;
@@ -9,12 +10,12 @@ const OUTPUT_KEPT = 30_000;
 export async function bash(turn: Turn, input: { command: string; timeout?: number }): Promise<string> {
   const shell = which('bash', turn.context.env) ?? '/bin/bash';
   const { apiKeyEnv } = turn.provider.config;
-  const env = apiKeyEnv ? { ...turn.env, [apiKeyEnv]: undefined } : turn.env;
-  const running = startShell(shell, input.command, ['bash'], { cwd: turn.cwd, env, groupsFile: turn.groupsFile });
+  const policy = policyOf(turn, apiKeyEnv ? { [apiKeyEnv]: undefined } : {});
+  const running = launch({ shell, source: input.command, args: ['bash'] }, policy);
   let output = '';
   let dropped = 0;
-  for (const stream of [running.child.stdout, running.child.stderr]) {
-    stream?.setEncoding('utf8').on('data', (chunk: string) => {
+  for (const stream of [running.stdout, running.stderr]) {
+    stream.setEncoding('utf8').on('data', (chunk: string) => {
       dropped += Math.max(0, output.length + chunk.length - OUTPUT_KEPT);
       output = (output + chunk).slice(-OUTPUT_KEPT);
     });

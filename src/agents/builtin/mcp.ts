@@ -7,9 +7,10 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import { messageOf } from '../../errors/refusal.ts';
-import { type Running, startProcess } from '../../process/start.ts';
+import { launch, type Running } from '../../process/launch.ts';
 import { which } from '../../process/which.ts';
 import { LONGEST_WAIT_MS } from '../driver/activity.ts';
+import { policyOf } from '../driver/policy.ts';
 import { type Turn, TurnError } from '../driver/types.ts';
 import { fields, list, text } from '../json.ts';
 import type { McpServer } from '../plan/mcp-file.ts';
@@ -20,13 +21,13 @@ function stdioTransport(turn: Turn, server: McpServer & { type: 'stdio' }): Tran
   let running: Running | undefined;
   const transport: Transport = {
     async start(): Promise<void> {
-      const env = { ...turn.env, ...server.env };
-      const program = server.command.includes('/') ? server.command : which(server.command, env);
+      const policy = policyOf(turn, server.env);
+      const program = server.command.includes('/') ? server.command : which(server.command, policy.env);
       if (!program) throw new Error(`${server.command} is not on the PATH`);
-      running = startProcess(program, server.args, { cwd: turn.cwd, env, groupsFile: turn.groupsFile, stdin: 'pipe' });
+      running = launch({ program, args: server.args }, policy, { stdin: 'pipe' });
       const buffer = new ReadBuffer();
-      running.child.stderr?.resume();
-      running.child.stdout?.on('data', (chunk: Buffer) => {
+      running.stderr.resume();
+      running.stdout.on('data', (chunk: Buffer) => {
         try {
           buffer.append(chunk);
           for (let message = buffer.readMessage(); message; message = buffer.readMessage())
@@ -37,7 +38,7 @@ function stdioTransport(turn: Turn, server: McpServer & { type: 'stdio' }): Tran
       });
       void running.exited.then(() => transport.onclose?.());
     },
-    send: async (message) => void running?.child.stdin?.write(serializeMessage(message)),
+    send: async (message) => void running?.stdin?.write(serializeMessage(message)),
     async close(): Promise<void> {
       await running?.end();
     },

@@ -5,9 +5,10 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { endOf } from '../../errors/shorten.ts';
 import type { JsonObject } from '../../expression/types.ts';
-import { startShell } from '../../process/start.ts';
+import { launch } from '../../process/launch.ts';
 import { parseObject } from '../json.ts';
 import { programOf } from '../providers/find.ts';
+import { policyOf } from './policy.ts';
 import type { Turn } from './types.ts';
 
 const QUERY_TIMEOUT_MS = 60_000;
@@ -32,14 +33,12 @@ export async function queryAgent(turn: Turn, args: string[]): Promise<{ answer: 
   turn.signal.throwIfAborted();
   // Into a file, because a program that exits at once may cut short what it writes to a pipe.
   const file = turn.writeFile('answer.json', '');
-  const { child, exited, end } = startShell(
-    '/bin/sh',
-    'exec "$@" >"$0"',
-    [file, programOf(turn.provider, turn.context) ?? '', ...args],
-    { cwd: turn.cwd, env: { ...turn.env, PWD: turn.cwd }, groupsFile: turn.groupsFile },
-  );
+  const program = programOf(turn.provider, turn.context) ?? '';
+  const command = { shell: '/bin/sh', source: 'exec "$@" >"$0"', args: [file, program, ...args] };
+  const { stdout, stderr, exited, end } = launch(command, policyOf(turn));
+  stdout.resume();
   let problem = '';
-  child.stderr?.setEncoding('utf8').on('data', (chunk: string) => {
+  stderr.setEncoding('utf8').on('data', (chunk: string) => {
     problem = endOf(problem + chunk, 1000);
   });
   const stop = (): Promise<void> => end();

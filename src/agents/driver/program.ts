@@ -1,12 +1,12 @@
 import { createInterface } from 'node:readline';
-import type { Readable } from 'node:stream';
 import { stripVTControlCharacters } from 'node:util';
 import { startOf } from '../../errors/shorten.ts';
 import type { JsonObject } from '../../expression/types.ts';
-import { type Exit, startProcess } from '../../process/start.ts';
+import { type Exit, launch } from '../../process/launch.ts';
 import type { Environment } from '../../workspace/types.ts';
 import { parseObject } from '../json.ts';
 import { programOf } from '../providers/find.ts';
+import { policyOf } from './policy.ts';
 import { trackToolGroups } from './tool-groups.ts';
 import { type Turn, TurnError } from './types.ts';
 
@@ -34,19 +34,14 @@ function describeExit({ code, signal, error }: Exit): string {
 export function startAgent(turn: Turn, args: string[], env: Environment = {}): AgentProgram {
   turn.signal.throwIfAborted();
   const program = programOf(turn.provider, turn.context) ?? '';
-  const { child, exited, end } = startProcess(program, args, {
-    cwd: turn.cwd,
-    // Some agents believe PWD over their real folder.
-    env: { ...turn.env, PWD: turn.cwd, ...env },
-    groupsFile: turn.groupsFile,
-    stdin: 'pipe',
-  });
-  const endTools = child.pid ? trackToolGroups(turn, child.pid) : undefined;
+  const child = launch({ program, args }, policyOf(turn, env), { stdin: 'pipe' });
+  const { exited, end } = child;
+  const endTools = trackToolGroups(turn, child);
   let stderr = '';
-  child.stderr?.setEncoding('utf8').on('data', (chunk: string) => {
+  child.stderr.setEncoding('utf8').on('data', (chunk: string) => {
     stderr = (stderr + chunk).slice(-STDERR_KEPT);
   });
-  const reader = createInterface({ input: child.stdout as Readable, crlfDelay: Number.POSITIVE_INFINITY });
+  const reader = createInterface({ input: child.stdout, crlfDelay: Number.POSITIVE_INFINITY });
   const lines = reader[Symbol.asyncIterator]();
   // SIGINT, because on it an agent ends its running tool and reports what it has spent.
   const interrupt = (): Promise<void> => end('SIGINT');
@@ -76,7 +71,7 @@ export function startAgent(turn: Turn, args: string[], env: Environment = {}): A
       turn.activity.stop();
       turn.signal.removeEventListener('abort', interrupt);
       child.stdin?.end();
-      child.stdout?.resume();
+      child.stdout.resume();
       if (finished) {
         const timer = setTimeout(end, EXIT_GRACE_MS);
         await exited;
@@ -84,7 +79,7 @@ export function startAgent(turn: Turn, args: string[], env: Environment = {}): A
       }
       await end();
       await exited;
-      await endTools?.();
+      await endTools();
     },
   };
 }

@@ -7,7 +7,7 @@ const LOOK_EVERY_MS = 250;
  * An agent runs a tool in a process group of its own, which nothing leads to once the agent has crashed.
  * So those groups are noted while they run. The function that this gives ends them.
  */
-export function trackToolGroups(turn: Turn, agent: number): () => Promise<void> {
+export function trackToolGroups(turn: Turn, agent: { pid?: number }): () => Promise<void> {
   let known = new Set<number>();
   function settle(live: Set<number>): void {
     try {
@@ -19,9 +19,9 @@ export function trackToolGroups(turn: Turn, agent: number): () => Promise<void> 
     known = live;
   }
   const timer = setInterval(() => {
-    if (!turn.activity.isToolRunning() && known.size === 0) return;
-    const live = liveGroups([agent, ...known]);
-    live.delete(agent);
+    if (!agent.pid || (!turn.activity.isToolRunning() && known.size === 0)) return;
+    const live = liveGroups([agent.pid, ...known]);
+    live.delete(agent.pid);
     settle(live);
   }, LOOK_EVERY_MS);
   return async () => {

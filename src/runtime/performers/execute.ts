@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { type Bound, render } from '../../engine/binding.ts';
 import { Failure, type Problem } from '../../engine/failure.ts';
 import { messageOf } from '../../errors/refusal.ts';
-import { type ProcessOptions, type Running, startProcess, startShell } from '../../process/start.ts';
+import { type Command, launch } from '../../process/launch.ts';
 import { which } from '../../process/which.ts';
 import type { Environment } from '../../workspace/types.ts';
 import type { Job, RunContext } from '../context.ts';
@@ -39,23 +39,21 @@ export function findProgram(run: RunContext, name: string): string {
   return path;
 }
 
-export type Launch = (options: ProcessOptions) => Running;
-
-export function bash(run: RunContext, source: string): Launch {
+export function bash(run: RunContext, source: string): Command {
   if (source.includes('\0')) throw new Failure('The command holds a NUL byte, which no shell can take.', 'fatal');
   const program = findProgram(run, 'bash');
-  if (Buffer.byteLength(source) <= ARGUMENT_LIMIT) return (options) => startShell(program, source, ['bash'], options);
-  return (options) => startProcess(program, [run.values.path({ text: source })], options);
+  if (Buffer.byteLength(source) <= ARGUMENT_LIMIT) return { shell: program, source, args: ['bash'] };
+  return { program, args: [run.values.path({ text: source })] };
 }
 
 /** Runs a process to its end, within its time and output limits, with both streams going to watchers and to disk. */
 export async function execute(
   job: Job,
-  launch: Launch,
+  command: Command,
   options: { cwd: string; env: Environment; timeoutMs?: number },
 ): Promise<Executed> {
   const { cwd, env, timeoutMs } = options;
-  const running = launch({ cwd, env, groupsFile: job.run.groupsFile, after: job.committed });
+  const running = launch(command, { cwd, env, groupsFile: job.run.groupsFile }, { after: job.committed });
   const [stdout, stderr] = [new Stream(job, 'stdout'), new Stream(job, 'stderr')];
   let problem: Problem | undefined;
   let keeping = true;
@@ -76,8 +74,8 @@ export async function execute(
         end(`Its output could not be kept: ${messageOf(error)}.`, 'fatal');
       }
     };
-  running.child.stdout?.on('data', keep(stdout));
-  running.child.stderr?.on('data', keep(stderr));
+  running.stdout.on('data', keep(stdout));
+  running.stderr.on('data', keep(stderr));
   const clear = after(timeoutMs, () => end(`It timed out after ${timeoutMs} ms.`, 'transient'));
   job.onCancel(() => end('It was cancelled.', 'other'));
 

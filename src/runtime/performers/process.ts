@@ -1,7 +1,7 @@
 import type { ProcessOutcome, ProcessRequest } from '../../engine/effects.ts';
 import type { Job } from '../context.ts';
 import { deliver } from './delivery.ts';
-import { bash, describeExit, execute, type Launch, workingFolder } from './execute.ts';
+import { bash, describeExit, execute, workingFolder } from './execute.ts';
 
 export async function performProcess(job: Job, request: ProcessRequest): Promise<ProcessOutcome> {
   const { run } = job;
@@ -9,8 +9,8 @@ export async function performProcess(job: Job, request: ProcessRequest): Promise
   const script =
     request.runtime === 'bash' ? undefined : await (await import('./script.ts')).prepareScript(run, request);
   const { env, prelude } = deliver(run, request, script?.source ?? request.source);
-  const launch: Launch = script?.launch ?? bash(run, prelude + request.source);
-  const executed = await execute(job, launch, { cwd, env, timeoutMs: request.timeoutMs });
+  const command = script?.command ?? bash(run, prelude + request.source);
+  const executed = await execute(job, command, { cwd, env, timeoutMs: request.timeoutMs });
   const { exitCode, stdout, stderr } = executed;
   const problem =
     exitCode === 0 ? undefined : { message: describeExit(executed), class: executed.problem?.class ?? 'other' };

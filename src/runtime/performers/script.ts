@@ -4,10 +4,10 @@ import { pathToFileURL } from 'node:url';
 import type { ProcessRequest } from '../../engine/effects.ts';
 import { Failure } from '../../engine/failure.ts';
 import { messageOf } from '../../errors/refusal.ts';
-import { startProcess } from '../../process/start.ts';
+import type { Command } from '../../process/launch.ts';
 import { readText } from '../../workspace/files.ts';
 import type { RunContext } from '../context.ts';
-import { ARGUMENT_LIMIT, findProgram, type Launch } from './execute.ts';
+import { ARGUMENT_LIMIT, findProgram } from './execute.ts';
 import { readResource } from './resources.ts';
 
 /** An inline script is a module, so that it may import and await. This lets it require too. */
@@ -72,7 +72,7 @@ async function nodeArguments(run: RunContext, source: string, file?: string): Pr
 export async function prepareScript(
   run: RunContext,
   request: ProcessRequest,
-): Promise<{ source: string; launch: Launch }> {
+): Promise<{ source: string; command: Command }> {
   const { script, from, deps = [] } = request;
   const runtime = request.runtime === 'bash' ? 'node' : request.runtime;
   const { file, text: source } =
@@ -89,6 +89,5 @@ export async function prepareScript(
     ],
   };
   const program = runtime === 'node' ? process.execPath : findProgram(run, runtime);
-  const all = await args[runtime]();
-  return { source, launch: (options) => startProcess(program, all, options) };
+  return { source, command: { program, args: await args[runtime]() } };
 }

@@ -1,5 +1,6 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
+import type { Readable, Writable } from 'node:stream';
 import { endGroups, recordGroup } from './groups.ts';
 import { REGISTER, unregister, watcherPipe } from './watcher.ts';
 
@@ -9,11 +10,20 @@ const LINGER_MS = 1000;
 /** A child's stdout is a socket, so it can also carry the word to go. If the engine dies first, the read fails. */
 const AWAIT_GO = 'read _ <&1||exit;';
 
-export interface ProcessOptions {
+/** A program by its full path (see `which`), or source for `shell -c`, whose `$0` is the first of `args`. */
+export type Command = { program: string; args: string[] } | { shell: string; source: string; args: string[] };
+
+/** Where a process runs, what it is given, and who answers for it. */
+export interface Policy {
   cwd: string;
+  /** All of its variables: it inherits none. */
   env: Record<string, string | undefined>;
-  /** Where the group is noted, for recovery. */
+  /** Where its group is noted, for recovery. */
   groupsFile?: string;
+}
+
+export interface LaunchOptions {
+  /** Without it, the process reads `/dev/null`. */
   stdin?: 'pipe';
   /** The shell loads at once, and runs nothing until this resolves. */
   after?: Promise<void>;
@@ -30,21 +40,25 @@ export interface Exit {
 
 /** A process in a group of its own, which ends if the engine dies. */
 export interface Running {
-  child: ChildProcess;
+  /** Unset until it has started. */
+  readonly pid?: number;
+  stdin?: Writable;
+  stdout: Readable;
+  stderr: Readable;
   /** Never rejects. */
   exited: Promise<Exit>;
   /** Ends the whole group and its descendants: `first`, by default TERM, then KILL. */
   end(first?: NodeJS.Signals): Promise<void>;
 }
 
-/** `program` is a full path; see `which`. */
-export function startProcess(program: string, args: string[], options: ProcessOptions): Running {
-  return startShell('/bin/sh', 'exec "$0" "$@"', [program, ...args], options);
-}
-
-/** Runs `shell -c source`. The first of `args` is the source's `$0`. */
-export function startShell(shell: string, source: string, args: string[], options: ProcessOptions): Running {
-  const { cwd, env, groupsFile, after } = options;
+/** Starts a process. Every process of a node, an agent or a notification starts here. */
+export function launch(command: Command, policy: Policy, options: LaunchOptions = {}): Running {
+  const { shell, source, args } =
+    'shell' in command
+      ? command
+      : { shell: '/bin/sh', source: 'exec "$0" "$@"', args: [command.program, ...command.args] };
+  const { cwd, env, groupsFile } = policy;
+  const { after } = options;
   const child = spawn(shell, ['-c', REGISTER + (after ? AWAIT_GO : '') + source, ...args], {
     cwd,
     env,
@@ -89,7 +103,10 @@ export function startShell(shell: string, source: string, args: string[], option
     return exit;
   });
   return {
-    child,
+    pid,
+    stdin: child.stdin ?? undefined,
+    stdout: child.stdout as Readable,
+    stderr: child.stderr as Readable,
     exited,
     end(first?: NodeJS.Signals): Promise<void> {
       ending ??= pid ? endGroups([pid], first) : Promise.resolve();
