@@ -2,16 +2,18 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf } from '../errors/refusal.ts';
-import type { JsonObject } from '../expression/types.ts';
+import { quoteFor } from '../expression/quote.ts';
 import { watchActivity } from './driver/activity.ts';
-import { type Driver, noUsage, type Report, TurnError } from './driver/types.ts';
-import { fields } from './json.ts';
+import { type Driver, LostConversation, noUsage, type Report, TurnError } from './driver/types.ts';
 import { type Plan, planTurn } from './plan/plan.ts';
 import type { ProviderType } from './providers/capabilities.ts';
 import type { Provider } from './providers/find.ts';
+import { keptSession, type Start, startOver, startUnfinished } from './session.ts';
 import type { TurnRequest, TurnResult } from './types.ts';
 
 const IDLE_TIMEOUT_MS = 600_000;
+
+const shellWord = (word: string): string => (/^[\w./-]+$/.test(word) ? word : quoteFor('bare', word));
 
 async function loadDriver(type: ProviderType): Promise<Driver> {
   switch (type) {
@@ -30,15 +32,7 @@ async function loadDriver(type: ProviderType): Promise<Driver> {
   }
 }
 
-function sessionFor(provider: Provider, request: TurnRequest): JsonObject | undefined {
-  if (request.session === undefined || request.session === null) return undefined;
-  const { provider: owner, state } = fields(request.session);
-  if (owner === provider.name) return fields(state);
-  request.onNotice(`"${provider.name}" cannot continue another provider's conversation, so it starts a new one.`);
-  return undefined;
-}
-
-async function drive(provider: Provider, plan: Plan, request: TurnRequest, report: Report): Promise<void> {
+async function drive(provider: Provider, plan: Plan, request: TurnRequest & Start, report: Report): Promise<void> {
   const driver = await loadDriver(provider.type);
   const stop = new AbortController();
   const cancel = (): void => stop.abort(new TurnError('other', 'the turn was stopped'));
@@ -60,7 +54,6 @@ async function drive(provider: Provider, plan: Plan, request: TurnRequest, repor
       effort: plan.effort,
       grant: plan.grant,
       servers: plan.servers,
-      session: sessionFor(provider, request),
       signal: stop.signal,
       activity,
       report,
@@ -81,32 +74,61 @@ async function drive(provider: Provider, plan: Plan, request: TurnRequest, repor
   }
 }
 
+/** Goes on from a failed attempt if there is one, and starts over if the agent no longer has its conversation. */
+async function continueOrStart(provider: Provider, plan: Plan, request: TurnRequest, report: Report): Promise<void> {
+  const unfinished = startUnfinished(provider, request);
+  if (unfinished) {
+    request.onNotice('It goes on with the conversation of the attempt that failed.');
+    try {
+      return await drive(provider, plan, { ...request, ...unfinished }, report);
+    } catch (error) {
+      if (!(error instanceof LostConversation)) throw error;
+      request.onNotice(`The turn starts over, because ${error.message}`);
+    }
+  }
+  await drive(provider, plan, { ...request, ...startOver(provider, request) }, report);
+}
+
 /** Takes one agent turn within the node's limits and the floor. It never rejects. */
 export async function takeTurn(request: TurnRequest): Promise<TurnResult> {
   const report: Report = { text: '', model: null, usage: noUsage() };
   let name = 'none';
   let error: TurnResult['error'];
+  let outage: TurnResult['outage'];
+  let provider: Provider | undefined;
+  let hasWorked = false;
+  const onTool: TurnRequest['onTool'] = (...call) => {
+    hasWorked = true;
+    request.onTool(...call);
+  };
   try {
     // Planned again for every turn: the floor, the config and the mcp file may have changed since the run began.
     const plan = planTurn(request.limits, request.defaults, request.context);
     name = plan.providerName ?? name;
     const refusals = plan.problems.filter((problem) => problem.level !== 'warning' || problem.code === 'mcp-file');
-    if (!plan.provider || refusals.length > 0)
+    provider = plan.provider;
+    if (!provider || refusals.length > 0)
       throw new TurnError('fatal', refusals.map((problem) => problem.message).join('; '));
-    await drive(plan.provider, plan, request, report);
+    await continueOrStart(provider, plan, { ...request, onTool }, report);
     const [cost, budget] = [report.usage.costUsd, request.limits.maxCostUsd];
     if (cost !== null && budget !== undefined && cost > budget)
       throw new TurnError('fatal', `the turn cost $${cost}, over its max_cost_usd of $${budget}. Raise the limit`);
     if (report.text.trim() === '') throw new TurnError('other', 'the turn ended with an empty reply');
   } catch (thrown) {
     const message = name === 'none' ? messageOf(thrown) : `${name}: ${messageOf(thrown)}`;
-    error = { message, class: thrown instanceof TurnError ? thrown.class : 'other' };
+    const known = thrown instanceof TurnError ? thrown : undefined;
+    error = { message, class: known?.class ?? 'other' };
+    outage = known?.outage;
   }
-  const { session, ...rest } = report;
+  const { session: state, sessionId: id, ...rest } = report;
+  const session = keptSession(request, state && { provider: name, state }, error, hasWorked);
+  const takeOver = provider?.capabilities.takeOver;
   return {
     provider: name,
     ...rest,
-    ...(session && !error && { session: { provider: name, state: session } }),
+    ...(session && { session }),
+    ...(id && { agentSession: { id, ...(takeOver && { command: `${takeOver} ${shellWord(id)}` }) } }),
     ...(error && { error }),
+    ...(outage && { outage }),
   };
 }

@@ -43,10 +43,13 @@ export interface TurnRequest {
   schema?: JsonObject;
   /** The `session` of an earlier turn by the same provider. Two turns may continue the same one at once. */
   session?: Json;
+  /** The `session` of a failed attempt at this same turn. It is continued where the provider can, and else ignored. */
+  unfinished?: Json;
   cwd: string;
   /** The whole environment of any process that the turn starts. */
   env: Environment;
   artifactsDir: string;
+  stateDir: string;
   /** A private folder, kept as long as the run, for settings files and conversations. It may not exist yet. */
   scratchDir: string;
   /** Passed to `startProcess`, so that recovery finds what the turn started. */
@@ -54,12 +57,23 @@ export interface TurnRequest {
   /** Aborted on a cancel or on the node's `timeout`. The turn then ends its processes and resolves. */
   signal: AbortSignal;
   onText(text: string): void;
-  onTool(name: string, input: Json): void;
+  /** `id` pairs a call with its result. */
+  onTool(name: string, input: Json, id?: string): void;
+  onToolResult(id: string, output: string, isError: boolean): void;
+  /** The model asked for a call that it was not allowed to make. */
+  onToolDenied(name: string, input: Json): void;
   onNotice(message: string): void;
 }
 
 /** `transient` may be retried by default, `other` only under `on_error: all`, and `fatal` never. */
 export type ErrorClass = 'transient' | 'other' | 'fatal';
+
+/** The provider would not serve the turn: its quota is spent, or it is down (overloaded, unreachable or silent). */
+export interface Outage {
+  kind: 'quota' | 'down';
+  /** When the provider said that it would serve again, in milliseconds since the epoch. */
+  resetsAt?: number;
+}
 
 export interface TurnResult {
   provider: string;
@@ -69,7 +83,11 @@ export interface TurnResult {
   model: string | null;
   /** For this turn alone. */
   usage: Usage;
-  /** Small, and opaque to the caller. */
+  /** Small, and opaque to the caller. Beside an `error`, it is what the next attempt takes as `unfinished`. */
   session?: Json;
+  /** The agent's own id for the conversation, and the command with which a person can take it over. */
+  agentSession?: { id: string; command?: string };
   error?: { message: string; class: ErrorClass };
+  /** Beside an `error` that is the provider's. */
+  outage?: Outage;
 }

@@ -17,9 +17,9 @@ export function contextOf(box, config = {}, rest = {}) {
 
 export const defaultsOf = (box, rest = {}) => ({ file: join(box.dir, 'main.yaml'), lenientLimits: false, ...rest });
 
-/** Gives the result, with what was streamed as `said`, `tools` and `notices`. */
+/** Gives the result, with what was streamed as `said`, `tools`, `results`, `denied` and `notices`. */
 export async function turnIn(box, config, { limits = {}, floor, defaults, ...rest } = {}) {
-  const seen = { said: '', tools: [], notices: [] };
+  const seen = { said: '', tools: [], results: [], denied: [], notices: [] };
   const result = await takeTurn({
     prompt: 'Do the task.',
     limits,
@@ -28,6 +28,7 @@ export async function turnIn(box, config, { limits = {}, floor, defaults, ...res
     cwd: box.dir,
     env: box.env,
     artifactsDir: join(box.root, 'artifacts'),
+    stateDir: join(box.root, 'state'),
     scratchDir: join(box.root, "the run's files"),
     groupsFile: join(box.root, 'groups'),
     signal: new AbortController().signal,
@@ -35,6 +36,8 @@ export async function turnIn(box, config, { limits = {}, floor, defaults, ...res
       seen.said += text;
     },
     onTool: (name, input) => seen.tools.push({ name, input }),
+    onToolResult: (_id, output, isError) => seen.results.push({ output, isError }),
+    onToolDenied: (name, input) => seen.denied.push({ name, input }),
     onNotice: (message) => seen.notices.push(message),
     ...rest,
   });

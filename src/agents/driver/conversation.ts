@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../errors/refusal.ts';
 import { text } from '../json.ts';
-import { type Turn, TurnError } from './types.ts';
+import { LostConversation, type Turn } from './types.ts';
 
 export function conversationFile(turn: Turn, id: string): string {
   return join(turn.scratchDir, `conversation-${id}.json`);
@@ -21,7 +21,7 @@ export function loadConversation<Message>(turn: Turn): Message[] {
       id = part.after;
     }
   } catch (error) {
-    throw new TurnError('other', `the conversation to continue cannot be read: ${messageOf(error)}`);
+    throw new LostConversation(messageOf(error));
   }
   return parts.reverse().flat();
 }

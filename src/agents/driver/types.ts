@@ -4,7 +4,7 @@ import { count, fields } from '../json.ts';
 import type { Grant } from '../permissions/rules.ts';
 import type { McpServer } from '../plan/mcp-file.ts';
 import type { Provider } from '../providers/find.ts';
-import type { ErrorClass, TurnRequest, Usage } from '../types.ts';
+import type { ErrorClass, Outage, TurnRequest, Usage } from '../types.ts';
 import type { Activity } from './activity.ts';
 
 /** Filled in as the turn goes, so that a turn that fails still accounts for what it used. */
@@ -12,10 +12,13 @@ export interface Report {
   text: string;
   model: string | null;
   usage: Usage;
+  /** Set it as soon as there is something to continue: a turn that fails goes on from it at its next attempt. */
   session?: JsonObject;
+  /** The agent's own id for the conversation. */
+  sessionId?: string;
 }
 
-export interface Turn extends Omit<TurnRequest, 'defaults' | 'session'> {
+export interface Turn extends Omit<TurnRequest, 'defaults' | 'session' | 'unfinished'> {
   provider: Provider;
   model: string | null;
   effort?: string;
@@ -34,11 +37,40 @@ export type Driver = (turn: Turn) => Promise<void>;
 
 export class TurnError extends Error {
   readonly class: ErrorClass;
+  readonly outage?: Outage;
 
-  constructor(errorClass: ErrorClass, message: string) {
+  /** A transient error means that the provider is down, unless `outage` says more. */
+  constructor(errorClass: ErrorClass, message: string, outage?: Outage) {
     super(message);
     this.class = errorClass;
+    this.outage = outage ?? (errorClass === 'transient' ? { kind: 'down' } : undefined);
   }
+}
+
+/** The conversation that the turn was to continue is not there, and nothing has been asked of the model. */
+export class LostConversation extends TurnError {
+  constructor(why: string) {
+    super('other', `the conversation to continue cannot be read: ${why}`);
+  }
+}
+
+/** A provider that asks for a longer wait than this has a spent quota, and not a brief limit. */
+export const LONGEST_RETRY_WAIT_MS = 60_000;
+
+/** No retry outlasts a spent quota. `resetsAt` is in milliseconds since the epoch. */
+export function quotaError(message: string, resetsAt?: number | null): TurnError {
+  const reset = new Date(resetsAt ?? Number.NaN);
+  const isKnown = !Number.isNaN(reset.getTime());
+  const what = `its quota is spent${isKnown ? ` until ${reset.toISOString()}` : ''}`;
+  return new TurnError('fatal', `${what}: ${message}`, {
+    kind: 'quota',
+    ...(isKnown && { resetsAt: reset.getTime() }),
+  });
+}
+
+/** The error for a request that the provider refused with this HTTP status. */
+export function errorOfStatus(status: number | null | undefined, message: string): TurnError {
+  return status === 402 ? quotaError(message) : new TurnError(classOfStatus(status), message);
 }
 
 export function classOfStatus(status: number | null | undefined): ErrorClass {

@@ -23,6 +23,8 @@ export type ProviderType = 'claude' | 'codex' | AcpType | 'openai-compatible';
 export interface Capabilities {
   /** The executable that is looked for on the PATH, and how to get it. */
   program?: { name: string; install: string };
+  /** Followed by a session's id, the command with which a person takes that conversation over. */
+  takeOver?: string;
   honours: Feature[];
   reports: ('model' | 'tokens' | 'cost')[];
   /** Tools that it has beyond the default six. */
@@ -36,6 +38,7 @@ export interface Capabilities {
 export const CAPABILITIES: Record<ProviderType, Capabilities> = {
   claude: {
     program: { name: 'claude', install: 'npm install -g @anthropic-ai/claude-code' },
+    takeOver: 'claude --resume',
     honours: Object.keys(FEATURES) as Feature[],
     reports: ['model', 'tokens', 'cost'],
     extraTools: [
@@ -47,6 +50,7 @@ export const CAPABILITIES: Record<ProviderType, Capabilities> = {
   },
   codex: {
     program: { name: 'codex', install: 'npm install -g @openai/codex' },
+    takeOver: 'codex resume',
     honours: ['tools', 'mcp', 'mcpTools', 'effort'],
     reports: ['tokens'],
     extraTools: ['WebSearch'],
@@ -58,12 +62,14 @@ export const CAPABILITIES: Record<ProviderType, Capabilities> = {
   },
   gemini: {
     program: { name: 'gemini', install: 'npm install -g @google/gemini-cli' },
+    takeOver: 'gemini --resume',
     honours: ['tools', 'mcp'],
     reports: ['tokens'],
     extraTools: ['WebFetch', 'WebSearch'],
   },
   opencode: {
     program: { name: 'opencode', install: 'npm install -g opencode-ai' },
+    takeOver: 'opencode --session',
     honours: ['tools', 'mcp'],
     reports: ['tokens', 'cost'],
     extraTools: ['WebFetch', 'WebSearch', 'TodoWrite'],
@@ -74,12 +80,14 @@ export const CAPABILITIES: Record<ProviderType, Capabilities> = {
   },
   copilot: {
     program: { name: 'copilot', install: 'npm install -g @github/copilot' },
+    takeOver: 'copilot --resume',
     honours: ['tools', 'mcp', 'effort'],
     reports: ['tokens'],
     extraTools: ['WebFetch'],
   },
   pi: {
     program: { name: 'pi-acp', install: 'npm install -g @earendil-works/pi-coding-agent pi-acp' },
+    takeOver: 'pi --session',
     honours: ['tools', 'effort'],
     reports: ['model', 'tokens', 'cost'],
     extraTools: [],

@@ -46,17 +46,20 @@ async function launch(job: Job, request: TurnRequest, prompt: string, reply: Str
     cwd,
     env,
     artifactsDir: run.artifactsDir,
+    stateDir: run.stateDir,
     scratchDir: join(run.values.folder, 'agents'),
     groupsFile: run.groupsFile,
     signal: abort.signal,
     onText: (text) => reply.write(Buffer.from(text)),
     onTool: (tool, input) => job.report({ type: 'tool.called', tool, input: writeTyped(run.values, input) }),
+    onToolResult: () => undefined,
+    onToolDenied: () => undefined,
     onNotice: (message) => job.report({ type: 'node.notice', message }),
   });
   clear();
   const timedOut = result.error && abort.signal.reason === 'timeout';
   return timedOut
-    ? { ...result, error: { message: `It timed out after ${timeoutMs} ms.`, class: 'transient' } }
+    ? { ...result, outage: undefined, error: { message: `It timed out after ${timeoutMs} ms.`, class: 'transient' } }
     : result;
 }
 
