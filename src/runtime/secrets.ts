@@ -1,3 +1,4 @@
+import { unescape as unescapeUrl } from 'node:querystring';
 import type { Json } from '../expression/types.ts';
 import type { Environment } from '../workspace/types.ts';
 
@@ -6,34 +7,99 @@ const CREDENTIAL =
 const LOCATION = /_(FILE|PATH|DIR|SOCK)$/i;
 /** Masking anything shorter would riddle ordinary text. */
 const SHORTEST = 6;
+/** `scheme://user:password@`. People leave `@` and `/` unescaped in a password, and `host:80/a@b` has none. */
+const URL_PASSWORD = /:\/\/[^\s:/@]*:(?!\d+[/?#,])([^\s/]+|[^\s@]+)@/g;
+/** `https://TOKEN@host`, where anything shorter is a user's name. */
+const URL_TOKEN = /:\/\/([^\s:/@]{20,}):?@/g;
+/** In a query, or in a connection string such as `Server=db;Password=...`. */
+const PASSWORD_SETTING = /[?&;\s]password=([^&;\s]+)/gi;
+const ELLIPSIS = Buffer.from('…');
+const SHORTEST_AT_CUT = 3;
 
 export const MASK = '***';
 
-/** The values of the variables that are named like credentials, as they are and as JSON spells them. Longest first. */
+function passwordsIn(value: string): string[] {
+  const all = (pattern: RegExp): string[] => [...value.matchAll(pattern)].map(([, found = '']) => found);
+  const inUrls = all(URL_PASSWORD);
+  // In `postgres://postgres:postgres@db` the password is a common word, which is masked only where a URL holds it.
+  const distinct = inUrls.filter((password) => !value.replaceAll(`:${password}@`, '').includes(password));
+  const alone = [...distinct, ...all(URL_TOKEN), ...all(PASSWORD_SETTING)].flatMap((text) => [text, unescapeUrl(text)]);
+  return [...inUrls.map((password) => `:${password}@`), ...alone.filter((text) => text.length >= SHORTEST)];
+}
+
+function secretsOf(name: string, value: string): string[] {
+  if (/^(TRAMLINE|KEELSON)_NODE_/.test(name)) return [];
+  const isCredential = CREDENTIAL.test(name) && !LOCATION.test(name) && value.length >= SHORTEST;
+  return [...(isCredential ? [value] : []), ...(/@|password=/i.test(value) ? passwordsIn(value) : [])];
+}
+
+/** The values of the variables that are named like credentials, and the passwords in any, as they are and as JSON spells them. */
 export function secretsIn(env: Environment): string[] {
-  const values = Object.entries(env)
-    .filter(([name]) => CREDENTIAL.test(name) && !LOCATION.test(name) && !/^(TRAMLINE|KEELSON)_NODE_/.test(name))
-    .map(([, value]) => value?.trim() ?? '')
-    .filter((value) => value.length >= SHORTEST);
-  return [...new Set(values.flatMap((value) => [value, JSON.stringify(value).slice(1, -1)]))].sort(
-    (a, b) => b.length - a.length,
-  );
+  const values = Object.entries(env).flatMap(([name, value]) => secretsOf(name, value?.trim() ?? ''));
+  return [...new Set(values.flatMap((value) => [value, JSON.stringify(value).slice(1, -1)]))];
+}
+
+/** From the first byte to just past the last. */
+export type Span = [start: number, end: number];
+
+function* placesOf(bytes: Buffer, wanted: Buffer): Generator<number> {
+  for (let at = bytes.indexOf(wanted); at >= 0; at = bytes.indexOf(wanted, at + 1)) yield at;
 }
 
 /** A message that quotes only part of a value marks the cut with an ellipsis, and the cut may fall inside a secret. */
-function maskAtCuts(text: string, secret: string): string {
-  let masked = text;
-  for (let size = secret.length - 1; size >= 3; size--) {
-    masked = masked
-      .replaceAll(`${secret.slice(0, size)}…`, `${MASK}…`)
-      .replaceAll(`…${secret.slice(-size)}`, `…${MASK}`);
+function* spansAtCut(bytes: Buffer, cut: number, secret: Buffer): Generator<Span> {
+  const rest = cut + ELLIPSIS.length;
+  for (let size = SHORTEST_AT_CUT; size < secret.length; size++) {
+    const tail = secret.length - size;
+    if (size <= cut && bytes[cut - size] === secret[0] && secret.compare(bytes, cut - size, cut, 0, size) === 0)
+      yield [cut - size, rest];
+    if (bytes[rest] === secret[tail] && secret.subarray(tail).equals(bytes.subarray(rest, rest + size)))
+      yield [cut, rest + size];
   }
-  return masked;
+}
+
+/** Where each secret stands, whole or in part. The span of a part takes in its ellipsis. */
+export function spansOf(bytes: Buffer, secrets: string[]): Span[] {
+  const cuts = secrets.length > 0 ? [...placesOf(bytes, ELLIPSIS)] : [];
+  return secrets.flatMap((text) => {
+    const secret = Buffer.from(text);
+    const whole = [...placesOf(bytes, secret)].map((at): Span => [at, at + secret.length]);
+    return whole.concat(cuts.flatMap((cut) => [...spansAtCut(bytes, cut, secret)]));
+  });
+}
+
+/** The ellipsis of a cut, and the `:` and `@` around a URL's password, only tell where the secret is. */
+function hiddenPart(bytes: Buffer, [start, end]: Span): Span {
+  const text = bytes.toString('utf8', start, end);
+  if (text.startsWith('…')) return [start + ELLIPSIS.length, end];
+  if (text.endsWith('…')) return [start, end - ELLIPSIS.length];
+  return text.startsWith(':') && text.endsWith('@') ? [start + 1, end - 1] : [start, end];
+}
+
+/**
+ * The bytes of `window`, changed only where a secret stands. What lies around it shows a secret that its edge cuts.
+ * The mask goes where the secret starts, so that windows which are joined hold it once.
+ */
+export function maskBytes(bytes: Buffer, secrets: string[], window: Span = [0, bytes.length]): Buffer {
+  const [from, to] = window;
+  const hidden = spansOf(bytes, secrets).map((span) => hiddenPart(bytes, span));
+  const parts: Buffer[] = [];
+  let done = 0;
+  for (const [start, end] of hidden.sort(([a], [b]) => a - b)) {
+    if (start >= to) break;
+    if (start >= Math.max(done, from)) parts.push(bytes.subarray(Math.max(done, from), start), Buffer.from(MASK));
+    done = Math.max(done, end);
+  }
+  return Buffer.concat([...parts, bytes.subarray(Math.max(done, from), to)]);
+}
+
+/** A quick test, which spares most texts the search. */
+export function mayHold(text: string, secrets: string[]): boolean {
+  return secrets.length > 0 && (text.includes('…') || secrets.some((secret) => text.includes(secret)));
 }
 
 export function maskText(text: string, secrets: string[]): string {
-  const masked = secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
-  return masked.includes('…') ? secrets.reduce(maskAtCuts, masked) : masked;
+  return mayHold(text, secrets) ? maskBytes(Buffer.from(text), secrets).toString() : text;
 }
 
 /** Masks every string in plain data. */
