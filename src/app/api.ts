@@ -137,6 +137,8 @@ export interface OutputQuery {
   /** In bytes. A negative offset counts from the end. */
   offset?: number;
   length?: number;
+  /** `base64` gives the exact bytes, whether or not they are UTF-8. */
+  encoding?: 'utf8' | 'base64';
 }
 
 export interface PruneOptions {

@@ -4,7 +4,6 @@ import type { OutlineNode } from '../engine/events.ts';
 import { Refusal } from '../errors/refusal.ts';
 import type { NodeRecord, Progress, RunRecord, RunSummary, WaitingGate } from '../record/record.ts';
 import { artifactsDirOf } from '../runtime/context.ts';
-import { mask } from '../runtime/secrets.ts';
 import type { Ask, Journal } from '../store/journal.ts';
 import { addUsage, type NodeRow, type ScopeRow } from '../store/rows.ts';
 import type { StoredRun } from '../store/store.ts';
@@ -27,7 +26,7 @@ export function summaryOf(core: Core, run: StoredRun, row = scopeRow(core.store.
     workflow: row.workflow,
     shape: row.shape,
     status: row.status,
-    error: mask(row.error ?? null, core.secrets),
+    error: row.error === undefined ? null : new Display(core, run).mask(row.error),
     definitionHash: row.hash,
     startedAt: iso(row.startedAt),
     endedAt: isoOrNull(row.endedAt),

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { typed, type Value } from '../engine/value.ts';
 import { messageOf } from '../errors/refusal.ts';
 import type { Json } from '../expression/types.ts';
+import { RunSecrets } from '../runtime/run-secrets.ts';
 import { mask, maskValue } from '../runtime/secrets.ts';
 import type { StoredRun } from '../store/store.ts';
 import { FileValues } from '../store/values.ts';
@@ -9,24 +10,25 @@ import type { Core } from './core.ts';
 
 const SHOWN_LIMIT = 1024 * 1024;
 
-/** Reads one run's values for display, with credentials masked. */
+/** Reads one run's values for display, with credentials masked: the reader's own, and those of whoever wrote them. */
 export class Display {
   readonly values: FileValues;
-  private readonly secrets: string[];
+  readonly secrets: RunSecrets;
 
   constructor({ store, secrets }: Core, run: StoredRun) {
     this.values = new FileValues(store.folder(run.id));
-    this.secrets = secrets;
+    this.secrets = new RunSecrets(this.values.folder, secrets);
   }
 
   mask<Data>(data: Data): Data {
-    return mask(data, this.secrets);
+    return data ? mask(data, this.secrets.toMaskIn(data)) : data;
   }
 
   /** A value that has gone missing is shown as the message that says so, and hides nothing else. */
   whole(value: Value): Json {
     try {
-      return maskValue(typed(this.values, value), this.secrets);
+      const data = typed(this.values, value);
+      return maskValue(data, this.secrets.toMaskIn(data));
     } catch (error) {
       return `[${messageOf(error)}]`;
     }

@@ -17,8 +17,8 @@ export function guardOutput(): void {
   });
 }
 
-export function write(text: string): void {
-  if (text && !stdoutClosed.aborted) process.stdout.write(text);
+export function write(text: string | Uint8Array): void {
+  if (text.length > 0 && !stdoutClosed.aborted) process.stdout.write(text);
 }
 
 /** Gives the exit code 0, for a command that ends by printing. */

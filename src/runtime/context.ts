@@ -8,6 +8,7 @@ import { FileValues } from '../store/values.ts';
 import type { Program } from '../workflow/model.ts';
 import type { LoadContext } from '../workflow/source.ts';
 import type { Config, Environment, Place } from '../workspace/types.ts';
+import { RunSecrets } from './run-secrets.ts';
 import { secretsIn } from './secrets.ts';
 
 /** What an outer run gave this process is not handed on as if it were this run's. */
@@ -29,7 +30,9 @@ export class RunContext {
   readonly values: FileValues;
   readonly artifactsDir: string;
   groupsFile: string;
+  /** The credentials in this process's environment. */
   readonly secrets: string[];
+  readonly runSecrets: RunSecrets;
   /** The next place in each `--answers` list, counting turns that have not ended. */
   readonly answerPlaces = new Map<string, number>();
   stateDir: string;
@@ -50,6 +53,7 @@ export class RunContext {
     const projectKey = createHash('sha256').update(place.project).digest('hex').slice(0, 12);
     this.stateDir = join(place.home, 'state', `${basename(place.project)}-${projectKey}`);
     this.secrets = secretsIn(place.env);
+    this.runSecrets = new RunSecrets(run.folder, this.secrets);
   }
 
   get settings(): Settings {

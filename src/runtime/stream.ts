@@ -79,7 +79,8 @@ export class Stream {
   close(): void {
     clearTimeout(this.timer);
     try {
-      if (this.file) this.spill();
+      // An event holds only text, so bytes that are not UTF-8 are kept in a file however few they are.
+      if (this.file || !isUtf8(this.slice(0, this.bytes))) this.spill();
     } finally {
       if (this.file) closeSync(this.file.fd);
     }

@@ -1,4 +1,4 @@
-import type { Runs } from '../../app/api.ts';
+import type { OutputQuery, Runs } from '../../app/api.ts';
 import type { FeedEvent } from '../../record/record.ts';
 import { drained, printError, stdoutClosed, write } from '../output.ts';
 import { feedPrinter } from './feed.ts';
@@ -9,6 +9,13 @@ const WINDOW_BYTES = 1024 * 1024;
 export interface NodePlace {
   scope: string;
   node: string;
+}
+
+/** A terminal is given text that cannot steer it. A file or a pipe is given the bytes as they were. */
+async function readWindow(runs: Runs, run: string, query: OutputQuery): Promise<{ data: Uint8Array; next: number }> {
+  const encoding = process.stdout.isTTY ? 'utf8' : 'base64';
+  const { text, next } = await runs.output(run, { ...query, encoding });
+  return { data: Buffer.from(process.stdout.isTTY ? clean(text) : text, encoding), next };
 }
 
 /** Prints all that a node streamed on stdout, so that it can be saved or piped, and its other events on stderr. */
@@ -26,11 +33,16 @@ export async function showNodeLog(
   async function printUpTo(end: number): Promise<void> {
     while (cursor.printed < end && !stdoutClosed.aborted) {
       const length = Math.min(WINDOW_BYTES, end - cursor.printed);
-      const { text, next } = await runs.output(run, { ...place, visit: cursor.visit, offset: cursor.printed, length });
+      const { data, next } = await readWindow(runs, run, {
+        ...place,
+        visit: cursor.visit,
+        offset: cursor.printed,
+        length,
+      });
       if (next <= cursor.printed) return;
       cursor.printed = next;
-      midLine = !text.endsWith('\n');
-      write(process.stdout.isTTY ? clean(text) : text);
+      midLine = data.at(-1) !== 0x0a;
+      write(data);
       await drained();
     }
   }

@@ -56,7 +56,7 @@ function offerTurn(run: RunContext, request: TurnRequest): Outcome {
 
 /** A credential is masked in all that the host agent is shown, so a command that holds one is read from a file. */
 function showable(run: RunContext, command: string): string {
-  if (maskText(command, run.secrets) === command) return command;
+  if (maskText(command, run.runSecrets.toMaskIn(command)) === command) return command;
   return `bash ${quoteFor('bare', run.values.path({ text: command }))}`;
 }
 

@@ -94,14 +94,19 @@ export function nodeRoutes(api: Api, runs: Runs): void {
     },
     async (c) => {
       const read = (offset: number): ReturnType<Runs['output']> =>
-        runs.output(c.req.valid('param').id, { ...c.req.valid('query'), offset, length: MAX_WINDOW });
+        runs.output(c.req.valid('param').id, {
+          ...c.req.valid('query'),
+          offset,
+          length: MAX_WINDOW,
+          encoding: 'base64',
+        });
       let window = await read(0);
       const { bytes } = window;
       return streamText(c, async (stream) => {
-        await stream.write(window.text);
+        await stream.write(Buffer.from(window.text, 'base64'));
         while (!stream.aborted && window.next < bytes && window.next > window.offset) {
           window = await read(window.next);
-          await stream.write(window.text);
+          await stream.write(Buffer.from(window.text, 'base64'));
         }
       });
     },

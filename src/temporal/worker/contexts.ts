@@ -7,6 +7,8 @@ import { Failure } from '../../engine/failure.ts';
 import { Refusal } from '../../errors/refusal.ts';
 import { RunContext } from '../../runtime/context.ts';
 import { answerName } from '../../runtime/performers/scripted.ts';
+import { RunSecrets } from '../../runtime/run-secrets.ts';
+import { secretsIn } from '../../runtime/secrets.ts';
 import { loadWorkflow } from '../../workflow/load.ts';
 import type { Program } from '../../workflow/model.ts';
 import type { LoadContext } from '../../workflow/source.ts';
@@ -36,6 +38,10 @@ export class Contexts {
   constructor(shared: SharedFolder, place: Place) {
     this.shared = shared;
     this.place = place;
+  }
+
+  secretsOf(run: string): RunSecrets {
+    return new RunSecrets(this.shared.run(run), secretsIn(this.place.env));
   }
 
   recall(launch: Launch): Known {

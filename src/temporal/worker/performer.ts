@@ -93,6 +93,7 @@ export class Performer {
     let entries: Entry[] = [];
     const flush = (): void => {
       try {
+        context.runSecrets.note(entries);
         if (entries.length > 0) shared.write(launch.run, { entries });
         entries = [];
       } catch {
@@ -105,6 +106,8 @@ export class Performer {
     signal.addEventListener('abort', started.cancel);
     try {
       const outcome = await started.outcome;
+      // The worker that records the outcome may not have this one's credentials.
+      context.runSecrets.note(outcome);
       if (onlyReads(effect) || this.quitting.signal.aborted) return outcome;
       const changed = await this.save(checkout);
       if (changed && !checkout.changed && lineage.length > 1) {
@@ -132,10 +135,11 @@ export class Performer {
 }
 
 /** Writes a workflow's entries to the journal. */
-export function record({ shared, checkouts }: Workplace, run: string, batch: Batch): void {
+export function record({ shared, checkouts, contexts }: Workplace, run: string, batch: Batch): void {
   for (const entry of batch.entries) {
     if (entry.type === 'run.resumed') checkouts.mark(run, entry.scope, undefined);
     if (entry.type === 'run.ended') checkouts.mark(run, entry.scope, entry.status);
   }
+  contexts.secretsOf(run).note(batch.entries);
   shared.write(run, batch);
 }
