@@ -44,7 +44,7 @@ function applyToRun(run: RunState, state: ScopeState, event: RunEvent): void {
       state.inputs = { ...state.inputs, ...event.defaults };
       if (state.shape === 'flow' && event.from) {
         Object.assign(state.flow, { at: event.from, entered: false });
-        nodeState(state, event.from).children = undefined;
+        Object.assign(nodeState(state, event.from), { children: undefined, unfinished: undefined });
       }
       for (const { id, digest } of event.outline) {
         if (state.digests.get(id) !== digest) nodeState(state, id).editedAt = state.clock;
@@ -145,6 +145,8 @@ function applyToNode(run: RunState, state: ScopeState, event: NodeEvent): void {
     case 'turn.prompted':
     case 'node.output':
     case 'tool.called':
+    case 'tool.ended':
+    case 'tool.denied':
     case 'node.notice':
       return;
   }
@@ -169,7 +171,7 @@ function ended(state: ScopeState, node: NodeState, event: Fact<'node.ended'>): v
   if (event.change) change(flow, event.change);
   if (event.next) {
     Object.assign(flow, { at: event.next.to, entered: false });
-    node.children = undefined;
+    node.children = node.unfinished = undefined;
   }
 }
 
@@ -211,7 +213,7 @@ function reset(state: ScopeState, node: NodeState, event: Fact<'node.reset'>): v
   }
   if (!node.answer?.approved || (!keep && why !== 'recheck')) node.answer = undefined;
   if (keep) return;
-  node.children = node.iteration = node.conversation = node.costUsd = undefined;
+  node.children = node.iteration = node.conversation = node.unfinished = node.costUsd = undefined;
   node.round = 1;
 }
 
@@ -221,6 +223,7 @@ function turnEnded(flow: FlowState, node: NodeState, event: Fact<'turn.ended'>):
   node.open = undefined;
   node.reasks = mismatch ? { count: (node.reasks?.count ?? 0) + 1, problem: mismatch, reply } : undefined;
   if (!mismatch) node.asked++;
+  node.unfinished = error ? conversation : undefined;
   if (error) return;
   if (!mismatch) node.reworkDue = undefined;
   node.conversation = flow.lastConversation = conversation;

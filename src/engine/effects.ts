@@ -2,7 +2,18 @@
 import type { JsonObject, Template } from '../expression/types.ts';
 import type { AgentLimits, Branch, Isolation, ShellSettings, Workflow } from '../workflow/model.ts';
 import type { Bound } from './binding.ts';
-import type { ChildEnding, Consent, Conversation, Key, Offer, RunEnding, Usage, Via } from './events.ts';
+import type {
+  AgentSession,
+  ChildEnding,
+  Consent,
+  Conversation,
+  Key,
+  Offer,
+  Outage,
+  RunEnding,
+  Usage,
+  Via,
+} from './events.ts';
 import type { Problem } from './failure.ts';
 import type { Query, QueryResult } from './query.ts';
 import type { Value } from './value.ts';
@@ -82,6 +93,8 @@ export interface TurnRequest extends Surroundings {
   requestSchema?: JsonObject;
   limits: AgentLimits;
   conversation?: Conversation;
+  /** The conversation in which the last attempt failed. */
+  unfinished?: Conversation;
   /** The last reply was not accepted, for this reason. */
   reask?: { problem: string; reply?: Value; isLast: boolean };
 }
@@ -149,6 +162,9 @@ export interface TurnOutcome {
   model: string | null;
   usage: Usage;
   conversation?: Conversation;
+  agentSession?: AgentSession;
+  /** Beside a `problem` that is the provider's. */
+  outage?: Outage;
   answer?: string;
   reply?: Value;
   /** Exactly one of these three is set. */

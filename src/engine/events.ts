@@ -70,6 +70,20 @@ export interface Offer {
 export interface Conversation {
   provider: string;
   session: Json;
+  /** For a turn that failed, a digest of what it was asked. Only the same task goes on from there. */
+  task?: string;
+}
+
+/** The provider would not serve a turn: its quota is spent, or it is down. `resetsAt` is in milliseconds since the epoch. */
+export interface Outage {
+  kind: 'quota' | 'down';
+  resetsAt?: number;
+}
+
+/** An agent's own id for a conversation, and the command with which a person can take it over. */
+export interface AgentSession {
+  id: string;
+  command?: string;
 }
 
 export interface Review {
@@ -181,7 +195,10 @@ export type NodeFact =
       provider: string;
       model: string | null;
       usage: Usage;
+      /** Beside an `error`, it is what the next attempt continues. */
       conversation?: Conversation;
+      agentSession?: AgentSession;
+      outage?: Outage;
       /** The conversation is the one that a flow's inline steps share. */
       inline?: true;
       reply?: Value;
@@ -204,7 +221,11 @@ export type NodeFact =
       | { text: string }
       | { file: string; offset: number; length: number }
     ))
-  | { type: 'tool.called'; tool: string; input: Value }
+  /** `call` pairs a call with its end. */
+  | { type: 'tool.called'; tool: string; input: Value; call?: string }
+  | { type: 'tool.ended'; tool: string; call: string; output: Value; failed?: true }
+  /** The model asked for a call that it was not allowed to make. */
+  | { type: 'tool.denied'; tool: string; input: Value }
   | { type: 'node.notice'; message: string };
 
 /** `at` is in milliseconds since the epoch. */

@@ -60,6 +60,8 @@ export interface NodeState {
   /** What its turns have cost, over its iterations, re-asks and retries. */
   costUsd?: number;
   conversation?: Conversation;
+  /** The conversation in which its last turn failed. A retry or a resume goes on from there. */
+  unfinished?: Conversation;
   reasks?: { count: number; problem: string; reply?: Value };
 
   /** The last iteration that ended. */

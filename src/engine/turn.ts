@@ -19,7 +19,7 @@ export function* performOrOffer<Type extends 'turn' | 'shell'>(
 }
 
 function* launch(task: Task, describe: () => Work<TurnRequest>): Work<Request> {
-  const { reasks, conversation } = task.state;
+  const { reasks, conversation, unfinished } = task.state;
   if (!reasks) yield* task.slot();
   const request = yield* describe();
   task.checkStop();
@@ -28,7 +28,7 @@ function* launch(task: Task, describe: () => Work<TurnRequest>): Work<Request> {
   const over = overCost(task.state.costUsd, request.limits.maxCostUsd);
   if (over) throw new Failure(`Its turns have ${over}. Raise it in the file, then resume.`, 'fatal');
   task.record({ type: 'turn.started' });
-  if (!reasks) return request;
+  if (!reasks) return unfinished ? { ...request, unfinished } : request;
   const expects = request.expects.kind === 'text' ? { ...request.expects, signal: undefined } : request.expects;
   return {
     ...request,
@@ -43,8 +43,9 @@ export function* takeTurn(task: Task, describe: () => Work<TurnRequest>, inline?
   for (;;) {
     const wasReasked = task.state.reasks !== undefined;
     const outcome = yield* performOrOffer<'turn'>(task, () => launch(task, describe));
-    const { provider, model, usage, conversation, answer, reply, problem, mismatch, result } = outcome;
-    const facts = { provider, model, usage, conversation, answer, reply, mismatch };
+    const { provider, model, usage, conversation, agentSession, outage, answer, reply, problem, mismatch, result } =
+      outcome;
+    const facts = { provider, model, usage, conversation, agentSession, outage, answer, reply, mismatch };
     task.record({ type: 'turn.ended', ...facts, inline: inline || undefined, error: problem?.message });
     if (usage.costUsd) task.machine.host.enforceBudget(task.machine.state.scope, false);
     if (problem) throw new Failure(problem.message, problem.class);

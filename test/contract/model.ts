@@ -19,7 +19,7 @@ const usage = {
 };
 
 /** Keeps each request as it was sent, and turns a call of `a/b` into one of `b` in the namespace `a`, as Codex wants. */
-function relay(url, bodies) {
+function relay(url, bodies, faults) {
   return createServer(async (request, response) => {
     try {
       const body = Buffer.concat(await request.toArray()).toString();
@@ -27,9 +27,14 @@ function relay(url, bodies) {
       const headers = { 'content-type': 'application/json', connection: 'close' };
       const answer = await fetch(url + request.url, { method: request.method, headers, body: body || undefined });
       const text = (await answer.text()).replace(/"name":"(mcp__\w+)\/(\w+)"/g, '"namespace":"$1","name":"$2"');
+      const fault = (answer.status >= 400 && faults.shift()) || {};
+      if (fault.drop) return response.destroy();
       response
-        .writeHead(answer.status, { 'content-type': answer.headers.get('content-type') ?? 'text/plain' })
-        .end(text);
+        .writeHead(answer.status, {
+          'content-type': answer.headers.get('content-type') ?? 'text/plain',
+          ...fault.headers,
+        })
+        .end(fault.body ? JSON.stringify(fault.body) : text);
     } catch {
       response.destroy();
     }
@@ -39,24 +44,27 @@ function relay(url, bodies) {
 /**
  * A model on loopback that speaks Anthropic's, OpenAI's and Google's protocols until the test ends.
  * `script` is given each request, in the shape of a chat completion, and its number from 1. It answers with
- * `{text}`, `{tool, input}`, `{status, code?}` or `{stall: true}`.
+ * `{text, finish?}`, `{tool, input}`, `{status, code?, headers?, body?}`, `{drop: true}` or `{stall: true}`.
  */
 export async function scriptedModel(script) {
   const mock = new LLMock({ host: '127.0.0.1', port: 0, logLevel: 'silent' });
   const requests = [];
   const stalled = [];
+  const faults = [];
   mock.on({ predicate: () => true }, async (request) => {
     requests.push(request);
-    const { text, tool, input, status, code, stall } = await script(request, requests.length);
+    const reply = await script(request, requests.length);
+    const { text, finish, tool, input, drop, status = drop && 500, code, stall } = reply;
+    if (status) faults.push(reply);
     if (stall) await new Promise((release) => stalled.push(release));
     const type = ERROR_TYPES[status];
     if (status) return { status, error: { message: 'The scripted model says no.', type, code } };
     const model = request.model?.startsWith('claude') ? SERVED.anthropic : SERVED.other;
-    if (!tool) return { model, usage, content: text ?? '' };
+    if (!tool) return { model, usage, content: text ?? '', finishReason: finish };
     return { model, usage, toolCalls: [{ name: tool, arguments: JSON.stringify(input) }] };
   });
   const bodies = [];
-  const front = relay(await mock.start(), bodies);
+  const front = relay(await mock.start(), bodies, faults);
   await once(front.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(async () => {
     for (const release of stalled) release();

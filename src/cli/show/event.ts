@@ -1,9 +1,11 @@
+import { startOf } from '../../errors/shorten.ts';
 import type { FeedEvent, Json, Usage } from '../../record/record.ts';
 import { cost, count, duration, oneLine, statusWord } from './text.ts';
 
 export type NodeFeedEvent = Extract<FeedEvent, { node: string }>;
 
 const TOOL_INPUT_SHOWN = 160;
+const TOOL_OUTPUT_LINES = 10;
 
 export function textOf(value: Json | undefined): string {
   return typeof value === 'string' ? value : value === undefined || value === null ? '' : JSON.stringify(value);
@@ -14,6 +16,13 @@ export function toolCall(tool: string, input: Json): string {
   const fields = typeof input === 'object' && input !== null && !Array.isArray(input) ? input : {};
   const subject = fields.command ?? fields.pattern ?? fields.file_path ?? fields.path ?? fields.url ?? input;
   return oneLine(`${tool} ${textOf(subject)}`, TOOL_INPUT_SHOWN);
+}
+
+function firstLines(text: string): string {
+  const lines = text.trimEnd().split('\n');
+  const shown = lines.slice(0, TOOL_OUTPUT_LINES).map((line) => startOf(line, TOOL_INPUT_SHOWN));
+  const left = lines.length - shown.length;
+  return [...shown, ...(left > 0 ? [`… ${count(left, 'more line')}; logs --json has all of it`] : [])].join('\n');
 }
 
 function spent({ inputTokens, outputTokens, costUsd }: Usage): string[] {
@@ -66,7 +75,8 @@ export function describeEvent(event: Exclude<FeedEvent, { type: 'node.output' }>
     case 'turn.prompted':
       return { headline: `prompt for ${oneLine(event.provider)}`, detail: textOf(event.prompt), minor: true };
     case 'turn.ended': {
-      const facts = oneLine([event.model ?? event.provider, ...spent(event.usage)].join(', '));
+      const session = event.agentSession ? [`session ${event.agentSession.id}`] : [];
+      const facts = oneLine([event.model ?? event.provider, ...spent(event.usage), ...session].join(', '));
       return { headline: `turn ended (${facts})`, detail: event.error ?? event.mismatch };
     }
     case 'step.offered':
@@ -85,5 +95,13 @@ export function describeEvent(event: Exclude<FeedEvent, { type: 'node.output' }>
       return { headline: `the child ${oneLine(event.child)} ${statusWord(event.status)}`, minor: true };
     case 'tool.called':
       return { headline: `tool ${toolCall(event.tool, event.input)}` };
+    case 'tool.ended':
+      return {
+        headline: `tool ${oneLine(event.tool)} ${event.failed ? 'failed' : 'ended'}`,
+        detail: firstLines(textOf(event.output)),
+        minor: true,
+      };
+    case 'tool.denied':
+      return { headline: `not allowed: tool ${toolCall(event.tool, event.input)}` };
   }
 }

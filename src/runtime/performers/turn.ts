@@ -1,18 +1,42 @@
+import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import type { AgentContext, TurnResult } from '../../agents/types.ts';
+import type { AgentContext, TurnRequest as AgentRequest, TurnResult } from '../../agents/types.ts';
 import { render } from '../../engine/binding.ts';
 import type { TurnOutcome, TurnRequest } from '../../engine/effects.ts';
 import { type Values, writeTyped } from '../../engine/value.ts';
-import type { Job } from '../context.ts';
+import type { Job, RunContext } from '../context.ts';
 import { Stream } from '../stream.ts';
 import { after, workingFolder } from './execute.ts';
-import { launchPrompt } from './prompt.ts';
+import { launchPrompt, taskText } from './prompt.ts';
 import { judgeStepReply, judgeText } from './reply.ts';
 import { scriptedReply } from './scripted.ts';
 
+/** A failed attempt is continued only while its task is what it was, which an edit before a resume can change. */
+function digestOf(run: RunContext, request: TurnRequest): string {
+  return createHash('sha256').update(taskText(run, request).join('\n')).digest('hex').slice(0, 16);
+}
+
+function toolReports(job: Job): Pick<AgentRequest, 'onTool' | 'onToolResult' | 'onToolDenied'> {
+  const { values } = job.run;
+  const running = new Map<string, string>();
+  return {
+    onTool(tool, input, call): void {
+      if (call !== undefined) running.set(call, tool);
+      job.report({ type: 'tool.called', tool, input: writeTyped(values, input), call });
+    },
+    onToolResult(call, output, isError): void {
+      const tool = running.get(call);
+      if (tool === undefined) return;
+      running.delete(call);
+      job.report({ type: 'tool.ended', tool, call, output: values.write(output), failed: isError || undefined });
+    },
+    onToolDenied: (tool, input) => job.report({ type: 'tool.denied', tool, input: writeTyped(values, input) }),
+  };
+}
+
 async function launch(job: Job, request: TurnRequest, prompt: string, reply: Stream): Promise<TurnResult> {
   const { run } = job;
-  const { limits, from: defaults, expects, timeoutMs } = request;
+  const { limits, from: defaults, expects, timeoutMs, unfinished } = request;
   const [{ chooseAgent }, { takeTurn }] = await Promise.all([
     import('../../agents/plan/choose.ts'),
     import('../../agents/turn.ts'),
@@ -43,6 +67,7 @@ async function launch(job: Job, request: TurnRequest, prompt: string, reply: Str
     // A reply that must give a signal or a whole result cannot be held to the schema of its output.
     schema: expects.kind === 'text' && !expects.signal ? (request.requestSchema ?? expects.schema) : undefined,
     session: request.conversation?.session,
+    unfinished: unfinished && unfinished.task === digestOf(run, request) ? unfinished.session : undefined,
     cwd,
     env,
     artifactsDir: run.artifactsDir,
@@ -51,9 +76,7 @@ async function launch(job: Job, request: TurnRequest, prompt: string, reply: Str
     groupsFile: run.groupsFile,
     signal: abort.signal,
     onText: (text) => reply.write(Buffer.from(text)),
-    onTool: (tool, input) => job.report({ type: 'tool.called', tool, input: writeTyped(run.values, input) }),
-    onToolResult: () => undefined,
-    onToolDenied: () => undefined,
+    ...toolReports(job),
     onNotice: (message) => job.report({ type: 'node.notice', message }),
   });
   clear();
@@ -69,15 +92,15 @@ export function turnOutcome(
   { expects, reask }: Pick<TurnRequest, 'expects' | 'reask'>,
   values: Values,
 ): TurnOutcome {
-  const { provider, model, usage, session, answer, text, error } = turn;
-  const facts = { type: 'turn', provider, model, usage, answer } as const;
-  if (error) return { ...facts, problem: error };
+  const { provider, model, usage, session, agentSession, outage, answer, text, error } = turn;
+  const facts = { type: 'turn', provider, model, usage, agentSession, answer } as const;
+  const conversation = session === undefined ? undefined : { provider, session };
+  if (error) return { ...facts, conversation, outage, problem: error };
   if (text.trim() === '') return { ...facts, problem: { message: 'The agent gave an empty reply.', class: 'other' } };
   const verdict =
     expects.kind === 'text'
       ? judgeText(text, expects, values)
       : judgeStepReply(text, expects, values, reask?.isLast ?? false);
-  const conversation = session === undefined ? undefined : { provider, session };
   return { ...facts, conversation, ...verdict, reply: 'mismatch' in verdict ? values.write(text) : undefined };
 }
 
@@ -92,7 +115,9 @@ export async function performTurn(job: Job, request: TurnRequest): Promise<TurnO
       ? scriptedReply(answers, [key.node, request.name], run.answerPlaces)
       : await launch(job, request, prompt, reply);
     if (reply.bytes === 0 && turn.text) reply.write(Buffer.from(turn.text));
-    return turnOutcome(turn, request, run.values);
+    const outcome = turnOutcome(turn, request, run.values);
+    if (outcome.problem && outcome.conversation) outcome.conversation.task = digestOf(run, request);
+    return outcome;
   } finally {
     reply.close();
   }

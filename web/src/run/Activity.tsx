@@ -1,4 +1,17 @@
-import { Bot, Check, Hand, Info, type LucideIcon, MessageSquare, Repeat, RotateCcw, Wrench, X } from 'lucide-react';
+import {
+  Ban,
+  Bot,
+  Check,
+  CornerDownRight,
+  Hand,
+  Info,
+  type LucideIcon,
+  MessageSquare,
+  Repeat,
+  RotateCcw,
+  Wrench,
+  X,
+} from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { FeedEvent, Json } from '../api/types.ts';
 import { asText, cost, count, duration, tokens, VIA } from '../ui/format.ts';
@@ -31,6 +44,19 @@ function entryOf(event: FeedEvent): Entry | undefined {
       return { icon: MessageSquare, title: 'Offered to the host agent', body: event.prompt };
     case 'tool.called':
       return { icon: Wrench, title: event.tool, hint: gist(event.input), body: event.input };
+    case 'tool.ended': {
+      const { tool, output, failed } = event;
+      const title = `${tool} ${failed ? 'failed' : 'gave'}`;
+      return { icon: failed ? X : CornerDownRight, title, hint: asText(output ?? ''), body: output, failed };
+    }
+    case 'tool.denied':
+      return {
+        icon: Ban,
+        title: `${event.tool} was not allowed`,
+        hint: gist(event.input),
+        body: event.input,
+        failed: true,
+      };
     case 'turn.ended': {
       const { error, mismatch, model, usage, reply } = event;
       if (error) return { icon: X, title: 'The turn failed', hint: error, body: error, failed: true };
