@@ -1,5 +1,5 @@
-import { everBegunIn, isRepetition } from './consent.ts';
-import type { Consent, Event, FlowChange, NodeEvent, RunEvent } from './events.ts';
+import type { Choices, Event, FlowChange, NodeEvent, RunEvent } from './events.ts';
+import { everBegunIn, isRepetition } from './irreversible.ts';
 import { addressOf, enclosingScopes } from './scope.ts';
 import { type FlowState, type NodeState, nodeState, type RunState, type ScopeState } from './state.ts';
 import { sameValue } from './value.ts';
@@ -28,7 +28,7 @@ function begin(event: Fact<'run.started'>): ScopeState {
     arguments: event.arguments,
     clock: 0,
     digests: new Map(event.outline.map((node) => [node.id, node.digest])),
-    consent: event.consent ?? { rerun: [], assumeDone: [] },
+    choices: event.consent ?? { rerun: [], assumeDone: [] },
     nodes: new Map(),
     convergeRound: 1,
     flow: { entered: false, steps: 0, variables: new Map(), lists: new Map() },
@@ -40,7 +40,7 @@ function applyToRun(run: RunState, state: ScopeState, event: RunEvent): void {
   switch (event.type) {
     case 'run.resumed':
       state.ending = state.stopping = undefined;
-      state.consent = event.consent;
+      state.choices = event.consent;
       state.inputs = { ...state.inputs, ...event.defaults };
       if (state.shape === 'flow' && event.from) {
         Object.assign(state.flow, { at: event.from, entered: false });
@@ -77,11 +77,11 @@ function spend(run: RunState, scope: string, turns: number, costUsd: number): vo
   }
 }
 
-/** Consent is for one start, so it is used up. */
-function useConsent(state: ScopeState, isUsed: (address: string) => boolean): void {
-  const { rerun, assumeDone }: Consent = state.consent;
+/** A `--rerun` or `--assume-done` is for one start, so it is used up. */
+function useChoices(state: ScopeState, isUsed: (address: string) => boolean): void {
+  const { rerun, assumeDone }: Choices = state.choices;
   if (rerun.length + assumeDone.length === 0) return;
-  state.consent = { rerun: rerun.filter((a) => !isUsed(a)), assumeDone: assumeDone.filter((a) => !isUsed(a)) };
+  state.choices = { rerun: rerun.filter((a) => !isUsed(a)), assumeDone: assumeDone.filter((a) => !isUsed(a)) };
 }
 
 function applyToNode(run: RunState, state: ScopeState, event: NodeEvent): void {
@@ -136,7 +136,7 @@ function applyToNode(run: RunState, state: ScopeState, event: NodeEvent): void {
       node.children ??= new Map();
       const { child, digest, visit, attempt } = event;
       node.children.set(event.index, { scope: child, digest, visit, attempt });
-      useConsent(state, (address) => address.startsWith(addressOf(child, '')));
+      useChoices(state, (address) => address.startsWith(addressOf(child, '')));
       return;
     }
     case 'child.ended':
@@ -161,7 +161,7 @@ function ended(state: ScopeState, node: NodeState, event: Fact<'node.ended'>): v
   if (state.shape === 'flow' && unfinished && !event.next && !output && !summary) return;
   Object.assign(node, { output, summary });
   if (!sameValue(status === 'succeeded' ? output : undefined, node.previous)) node.changedAt = state.clock;
-  if (status === 'succeeded') useConsent(state, (address) => address === addressOf(state.scope, event.node));
+  if (status === 'succeeded') useChoices(state, (address) => address === addressOf(state.scope, event.node));
   if (state.shape === 'graph') return;
 
   const { flow } = state;

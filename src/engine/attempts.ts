@@ -1,7 +1,6 @@
 import type { Retry } from '../workflow/model.ts';
 import type { NodeEnding, NodeFact } from './events.ts';
 import { Failure, Stopped } from './failure.ts';
-import { addressOf } from './scope.ts';
 import type { Task, Work } from './task.ts';
 
 const LONGEST_DELAY_MS = 60 * 60 * 1000;
@@ -43,14 +42,4 @@ export function* withAttempts<Ending extends NodeEnding>(
       task.record({ type: 'node.retrying', error: error.message, delayMs });
     }
   }
-}
-
-/** How a node ends without starting: taken as done on a resume, or too dangerous for a trial run. */
-export function excused(task: Task, irreversible: boolean | undefined): NodeEnding | undefined {
-  const { state, host } = task.machine;
-  if (state.consent.assumeDone.includes(addressOf(state.scope, task.node))) {
-    return { status: 'succeeded', output: task.state.previous, reason: 'It was assumed done on resume.' };
-  }
-  if (!irreversible || !host.settings.scripted) return undefined;
-  return { status: 'skipped', reason: 'It is irreversible, and the run uses --answers.', cause: { kind: 'scripted' } };
 }

@@ -1,16 +1,16 @@
 // The one way to run children, for a graph's `workflow` and `fan_out` and a flow's two steps alike.
 import type { ChildCall } from '../workflow/model.ts';
 import type { Bound, Held } from './binding.ts';
-import { consentUnder, needsConsent, withoutConsent } from './consent.ts';
 import type { ChildRequest, Outcome } from './effects.ts';
 import type { ChildEnding } from './events.ts';
 import { Failure } from './failure.ts';
+import { askForChoice, choicesUnder, withoutChoice } from './irreversible.ts';
 import type { QueryResult } from './query.ts';
 import { addressOf, childScope } from './scope.ts';
 import type { ChildState } from './state.ts';
 import type { Task, Work } from './task.ts';
 
-export interface Brood {
+export interface ChildSet {
   call: ChildCall;
   /** The indexes to start a child for, in order. */
   indexes: number[];
@@ -38,12 +38,12 @@ function failedChild(error: string): ChildEnding {
   return { status: 'failed', error, irreversible: [], unfinished: [] };
 }
 
-function* inputsFor(task: Task, { call, each }: Brood, index: number): Work<QueryResult['call']> {
+function* inputsFor(task: Task, { call, each }: ChildSet, index: number): Work<QueryResult['call']> {
   const own = each?.(index) ?? {};
   return yield* task.read({
     kind: 'call',
     workflow: call.workflow,
-    declared: task.machine.host.program.children[call.workflow]?.inputs,
+    declared: task.machine.engine.program.children[call.workflow]?.inputs,
     inputs: [...task.bindAll(call.inputs, own.task), ...(own.inputs ?? [])],
     literals: call.literals,
     arguments: own.arguments ?? (call.arguments && task.bind(call.arguments, own.task)),
@@ -54,11 +54,11 @@ class Children {
   running = 0;
   failed = false;
   private readonly task: Task;
-  private readonly brood: Brood;
+  private readonly set: ChildSet;
 
-  constructor(task: Task, brood: Brood) {
+  constructor(task: Task, set: ChildSet) {
     this.task = task;
-    this.brood = brood;
+    this.set = set;
   }
 
   isCurrent(child: ChildState | undefined): boolean {
@@ -66,13 +66,13 @@ class Children {
   }
 
   private ended(index: number, child: string, ending: ChildEnding): void {
-    this.task.record({ type: 'child.ended', index, child, list: this.brood.list, ...ending });
+    this.task.record({ type: 'child.ended', index, child, list: this.set.list, ...ending });
     this.failed ||= ending.status !== 'succeeded';
     if (ending.cancelsRoot) this.task.machine.stop({ status: 'cancelled', error: ending.error, cancelsRoot: true });
   }
 
   perform(index: number, child: string, action: ChildRequest['action']): void {
-    const { call, each, maxParallel } = this.brood;
+    const { call, each, maxParallel } = this.set;
     const spread = each !== undefined && maxParallel > 1;
     this.running++;
     this.task.begin({ type: 'child', child, workflow: call.workflow, action, spread }, (outcome: Outcome) => {
@@ -84,77 +84,77 @@ class Children {
 
   /** Starts the child at an index, resumes it, or leaves it alone if it has done this same work. */
   *open(index: number): Work<void> {
-    const { task, brood } = this;
+    const { task, set } = this;
     const { scope, node, visit, attempt } = task.key;
     const fresh = childScope(scope, node, index, visit, attempt);
     const announce = (child: string, digest: string): void =>
-      task.record({ type: 'child.started', index, child, workflow: brood.call.workflow, digest });
+      task.record({ type: 'child.started', index, child, workflow: set.call.workflow, digest });
     let given: QueryResult['call'];
     try {
-      given = yield* inputsFor(task, brood, index);
+      given = yield* inputsFor(task, set, index);
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       announce(fresh, '');
       return this.ended(index, fresh, failedChild(error.message));
     }
     task.checkStop();
-    const digest = digestOf(JSON.stringify([brood.call.workflow, given]));
+    const digest = digestOf(JSON.stringify([set.call.workflow, given]));
     const known = task.state.children?.get(index);
-    const consent = consentUnder(task.machine.state.consent, addressOf(fresh, ''));
+    const choices = choicesUnder(task.machine.state.choices, addressOf(fresh, ''));
     if (known?.digest === digest) {
       if (known.ending?.status === 'succeeded') return;
       announce(known.scope, digest);
-      return this.perform(index, known.scope, { kind: 'resume', consent });
+      return this.perform(index, known.scope, { kind: 'resume', choices });
     }
-    const unasked = withoutConsent(task.state.beganBelow?.get(index) ?? [], consent);
-    if (unasked.length > 0 && task.machine.state.shape === 'graph') throw new Failure(needsConsent(unasked), 'fatal');
+    const unasked = withoutChoice(task.state.beganBelow?.get(index) ?? [], choices);
+    if (unasked.length > 0 && task.machine.state.shape === 'graph') throw new Failure(askForChoice(unasked), 'fatal');
     announce(fresh, digest);
-    this.perform(index, fresh, { kind: 'start', ...given, consent });
+    this.perform(index, fresh, { kind: 'start', ...given, choices });
   }
 }
 
 /** Runs the children and waits for all that started. Their endings are then in the task's state. */
-export function* runChildren(task: Task, brood: Brood): Work<void> {
-  const children = new Children(task, brood);
-  const { host } = task.machine;
+export function* runChildren(task: Task, set: ChildSet): Work<void> {
+  const children = new Children(task, set);
+  const { engine } = task.machine;
   for (const [index, child] of task.state.children ?? []) {
     if (!child.ending) children.perform(index, child.scope, { kind: 'attach' });
     else if (children.isCurrent(child)) children.failed ||= child.ending.status !== 'succeeded';
   }
   if (task.machine.stopping) task.halt(task.machine.stopping);
 
-  const late = { status: 'failed', error: `It timed out after ${brood.timeoutMs} ms.` } as const;
+  const late = { status: 'failed', error: `It timed out after ${set.timeoutMs} ms.` } as const;
   let timedOut = false;
   const deadline =
-    brood.timeoutMs &&
-    task.begin({ type: 'wait', ms: brood.timeoutMs, background: true }, (outcome) => {
+    set.timeoutMs &&
+    task.begin({ type: 'wait', ms: set.timeoutMs, background: true }, (outcome) => {
       timedOut = outcome.type === 'wait';
       if (timedOut) task.halt({ ending: late, mode: 'cancel' });
     });
   try {
-    for (const index of brood.indexes) {
+    for (const index of set.indexes) {
       if (children.isCurrent(task.state.children?.get(index))) continue;
-      yield* task.until(() => children.running < brood.maxParallel);
-      if (timedOut || (children.failed && brood.failFast)) break;
+      yield* task.until(() => children.running < set.maxParallel);
+      if (timedOut || (children.failed && set.failFast)) break;
       yield* task.slot();
       yield* children.open(index);
     }
   } finally {
     while (children.running > 0) yield;
-    if (deadline) host.cancel(deadline, { ending: late, mode: 'cancel' });
+    if (deadline) engine.cancel(deadline, { ending: late, mode: 'cancel' });
   }
   if (timedOut) throw new Failure(late.error, 'transient');
   if (children.failed) task.checkStop();
 }
 
 /** Why the first of these children that did not succeed did not. */
-export function firstFailure(task: Task, brood: Brood): string | undefined {
-  for (const index of brood.indexes) {
+export function firstFailure(task: Task, set: ChildSet): string | undefined {
+  for (const index of set.indexes) {
     const child = task.state.children?.get(index);
     if (!child?.ending || child.ending.status === 'succeeded') continue;
-    const which = brood.each ? ` for item ${index}` : '';
+    const which = set.each ? ` for item ${index}` : '';
     const how = child.ending.status === 'failed' ? 'failed' : 'was cancelled';
-    return `The child "${brood.call.workflow}"${which} ${how}: ${child.ending.error}`;
+    return `The child "${set.call.workflow}"${which} ${how}: ${child.ending.error}`;
   }
   return undefined;
 }

@@ -1,39 +1,25 @@
-// What the engine asks its host to do, and what comes back. All of it is plain JSON.
+// What the engine asks the runtime to do, and what comes back. All of it is plain JSON.
 import type { JsonObject, Template } from '../expression/types.ts';
-import type { AgentLimits, Branch, Isolation, ShellSettings, Workflow } from '../workflow/model.ts';
+import type { AgentLimits, Isolation, ShellSettings, Workflow } from '../workflow/model.ts';
 import type { Bound } from './binding.ts';
 import type {
   AgentSession,
   ChildEnding,
-  Consent,
+  Choices,
   Conversation,
+  HostTask,
   Key,
-  Offer,
   Outage,
   RunEnding,
   Usage,
   Via,
 } from './events.ts';
+import type { AgentExpectation } from './expectation.ts';
 import type { Problem } from './failure.ts';
 import type { Query, QueryResult } from './query.ts';
 import type { Value } from './value.ts';
 
-/** What an agent's reply or a host agent's result must be. */
-export type Expectation =
-  /** With a `signal`, only the reply that gives it is checked against the schema. */
-  | { kind: 'text'; schema?: JsonObject; signal?: string }
-  | { kind: 'instruction' | 'review'; schema?: JsonObject }
-  | { kind: 'decision'; schema?: JsonObject; branches: Branch[]; allowSummaryFallback: boolean }
-  | ShellExpectation;
-
-export interface ShellExpectation {
-  kind: 'shell';
-  settings: ShellSettings;
-  /** The file that takes the command's output. */
-  capture?: string;
-}
-
-export type AgentExpectation = Exclude<Expectation, ShellExpectation>;
+export type { AgentExpectation, Expectation, ShellExpectation } from './expectation.ts';
 
 /** The workflow that an effect comes from: its defaults for agents, and where to look for its files. */
 export type Provenance = Pick<Workflow, 'file' | 'dialect' | 'provider' | 'model' | 'effort' | 'lenientLimits'>;
@@ -104,8 +90,8 @@ export interface ChildRequest {
   child: string;
   workflow: string;
   action:
-    | { kind: 'start'; inputs: Record<string, Value>; arguments: Value; consent?: Consent }
-    | { kind: 'resume'; consent: Consent }
+    | { kind: 'start'; inputs: Record<string, Value>; arguments: Value; choices?: Choices }
+    | { kind: 'resume'; choices: Choices }
     /** The child was already running when this engine was woken. */
     | { kind: 'attach' };
   /** The child may run beside its siblings, and shares no checkout with them on a cluster. */
@@ -195,7 +181,7 @@ export type Outcome =
   | GateAnswer
   | { type: 'shell'; result: Result; byHost?: true }
   /** A host agent has the step. Its result comes later, by ticket. */
-  | { type: 'offered'; offer: Offer }
+  | { type: 'offered'; offer: HostTask }
   | { type: 'child'; ending: ChildEnding }
   | { type: 'wait' }
   | { type: 'read'; result: QueryResult[keyof QueryResult] }

@@ -1,7 +1,7 @@
 // The journal's format. A release reads every event that an earlier one wrote: add fields, never change one.
 import type { Json, Operator } from '../expression/types.ts';
 import type { Isolation, Shape } from '../workflow/model.ts';
-import type { Expectation } from './effects.ts';
+import type { Expectation } from './expectation.ts';
 import type { Value } from './value.ts';
 
 export type EndStatus = 'succeeded' | 'failed' | 'cancelled';
@@ -56,7 +56,7 @@ export type SkipCause =
 export type Via = 'terminal' | 'cli' | 'browser' | 'http' | 'elicitation' | 'host' | 'api';
 
 /** A step handed to the agent in the user's chat. */
-export interface Offer {
+export interface HostTask {
   name: string;
   type: string;
   isolation: Isolation;
@@ -129,8 +129,8 @@ export interface RunEnding {
   cancelsRoot?: true;
 }
 
-/** What a person said about irreversible nodes when resuming, by their addresses, such as `each[2]/send`. */
-export interface Consent {
+/** What a person chose for irreversible nodes when resuming, by their addresses. Events keep it as `consent`. */
+export interface Choices {
   rerun: string[];
   assumeDone: string[];
 }
@@ -153,13 +153,13 @@ export type RunFact =
       outline: OutlineNode[];
       inputs: Record<string, Value>;
       arguments: Value;
-      consent?: Consent;
+      consent?: Choices;
     }
   | {
       type: 'run.resumed';
       hash: string;
       outline: OutlineNode[];
-      consent: Consent;
+      consent: Choices;
       from?: string;
       /** Those of the inputs that the file has declared since. */
       defaults?: Record<string, Value>;
@@ -208,7 +208,7 @@ export type NodeFact =
       /** The list of `--answers` that the reply came from. */
       answer?: string;
     }
-  | { type: 'step.offered'; ticket: string; offer: Offer }
+  | { type: 'step.offered'; ticket: string; offer: HostTask }
   | { type: 'gate.opened'; ticket: string; message: Value; viaPerson: boolean }
   | { type: 'gate.answered'; ticket: string; approved: boolean; text?: Value; via: Via }
   | { type: 'loop.iterated'; iteration: number; output: Value; finished: boolean }

@@ -1,15 +1,24 @@
 import { longerName } from '../expression/text.ts';
 import type { Builtin, Origin, Template } from '../expression/types.ts';
 import type { Held } from './binding.ts';
-import { isSettled } from './state.ts';
-import type { Task } from './task.ts';
+import type { Settings } from './settings.ts';
+import { isSettled, type NodeState, type ScopeState } from './state.ts';
 import type { Value } from './value.ts';
+
+/** The part of a task that decides what its references stand for. */
+interface Reader {
+  node: string;
+  state: NodeState;
+  loop?: string;
+  untested?: Value;
+  machine: { state: ScopeState; engine: { settings: Settings } };
+}
 
 /** A flow's steps say how they went in the words of a result. */
 const STEP_STATUS: Record<string, string> = { succeeded: 'success', failed: 'failure' };
 
-function builtin(task: Task, name: Builtin): Value | undefined {
-  const { state, host } = task.machine;
+function builtin(task: Reader, name: Builtin): Value | undefined {
+  const { state, engine } = task.machine;
   const loop = task.loop === undefined ? undefined : state.nodes.get(task.loop);
   switch (name) {
     case 'ARGUMENTS':
@@ -25,7 +34,7 @@ function builtin(task: Task, name: Builtin): Value | undefined {
     case 'LOOP_USER_INPUT':
       return loop?.answer?.text;
     default:
-      return { text: host.settings.builtins[name] ?? '' };
+      return { text: engine.settings.builtins[name] ?? '' };
   }
 }
 
@@ -46,7 +55,7 @@ export function withGivenInputs(template: Template, inputs: Record<string, Value
 }
 
 /** What a reference stands for now. Nothing is read, so this costs the same for any size of value. */
-export function lookUp(task: Task, from: Origin): Held {
+export function lookUp(task: Reader, from: Origin): Held {
   const { state } = task.machine;
   switch (from.kind) {
     case 'builtin':

@@ -1,41 +1,15 @@
-import type { Builtin } from '../expression/types.ts';
-import type { Program, Workflow } from '../workflow/model.ts';
-import type { Outcome, Provenance, Request, Stop } from './effects.ts';
-import type { Event, Key, RunEnding, RunFact } from './events.ts';
+import type { Workflow } from '../workflow/model.ts';
+import type { Provenance, Stop } from './effects.ts';
+import type { RunEnding, RunFact } from './events.ts';
 import { Queue } from './queue.ts';
 import type { ScopeState } from './state.ts';
-import { Task, type Work } from './task.ts';
+import { type Engine, Task, type TaskOwner, type Work } from './task.ts';
 
-export interface Settings {
-  /** The built-in values that depend on where the run is. */
-  builtins: Partial<Record<Builtin, string>>;
-  /** Replies come from `--answers`, so irreversible nodes are skipped. */
-  scripted: boolean;
-  /** Turns are launched, and count against `max_agent_turns`. A host agent's are not. */
-  launches: boolean;
-}
-
-/** What a machine needs from the tree that it lives in. */
-export interface Host {
-  readonly program: Program;
-  readonly settings: Settings;
-  readonly now: number;
-  /** Start nothing new, so that the run comes to rest where it can be woken again. */
-  readonly holding: boolean;
-  /** Answers that have come for open tickets. */
-  readonly answers: Map<string, Outcome>;
-  readonly ticketHolders: Map<string, Task>;
-  record(event: Event): void;
-  perform(request: Request, key: Key, reply: (outcome: Outcome) => void): number;
-  cancel(id: number, stop: Stop): void;
-  later(job: () => void): void;
-  /** Checks the budgets above a scope. If one is spent it stops that level, and says why. */
-  enforceBudget(scope: string, launching: boolean): string | undefined;
-}
+export type { Settings } from './settings.ts';
 
 /** Runs one workflow: its tasks, their slots, and how it stops. A graph or a flow decides which tasks there are. */
-export class Machine<Shape extends Workflow = Workflow> {
-  readonly host: Host;
+export class Machine<Shape extends Workflow = Workflow> implements TaskOwner {
+  readonly engine: Engine;
   readonly workflow: Shape;
   readonly state: ScopeState;
   readonly provenance: Provenance;
@@ -46,8 +20,8 @@ export class Machine<Shape extends Workflow = Workflow> {
   private readonly slotQueue = new Queue<Task>();
   private readonly onEnd: () => void;
 
-  constructor(host: Host, workflow: Shape, state: ScopeState, onEnd: () => void) {
-    this.host = host;
+  constructor(engine: Engine, workflow: Shape, state: ScopeState, onEnd: () => void) {
+    this.engine = engine;
     this.workflow = workflow;
     this.state = state;
     this.onEnd = onEnd;
@@ -57,12 +31,12 @@ export class Machine<Shape extends Workflow = Workflow> {
   }
 
   record(fact: RunFact): void {
-    this.host.record({ ...fact, at: this.host.now, scope: this.state.scope });
+    this.engine.record({ ...fact, at: this.engine.now, scope: this.state.scope });
   }
 
   /** `begin` starts the tasks that the state calls for. */
   wake(begin: () => void): void {
-    this.host.later(() => {
+    this.engine.later(() => {
       this.awake = true;
       begin();
       this.endIfStopped();
@@ -71,15 +45,17 @@ export class Machine<Shape extends Workflow = Workflow> {
 
   /** `then` runs once the task has given up its slot. */
   spawn<Result>(node: string, work: (task: Task) => Work<Result>, then: (result: Result) => void): Task {
-    const task: Task = new Task(this, node, function* (): Work<void> {
-      const result = yield* work(task);
-      task.machine.drop(task);
-      then(result);
-      task.machine.endIfStopped();
-    });
+    const task = new Task(this, node, (own) => this.finish(own, work(own), then));
     this.tasks.set(node, task);
     task.nudge();
     return task;
+  }
+
+  private *finish<Result>(task: Task, work: Work<Result>, then: (result: Result) => void): Work<void> {
+    const result = yield* work;
+    this.drop(task);
+    then(result);
+    this.endIfStopped();
   }
 
   /** Abandons a task where it stands. */
@@ -118,7 +94,7 @@ export class Machine<Shape extends Workflow = Workflow> {
     if (!this.state.stopping) this.record({ type: 'run.stopping', ...ending });
     this.stopping = { ending: this.state.stopping ?? ending, mode };
     for (const task of this.tasks.values()) task.halt(this.stopping);
-    this.host.later(() => this.endIfStopped());
+    this.engine.later(() => this.endIfStopped());
   }
 
   private endIfStopped(): void {

@@ -1,5 +1,5 @@
 // Everything that the engine needs to know about the content of values. It answers a query itself when
-// the values are inline, and asks its host to when one is stored.
+// the values are inline, and asks the runtime to when one is stored.
 import { asText, compare, fieldOf, holds, isContainer, parseJson } from '../expression/evaluate.ts';
 import { hasSignal } from '../expression/signal.ts';
 import type { Condition, Json, JsonObject } from '../expression/types.ts';
@@ -125,16 +125,16 @@ export function answerQuery(query: Query, values: Values): QueryResult[keyof Que
   }
 }
 
-const NEEDS_HOST = Symbol('needs the host');
+const NEEDS_RUNTIME = Symbol('needs the runtime');
 
 const inlineValues: Values = {
   read(value: Value): string {
     if ('text' in value) return value.text;
-    throw NEEDS_HOST;
+    throw NEEDS_RUNTIME;
   },
   parse: (value: Value): Json | undefined => parseJson(inlineValues.read(value)),
   write(text: string, json?: true): Value {
-    if (text.length > INLINE_LIMIT) throw NEEDS_HOST;
+    if (text.length > INLINE_LIMIT) throw NEEDS_RUNTIME;
     return json ? { text, json } : { text };
   },
 };
@@ -144,7 +144,7 @@ export function answerInline(query: Query): QueryResult[keyof QueryResult] | und
   try {
     return answerQuery(query, inlineValues);
   } catch (error) {
-    if (error === NEEDS_HOST) return undefined;
+    if (error === NEEDS_RUNTIME) return undefined;
     throw error;
   }
 }

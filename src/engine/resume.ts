@@ -1,29 +1,13 @@
 import type { Workflow } from '../workflow/model.ts';
-import { allBegun, needsConsent, withoutConsent } from './consent.ts';
-import type { Consent, ResetReason } from './events.ts';
+import type { Choices } from './events.ts';
 import { ResumeRefused } from './failure.ts';
 import { planFlowResume } from './flow/resume.ts';
 import { planGraphResume } from './graph/resume.ts';
+import { allBegun, askForChoice, withoutChoice } from './irreversible.ts';
+import type { ResumePlan } from './resume-plan.ts';
 import { addressOf, namesAddress } from './scope.ts';
 import type { ScopeState } from './state.ts';
 import { memoryValues, type Value, writeTyped } from './value.ts';
-
-export interface Reset {
-  node: string;
-  kind: string;
-  why: ResetReason;
-  keep?: true;
-  round?: number;
-}
-
-export interface ResumePlan {
-  resets: Reset[];
-  /** The addresses of irreversible nodes that have started, and would again. */
-  again: string[];
-  notices: string[];
-  /** A flow's step to enter at, by its id. */
-  from?: string;
-}
 
 /** What a resume would do. It records nothing, and throws `ResumeRefused` if it cannot be done. */
 export function planResume(workflow: Workflow, state: ScopeState, from?: string): ResumePlan {
@@ -46,13 +30,13 @@ export function newDefaults({ name, inputs = {} }: Workflow, state: ScopeState):
   return defaults.length > 0 ? Object.fromEntries(defaults) : undefined;
 }
 
-export function requireConsent(plan: ResumePlan, consent: Consent): void {
-  const unasked = withoutConsent(plan.again, consent);
-  if (unasked.length > 0) throw new ResumeRefused(needsConsent(unasked));
+export function requireChoices(plan: ResumePlan, choices: Choices): void {
+  const unasked = withoutChoice(plan.again, choices);
+  if (unasked.length > 0) throw new ResumeRefused(askForChoice(unasked));
 }
 
 /** Turns the names that a person typed into the addresses of nodes that have started. */
-export function resolveConsent(state: ScopeState, typed: Consent): Consent {
+export function resolveChoices(state: ScopeState, typed: Choices): Choices {
   const stopped = [...state.nodes].filter(([, node]) => node.status === 'failed' || node.status === 'cancelled');
   const known = [...new Set([...allBegun(state), ...stopped.map(([id]) => addressOf(state.scope, id))])];
   const resolve = (name: string): string[] => {
@@ -63,8 +47,8 @@ export function resolveConsent(state: ScopeState, typed: Consent): Consent {
       `"${name}" is neither an irreversible node that has started nor one that failed.${choices}`,
     );
   };
-  const consent = { rerun: typed.rerun.flatMap(resolve), assumeDone: typed.assumeDone.flatMap(resolve) };
-  const both = consent.rerun.find((address) => consent.assumeDone.includes(address));
+  const choices = { rerun: typed.rerun.flatMap(resolve), assumeDone: typed.assumeDone.flatMap(resolve) };
+  const both = choices.rerun.find((address) => choices.assumeDone.includes(address));
   if (both) throw new ResumeRefused(`"${both}" is named by both --rerun and --assume-done. Choose one.`);
-  return consent;
+  return choices;
 }

@@ -1,5 +1,5 @@
 // A run's state, which is only ever changed by applying an event; see apply.ts.
-import type { ChildEnding, Consent, Conversation, NodeStatus, ResetReason, RunEnding } from './events.ts';
+import type { ChildEnding, Choices, Conversation, NodeStatus, ResetReason, RunEnding } from './events.ts';
 import type { Value } from './value.ts';
 
 export interface ChildState {
@@ -109,7 +109,7 @@ export interface ScopeState {
   /** Counts the events applied. */
   clock: number;
   digests: Map<string, string | undefined>;
-  consent: Consent;
+  choices: Choices;
   nodes: Map<string, NodeState>;
   convergeRound: number;
   flow: FlowState;

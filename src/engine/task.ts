@@ -1,12 +1,13 @@
 import type { Template } from '../expression/types.ts';
+import type { Program, Workflow } from '../workflow/model.ts';
 import { type Bound, type Held, soleValue } from './binding.ts';
-import { type Outcome, onlyReads, type Request, type Stop } from './effects.ts';
-import type { Key, NodeFact } from './events.ts';
+import { type Outcome, onlyReads, type Provenance, type Request, type Stop } from './effects.ts';
+import type { Event, Key, NodeFact, RunEnding } from './events.ts';
 import { Failure, Stopped } from './failure.ts';
 import { lookUp, withGivenInputs } from './lookup.ts';
-import type { Machine } from './machine.ts';
 import { answerInline, type Query, type QueryResult } from './query.ts';
-import { type NodeState, nodeState } from './state.ts';
+import type { Settings } from './settings.ts';
+import { type NodeState, nodeState, type ScopeState } from './state.ts';
 import type { Value } from './value.ts';
 
 /**
@@ -17,9 +18,39 @@ export type Work<Result> = Generator<undefined, Result, undefined>;
 
 type OutcomeOf<Type extends Outcome['type']> = Extract<Outcome, { type: Type }>;
 
+/** What machines and tasks need from the tree that they live in. */
+export interface Engine {
+  readonly program: Program;
+  readonly settings: Settings;
+  readonly now: number;
+  /** Start nothing new, so that the run comes to rest where it can be woken again. */
+  readonly holding: boolean;
+  /** Answers that have come for open tickets. */
+  readonly answers: Map<string, Outcome>;
+  readonly ticketHolders: Map<string, Task>;
+  record(event: Event): void;
+  perform(request: Request, key: Key, reply: (outcome: Outcome) => void): number;
+  cancel(id: number, stop: Stop): void;
+  later(job: () => void): void;
+  /** Checks the budgets above a scope. If one is spent it stops that level, and says why. */
+  enforceBudget(scope: string, launching: boolean): string | undefined;
+}
+
+/** What a task needs from the machine that runs its workflow. */
+export interface TaskOwner {
+  readonly engine: Engine;
+  readonly workflow: Workflow;
+  readonly state: ScopeState;
+  readonly provenance: Provenance;
+  readonly stopping?: Stop;
+  requestSlot(task: Task): void;
+  releaseSlot(task: Task): void;
+  stop(ending: RunEnding): void;
+}
+
 /** One active node or step, and all that it can do: record, perform an effect, wait. */
 export class Task {
-  readonly machine: Machine;
+  readonly machine: TaskOwner;
   readonly node: string;
   readonly state: NodeState;
   holdsSlot = false;
@@ -31,11 +62,11 @@ export class Task {
   private nudged = false;
   private readonly effects = new Map<number, Request>();
 
-  constructor(machine: Machine, node: string, work: () => Work<void>) {
+  constructor(machine: TaskOwner, node: string, work: (task: Task) => Work<void>) {
     this.machine = machine;
     this.node = node;
     this.state = nodeState(machine.state, node);
-    this.work = work();
+    this.work = work(this);
   }
 
   get key(): Key {
@@ -46,20 +77,20 @@ export class Task {
   get ticket(): string {
     if (this.state.open) return this.state.open.ticket;
     const { scope, node, visit, attempt } = this.key;
-    const run = this.machine.host.settings.builtins.RUN_ID?.slice(0, 6);
+    const run = this.machine.engine.settings.builtins.RUN_ID?.slice(0, 6);
     return `${scope}${node}#${visit}.${attempt}.${this.state.asked}.${run}`;
   }
 
   record(fact: NodeFact, key: Partial<Key> = {}): void {
     // An object that starts with a spread and then gains a key costs V8 a new hidden class each time.
-    this.machine.host.record({ at: this.machine.host.now, ...fact, ...this.key, ...key });
+    this.machine.engine.record({ at: this.machine.engine.now, ...fact, ...this.key, ...key });
   }
 
   /** Has the work look again at what it is waiting for. */
   nudge(): void {
     if (this.nudged) return;
     this.nudged = true;
-    this.machine.host.later(() => {
+    this.machine.engine.later(() => {
       this.nudged = false;
       this.work?.next();
     });
@@ -73,7 +104,7 @@ export class Task {
   halt(stop: Stop): void {
     for (const [id, request] of this.effects) {
       const mayFinish = stop.mode === 'drain' && request.type !== 'child' && request.type !== 'wait';
-      if (!onlyReads(request) && !mayFinish) this.machine.host.cancel(id, stop);
+      if (!onlyReads(request) && !mayFinish) this.machine.engine.cancel(id, stop);
     }
     this.nudge();
   }
@@ -94,13 +125,13 @@ export class Task {
   *slot(): Work<void> {
     this.checkStop();
     if (!this.holdsSlot) this.machine.requestSlot(this);
-    yield* this.until(() => this.holdsSlot && !this.machine.host.holding);
+    yield* this.until(() => this.holdsSlot && !this.machine.engine.holding);
     this.checkStop();
   }
 
   /** Starts an effect without waiting for it. */
   begin(request: Request, reply: (outcome: Outcome) => void): number {
-    const id = this.machine.host.perform(request, this.key, (outcome) => {
+    const id = this.machine.engine.perform(request, this.key, (outcome) => {
       this.effects.delete(id);
       reply(outcome);
       this.nudge();
@@ -122,7 +153,7 @@ export class Task {
 
   /** Waits, perhaps across processes, for the answer to the ticket that is open. */
   *answer<Type extends Outcome['type']>(): Work<OutcomeOf<Type>> {
-    const { answers, ticketHolders } = this.machine.host;
+    const { answers, ticketHolders } = this.machine.engine;
     const { ticket } = this;
     ticketHolders.set(ticket, this);
     try {

@@ -1,7 +1,6 @@
 import type { Program, Workflow } from '../workflow/model.ts';
 import { apply } from './apply.ts';
 import { overBudget } from './budget.ts';
-import { allBegun } from './consent.ts';
 import {
   ABORTED,
   type Cancel,
@@ -11,23 +10,25 @@ import {
   type Request,
   type Stop,
 } from './effects.ts';
-import type { ChildEnding, Consent, Event, Key } from './events.ts';
+import type { ChildEnding, Choices, Event, Key } from './events.ts';
 import { ResumeRefused } from './failure.ts';
 import { wakeFlow } from './flow/decider.ts';
 import { wakeGraph } from './graph/decider.ts';
-import { type Host, Machine, type Settings } from './machine.ts';
+import { allBegun } from './irreversible.ts';
+import { Machine } from './machine.ts';
 import { outlineOf } from './outline.ts';
 import { Queue } from './queue.ts';
-import { newDefaults, planResume, requireConsent, resolveConsent } from './resume.ts';
+import { newDefaults, planResume, requireChoices, resolveChoices } from './resume.ts';
 import { enclosingScopes } from './scope.ts';
+import type { Settings } from './settings.ts';
 import { nodeState, type RunState, type ScopeState } from './state.ts';
-import type { Task } from './task.ts';
+import type { Engine, Task } from './task.ts';
 import type { Value } from './value.ts';
 
 export type Opening =
   | { type: 'start'; inputs: Record<string, Value>; arguments: Value }
   /** Throws `ResumeRefused`, having recorded nothing, if it cannot be done. */
-  | { type: 'resume'; from?: string; consent: Consent };
+  | { type: 'resume'; from?: string; consent: Choices };
 
 export type Input =
   | Opening
@@ -55,11 +56,11 @@ interface Pending {
  * It does no I/O and reads no clock. Effects in flight die with it, so a tree is only built over a run that
  * is at rest, or over one that is about to be stopped as interrupted.
  */
-export class Tree implements Host {
+export class Tree implements Engine {
   readonly program: Program;
   readonly settings: Settings;
   readonly run: RunState;
-  /** The scope at its top, which is the run's root unless the tree is a branch. */
+  /** The scope at its top, which is the run's root except in a `ScopeEngine`. */
   readonly root: string;
   readonly answers = new Map<string, Outcome>();
   readonly ticketHolders = new Map<string, Task>();
@@ -134,7 +135,7 @@ export class Tree implements Host {
   protected begin(input: Opening): void {
     const state = this.run.scopes.get('');
     if (input.type === 'start') this.start('', undefined, { ...input, kind: 'start' });
-    else if (state) this.resume(state, resolveConsent(state, input.consent), input.from);
+    else if (state) this.resume(state, resolveChoices(state, input.consent), input.from);
   }
 
   private workflowOf(call: string | undefined): Workflow {
@@ -146,8 +147,8 @@ export class Tree implements Host {
   protected start(scope: string, call: string | undefined, given: ChildRequest['action'] & { kind: 'start' }): void {
     const workflow = this.workflowOf(call);
     const { name, shape, hash } = workflow;
-    const consent = given.consent?.rerun.length || given.consent?.assumeDone.length ? given.consent : undefined;
-    const about = { workflow: name, call, shape, hash, outline: outlineOf(workflow), consent };
+    const choices = given.choices?.rerun.length || given.choices?.assumeDone.length ? given.choices : undefined;
+    const about = { workflow: name, call, shape, hash, outline: outlineOf(workflow), consent: choices };
     this.record({
       type: 'run.started',
       at: this.now,
@@ -158,13 +159,13 @@ export class Tree implements Host {
     });
   }
 
-  protected resume(state: ScopeState, consent: Consent, from?: string): void {
+  protected resume(state: ScopeState, choices: Choices, from?: string): void {
     const workflow = this.workflowOf(state.call);
     const plan = planResume(workflow, state, from);
-    requireConsent(plan, consent);
+    requireChoices(plan, choices);
     const here = { at: this.now, scope: state.scope };
     const outline = outlineOf(workflow);
-    const given = { consent, from: plan.from ?? from, defaults: newDefaults(workflow, state) };
+    const given = { consent: choices, from: plan.from ?? from, defaults: newDefaults(workflow, state) };
     this.record({ type: 'run.resumed', ...here, hash: workflow.hash, outline, ...given });
     for (const message of plan.notices) this.record({ type: 'run.notice', ...here, message });
     for (const reset of plan.resets) {
@@ -197,7 +198,7 @@ export class Tree implements Host {
       return;
     }
     try {
-      if (action.kind === 'resume') this.resume(state, action.consent);
+      if (action.kind === 'resume') this.resume(state, action.choices);
       if (state.ending) report(state);
       else this.open(state, () => report(state));
     } catch (error) {

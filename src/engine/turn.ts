@@ -6,7 +6,7 @@ import type { Task, Work } from './task.ts';
 const MAX_REASKS = 2;
 
 /** Performs an effect that may be handed to a host agent, or goes on waiting for one that was. */
-export function* performOrOffer<Type extends 'turn' | 'shell'>(
+export function* performOrHandOver<Type extends 'turn' | 'shell'>(
   task: Task,
   prepare: () => Work<Request>,
 ): Work<Extract<Outcome, { type: Type }>> {
@@ -23,7 +23,7 @@ function* launch(task: Task, describe: () => Work<TurnRequest>): Work<Request> {
   if (!reasks) yield* task.slot();
   const request = yield* describe();
   task.checkStop();
-  const spent = task.machine.host.enforceBudget(task.machine.state.scope, true);
+  const spent = task.machine.engine.enforceBudget(task.machine.state.scope, true);
   if (spent) throw new Failure(spent, 'fatal');
   const over = overCost(task.state.costUsd, request.limits.maxCostUsd);
   if (over) throw new Failure(`Its turns have ${over}. Raise it in the file, then resume.`, 'fatal');
@@ -42,12 +42,12 @@ function* launch(task: Task, describe: () => Work<TurnRequest>): Work<Request> {
 export function* takeTurn(task: Task, describe: () => Work<TurnRequest>, inline?: boolean): Work<Result> {
   for (;;) {
     const wasReasked = task.state.reasks !== undefined;
-    const outcome = yield* performOrOffer<'turn'>(task, () => launch(task, describe));
+    const outcome = yield* performOrHandOver<'turn'>(task, () => launch(task, describe));
     const { provider, model, usage, conversation, agentSession, outage, answer, reply, problem, mismatch, result } =
       outcome;
     const facts = { provider, model, usage, conversation, agentSession, outage, answer, reply, mismatch };
     task.record({ type: 'turn.ended', ...facts, inline: inline || undefined, error: problem?.message });
-    if (usage.costUsd) task.machine.host.enforceBudget(task.machine.state.scope, false);
+    if (usage.costUsd) task.machine.engine.enforceBudget(task.machine.state.scope, false);
     if (problem) throw new Failure(problem.message, problem.class);
     // A loop checks only the reply that gave its signal, so the one that mends it need not give it again.
     if (result) return wasReasked ? { ...result, signalled: true } : result;

@@ -1,7 +1,7 @@
 // The SDK is optional, so all that imports it is in sdk/, is type-checked apart and is reached through these interfaces.
 import { readFileSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import type { Message } from '../engine/branch.ts';
+import type { Message } from '../engine/scope-engine.ts';
 import { codeOf, messageOf, Refusal } from '../errors/refusal.ts';
 import { PACKAGE_ROOT } from '../workspace/installation.ts';
 import type { Activities, Answer, Assignment, Holder, Receipt, Verdict, WorkflowArguments } from './protocol.ts';

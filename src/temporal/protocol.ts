@@ -1,8 +1,9 @@
 // What passes between the command line, the Temporal workflow and its activities. It also runs in the sandbox.
-import type { Kin, Message } from '../engine/branch.ts';
+
 import type { ChildRequest, Effect, Outcome } from '../engine/effects.ts';
 import type { Event } from '../engine/events.ts';
-import type { Settings } from '../engine/machine.ts';
+import type { Message, Relations } from '../engine/scope-engine.ts';
+import type { Settings } from '../engine/settings.ts';
 import type { RunState } from '../engine/state.ts';
 import type { Program } from '../workflow/model.ts';
 
@@ -68,7 +69,7 @@ export interface Activities {
 /** What outlasts continue-as-new. */
 export interface Memory {
   state: RunState;
-  kin: Kin;
+  relations: Relations;
   outbox: Batch;
   /** The digest of the answer that each recent ticket took. */
   answered: Map<string, string>;
@@ -122,8 +123,8 @@ export function unpack<Data extends Memory | RunState>(text: string): Data {
   return JSON.parse(text, (_, value) => (Array.isArray(value?.$map) ? new Map(value.$map) : value));
 }
 
-export function memoryOf(state: RunState, kin: Kin, outbox: Batch): string {
-  return pack({ state, kin, outbox, answered: new Map(), deadlines: new Map() });
+export function memoryOf(state: RunState, relations: Relations, outbox: Batch): string {
+  return pack({ state, relations, outbox, answered: new Map(), deadlines: new Map() });
 }
 
 /** A failed attempt, which the node's own `retry` may cover. */

@@ -1,9 +1,8 @@
 import type { Flow, Step } from '../../workflow/model.ts';
-import { endingAfter, excused, withAttempts } from '../attempts.ts';
-import type { NodeEnding, NodeFact } from '../events.ts';
-import { Stopped } from '../failure.ts';
+import type { NodeEnding } from '../events.ts';
 import type { Machine } from '../machine.ts';
 import type { Task, Work } from '../task.ts';
+import { visit } from '../visit.ts';
 import { along, stepsOf, succeeded, usualTransition } from './route.ts';
 import { decision, instruction, review } from './steps/agent.ts';
 import { executeTaskList, subWorkflow } from './steps/child.ts';
@@ -11,7 +10,7 @@ import { end, gate, setVariable, stop } from './steps/control.ts';
 import { shell } from './steps/shell.ts';
 import { completeTask, createTaskList, getNextTask } from './steps/tasks.ts';
 
-/** A cycle of engine steps waits for nothing, so this often it lets its host commit and hear a cancel. */
+/** A cycle of engine steps waits for nothing, so this often it lets the runtime commit and hear a cancel. */
 const BREATHE_EVERY = 500;
 const INSTANT = new Set<Step['type']>(['set_variable', 'create_task_list', 'get_next_task', 'complete_task']);
 
@@ -48,35 +47,40 @@ function* byType(task: Task, step: Step, flow: Flow): Work<NodeEnding> {
   }
 }
 
-/** One visit of a step. It gives nothing if the run stopped before the step started. */
-function* visit(task: Task, step: Step, flow: Flow): Work<NodeEnding | undefined> {
-  const { machine, state } = task;
-  const about = { kind: step.type, name: step.name };
-  const started: NodeFact = { type: 'node.started', ...about, irreversible: step.irreversible };
-  const finish = (ending: NodeEnding): NodeEnding => {
-    task.record({ type: 'node.ended', ...about, ...ending });
-    return ending;
-  };
-  if (state.status !== 'running') {
-    const { steps } = machine.state.flow;
-    try {
-      if (INSTANT.has(step.type) && steps % BREATHE_EVERY === 0) yield* task.perform({ type: 'wait', ms: 0 });
-      yield* task.slot();
-    } catch (error) {
-      if (machine.stopping || error instanceof Stopped) return undefined;
-      return endingAfter(task, error);
-    }
-    if (steps >= flow.maxSteps) {
-      const error = `The flow reached its maxSteps of ${flow.maxSteps}. Mend the cycle or raise maxSteps, then resume.`;
-      machine.stop({ status: 'failed', error });
-      return undefined;
-    }
-    const excuse = excused(task, step.irreversible);
-    task.record(excuse ? { type: 'node.started', ...about } : started, { visit: state.visit + 1, attempt: 1 });
-    if (excuse) return finish({ ...excuse, next: along(usualTransition(step) ?? step.transitions[0]) });
+function* countStep(task: Task, step: Step, { maxSteps }: Flow): Work<Record<string, never>> {
+  const { steps } = task.machine.state.flow;
+  if (INSTANT.has(step.type) && steps % BREATHE_EVERY === 0) {
+    yield* task.perform({ type: 'wait', ms: 0 });
   }
-  const retry = 'retry' in step && !step.irreversible ? step.retry : undefined;
-  return finish(yield* withAttempts(task, started, retry, () => byType(task, step, flow)));
+  if (steps >= maxSteps) {
+    const error = `The flow reached its maxSteps of ${maxSteps}. Mend the cycle or raise maxSteps, then resume.`;
+    task.machine.stop({ status: 'failed', error });
+  }
+  task.checkStop();
+  return {};
+}
+
+/** Gives nothing if the run stopped before the step started. */
+function* runStep(task: Task, step: Step, flow: Flow): Work<NodeEnding | undefined> {
+  const about = { kind: step.type, name: step.name };
+  const number = task.state.visit + (task.state.status === 'running' ? 0 : 1);
+  const ending = yield* visit(task, {
+    unit: step,
+    about,
+    number,
+    retry: 'retry' in step ? step.retry : undefined,
+    takesSlot: true,
+    consider: () => countStep(task, step, flow),
+    passOver(excuse: NodeEnding): NodeEnding {
+      // It counts towards maxSteps, so that a cycle of such steps ends.
+      task.record({ type: 'node.started', ...about }, { visit: number, attempt: 1 });
+      return { ...excuse, next: along(usualTransition(step) ?? step.transitions[0]) };
+    },
+    work: () => byType(task, step, flow),
+  });
+  if (!ending || (task.machine.stopping && task.state.status !== 'running')) return undefined;
+  task.record({ type: 'node.ended', ...about, ...ending }, { visit: number });
+  return ending;
 }
 
 function enter(machine: Machine<Flow>, id: string | undefined): void {
@@ -85,7 +89,7 @@ function enter(machine: Machine<Flow>, id: string | undefined): void {
   if (!step) throw new Error(`The flow has no step "${id}".`);
   machine.spawn(
     step.id,
-    (task) => visit(task, step, workflow),
+    (task) => runStep(task, step, workflow),
     (ending) => {
       if (!ending || machine.stopping) return;
       if (ending.next) enter(machine, ending.next.to);

@@ -1,8 +1,8 @@
 import type { Flow } from '../../workflow/model.ts';
-import { begunIn, unfinishedIn } from '../consent.ts';
 import { ResumeRefused } from '../failure.ts';
 import { reach } from '../graph/topology.ts';
-import type { ResumePlan } from '../resume.ts';
+import { begunIn, unfinishedIn } from '../irreversible.ts';
+import type { ResumePlan } from '../resume-plan.ts';
 import { nodeState, type ScopeState } from '../state.ts';
 import { stepsOf } from './route.ts';
 

@@ -4,8 +4,9 @@ import type { Machine } from '../machine.ts';
 import { isSettled, type NodeState, nodeState } from '../state.ts';
 import type { Task } from '../task.ts';
 import type { Value } from '../value.ts';
+import type { GraphControl, GraphEnding } from './control.ts';
 import { Frontier } from './frontier.ts';
-import { type GraphEnding, runNode, takesSlot } from './node.ts';
+import { runNode, takesSlot } from './node.ts';
 import { reach, Topology } from './topology.ts';
 import { countsAsFailed, describeFailures, skipByTrigger, unrescuedFailures } from './trigger.ts';
 
@@ -16,7 +17,7 @@ export function wakeGraph(machine: Machine<Graph>): Machine {
 }
 
 /** Decides which of a graph's nodes run, are skipped or run again, and how the graph ends. */
-export class GraphDecider {
+class GraphDecider implements GraphControl {
   readonly machine: Machine<Graph>;
   readonly topology: Topology;
   readonly frontier: Frontier;
@@ -27,7 +28,7 @@ export class GraphDecider {
   constructor(machine: Machine<Graph>) {
     this.machine = machine;
     this.topology = Topology.of(machine.workflow);
-    this.frontier = new Frontier(this.topology, (id) => machine.host.later(() => this.consider(id)));
+    this.frontier = new Frontier(this.topology, (id) => machine.engine.later(() => this.consider(id)));
     this.approvals = machine.workflow.nodes.filter((node) => node.kind === 'approval').map((node) => node.id);
   }
 
@@ -49,8 +50,8 @@ export class GraphDecider {
   }
 
   private record(id: string, fact: NodeFact, visit = this.stateOf(id).visit, attempt = this.stateOf(id).attempt): void {
-    const { host, state } = this.machine;
-    host.record({ at: host.now, ...fact, scope: state.scope, node: id, visit, attempt });
+    const { engine, state } = this.machine;
+    engine.record({ at: engine.now, ...fact, scope: state.scope, node: id, visit, attempt });
   }
 
   private consider(id: string): void {
@@ -135,7 +136,6 @@ export class GraphDecider {
     this.endIfSettled();
   }
 
-  /** The one way to run part of a graph again: a loop group's round, a converge round, or rework. */
   repeat(ids: string[], why: ResetReason, given: { round?: number; group?: string; rejection?: Value } = {}): void {
     const again = reach(ids, (id) => this.topology.membersOf(id));
     const outlived = why === 'rework' ? this.approvalsBelow(again) : [];

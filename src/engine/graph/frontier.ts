@@ -63,7 +63,7 @@ export class Frontier {
       const unopened = parent !== undefined && !this.openGroups.has(parent) ? 1 : 0;
       this.waiting.set(id, this.topology.waitsFor(id).filter((other) => this.waiting.has(other)).length + unopened);
     }
-    for (const id of touched) if (this.isReady(id)) this.offer(id);
+    for (const id of touched) if (this.isReady(id)) this.announce(id);
     return touched;
   }
 
@@ -90,10 +90,10 @@ export class Frontier {
     const left = this.waiting.get(id);
     if (!left) return;
     this.waiting.set(id, left - 1);
-    if (left === 1) this.offer(id);
+    if (left === 1) this.announce(id);
   }
 
-  private offer(id: string): void {
+  private announce(id: string): void {
     const bucket = this.bucketOf(id);
     if (typeof bucket === 'string' || bucket <= this.layer) this.onReady(id);
     else if (!this.laterLayers.get(bucket)?.push(id)) this.laterLayers.set(bucket, [id]);

@@ -1,11 +1,10 @@
-// One visit of a node, from its `when` to its ending. What is particular to a kind is in kinds/.
+// What a graph supplies for a node's visit. What is particular to a kind is in kinds/.
 import { mapOperands } from '../../expression/evaluate.ts';
 import type { GraphNode, Retry } from '../../workflow/model.ts';
-import { endingAfter, excused, withAttempts } from '../attempts.ts';
-import type { Comparison, NodeEnding, NodeFact } from '../events.ts';
-import { Stopped } from '../failure.ts';
+import type { Comparison, NodeEnding } from '../events.ts';
 import type { Task, Work } from '../task.ts';
-import type { GraphDecider } from './decider.ts';
+import { visit } from '../visit.ts';
+import type { GraphControl, GraphEnding } from './control.ts';
 import { approval, overrule, standingApproval } from './kinds/approval.ts';
 import { cancel } from './kinds/cancel.ts';
 import { group } from './kinds/group.ts';
@@ -15,9 +14,6 @@ import { prompt } from './kinds/prompt.ts';
 import { workflow } from './kinds/workflow.ts';
 import { isGroup } from './topology.ts';
 
-/** `rework` names the nodes to run again, this one among them. */
-export type GraphEnding = NodeEnding & { rework?: string[] };
-
 /** A rework prompt is an agent turn, and is retried as one. */
 const REWORK_RETRY: Retry = { maxAttempts: 2, delayMs: 3000, onError: 'transient' };
 
@@ -25,7 +21,7 @@ export function takesSlot(node: GraphNode): boolean {
   return node.kind !== 'approval' && node.kind !== 'cancel' && !isGroup(node);
 }
 
-function byKind(task: Task, node: GraphNode, graph: GraphDecider): Work<GraphEnding> {
+function byKind(task: Task, node: GraphNode, graph: GraphControl): Work<GraphEnding> {
   switch (node.kind) {
     case 'prompt':
     case 'command':
@@ -47,7 +43,7 @@ function byKind(task: Task, node: GraphNode, graph: GraphDecider): Work<GraphEnd
   }
 }
 
-function* checked(task: Task, node: GraphNode, graph: GraphDecider): Work<GraphEnding> {
+function* checked(task: Task, node: GraphNode, graph: GraphControl): Work<GraphEnding> {
   if (task.state.why === 'exhausted') return yield* overrule(task);
   const ending = yield* byKind(task, node, graph);
   const checksItself = node.kind === 'prompt' || node.kind === 'command';
@@ -67,7 +63,7 @@ function describeComparisons(compared: Comparison[]): string {
 }
 
 /** Either how the node ends without starting, or what its `when` compared. */
-function* admit(task: Task, node: GraphNode, graph: GraphDecider): Work<NodeEnding | { compared?: Comparison[] }> {
+function* consider(task: Task, node: GraphNode, graph: GraphControl): Work<NodeEnding | { compared?: Comparison[] }> {
   // A person who said no is asked again, whatever the rework has done to the `when`.
   if (task.state.why === 'exhausted' || task.state.reworkDue) return {};
   if (node.when?.kind === 'malformed') {
@@ -80,25 +76,18 @@ function* admit(task: Task, node: GraphNode, graph: GraphDecider): Work<NodeEndi
     : { holds: true, compared: undefined };
   if (compared && !holds)
     return { status: 'skipped', reason: describeComparisons(compared), cause: { kind: 'when', compared } };
-  const ending = excused(task, node.irreversible) ?? standingApproval(task, graph);
-  if (ending) return ending;
-  if (takesSlot(node)) yield* task.slot();
-  task.checkStop();
-  return { compared };
+  return standingApproval(task, graph) ?? { compared };
 }
 
-/** Gives no ending if the run stopped before the node started. */
-export function* runNode(task: Task, node: GraphNode, graph: GraphDecider): Work<GraphEnding | undefined> {
-  const started: NodeFact = { type: 'node.started', kind: node.kind, irreversible: node.irreversible };
-  if (task.state.status === 'pending') {
-    try {
-      const admitted = yield* admit(task, node, graph);
-      if ('status' in admitted) return admitted;
-      task.record({ compared: admitted.compared, ...started }, { attempt: 1 });
-    } catch (error) {
-      return error instanceof Stopped ? undefined : endingAfter(task, error);
-    }
-  }
-  const retry = node.irreversible ? undefined : (node.retry ?? (node.kind === 'approval' ? REWORK_RETRY : undefined));
-  return yield* withAttempts(task, started, retry, () => checked(task, node, graph));
+export function runNode(task: Task, node: GraphNode, graph: GraphControl): Work<GraphEnding | undefined> {
+  return visit(task, {
+    unit: node,
+    about: { kind: node.kind },
+    number: task.state.visit,
+    retry: node.retry ?? (node.kind === 'approval' ? REWORK_RETRY : undefined),
+    takesSlot: takesSlot(node),
+    consider: () => consider(task, node, graph),
+    passOver: (ending) => ending,
+    work: () => checked(task, node, graph),
+  });
 }

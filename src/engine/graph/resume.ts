@@ -1,8 +1,8 @@
 import type { Graph } from '../../workflow/model.ts';
-import { everBegunIn, isRepetition, unfinishedIn } from '../consent.ts';
 import type { ResetReason } from '../events.ts';
 import { ResumeRefused } from '../failure.ts';
-import type { Reset, ResumePlan } from '../resume.ts';
+import { everBegunIn, isRepetition, unfinishedIn } from '../irreversible.ts';
+import type { Reset, ResumePlan } from '../resume-plan.ts';
 import { type NodeState, nodeState, type ScopeState } from '../state.ts';
 import { reach, Topology } from './topology.ts';
 import { unrescuedFailures } from './trigger.ts';

@@ -1,6 +1,6 @@
-// A branch's children as child workflows, and its messages to them and to its parent as signals.
+// A scope's children as child workflows, and its messages to them and to its parent as signals.
 import { condition, getExternalWorkflowHandle, sleep, startChild, workflowInfo } from '@temporalio/workflow';
-import { type Branch, kinOf, type Order } from '../../engine/branch.ts';
+import { type Order, relationsOf, type ScopeEngine } from '../../engine/scope-engine.ts';
 import { emptyRun } from '../../engine/state.ts';
 import { messageOf } from '../../errors/refusal.ts';
 import { type Brief, childIdOf, memoryOf, NAMES, WORKFLOW_TYPE } from '../protocol.ts';
@@ -19,14 +19,14 @@ function signal(workflowId: string, name: string, payload: unknown): Promise<boo
 
 export class Family {
   private readonly brief: Brief;
-  private readonly branch: Branch;
+  private readonly engine: ScopeEngine;
   private readonly lose: (child: string, error: string) => void;
   private readonly rootId = workflowInfo().workflowId.replace(/\/.*/s, '');
   private reported?: string;
 
-  constructor(brief: Brief, branch: Branch, lose: Family['lose']) {
+  constructor(brief: Brief, engine: ScopeEngine, lose: Family['lose']) {
     this.brief = brief;
-    this.branch = branch;
+    this.engine = engine;
     this.lose = lose;
   }
 
@@ -39,7 +39,7 @@ export class Family {
 
   /** Children from before a continue-as-new have no handle to fail, so those at work are knocked on now and then. */
   async watchInherited(): Promise<void> {
-    const { links } = this.branch.kin;
+    const { links } = this.engine.relations;
     const inherited = new Map(links);
     const atWork = (): string[] =>
       [...inherited]
@@ -53,16 +53,17 @@ export class Family {
   }
 
   private async tell(child: string, name: string, payload?: unknown): Promise<void> {
-    const link = this.branch.kin.links.get(child);
+    const link = this.engine.relations.links.get(child);
     const isOpen = await signal(childIdOf(this.rootId, child), name, payload);
-    if (!isOpen && this.branch.kin.links.get(child) === link) this.lose(child, 'It was lost: its workflow has closed.');
+    if (!isOpen && this.engine.relations.links.get(child) === link)
+      this.lose(child, 'It was lost: its workflow has closed.');
   }
 
   /** Tells the parent what has changed. False if there is no longer a parent to tell. */
   async report(): Promise<boolean> {
     const { parent } = workflowInfo();
-    if (!parent || this.branch.root === '') return true;
-    const report = this.branch.report();
+    if (!parent || this.engine.root === '') return true;
+    const report = this.engine.report();
     const { resting, spent, ending, starved } = report;
     const text = JSON.stringify(report);
     const isNews = this.reported !== undefined || resting || ending || starved || spent.turns > 0;
@@ -78,14 +79,14 @@ export class Family {
       launch,
       settings,
       lineage: spread ? [child, ...lineage] : lineage,
-      memory: memoryOf(emptyRun(), kinOf(child, ceilings), { writer: '', from: 0, entries: [] }),
+      memory: memoryOf(emptyRun(), relationsOf(child, ceilings), { writer: '', from: 0, entries: [] }),
       opening: request,
     };
     for (;;) {
       try {
         const handle = await startChild(WORKFLOW_TYPE, {
           workflowId: childIdOf(this.rootId, child),
-          args: [brief, this.branch.program],
+          args: [brief, this.engine.program],
           // A child must outlive its parent's continue-as-new, so its ending comes as a report too.
           parentClosePolicy: 'ABANDON',
         });

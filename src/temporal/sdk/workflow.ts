@@ -1,4 +1,4 @@
-// The one Temporal workflow. It hosts the engine for one workflow of a run: the root, or a child.
+// The one Temporal workflow. It runs the engine for one workflow of a run: the root, or a child.
 import {
   ApplicationFailure,
   allHandlersFinished,
@@ -12,9 +12,9 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import { Branch, type Message, type Report } from '../../engine/branch.ts';
 import { type Cancel, type Effect, onlyReads } from '../../engine/effects.ts';
 import { isByPerson } from '../../engine/gate.ts';
+import { type Message, type Report, ScopeEngine } from '../../engine/scope-engine.ts';
 import type { RunState } from '../../engine/state.ts';
 import type { Decision, Input } from '../../engine/tree.ts';
 import { messageOf } from '../../errors/refusal.ts';
@@ -44,10 +44,10 @@ const { needsPerson } = proxyLocalActivities<Activities>({ startToCloseTimeout: 
 /** Something that has arrived. It gives the inputs to decide on. */
 type Arrival = () => Input[];
 
-class Host {
+class ScopeWorkflow {
   private readonly brief: Brief;
   private readonly memory: Memory;
-  private readonly branch: Branch;
+  private readonly engine: ScopeEngine;
   private readonly outbox: Outbox;
   private readonly dispatcher: Dispatcher;
   private readonly family: Family;
@@ -59,15 +59,15 @@ class Host {
   constructor(brief: Brief, program: Program) {
     this.brief = brief;
     this.memory = unpack<Memory>(brief.memory);
-    const { state, kin, outbox } = this.memory;
+    const { state, relations, outbox } = this.memory;
     outbox.writer ||= workflowInfo().runId;
-    this.branch = new Branch(program, state, brief.settings, kin);
+    this.engine = new ScopeEngine(program, state, brief.settings, relations);
     this.outbox = new Outbox(brief.launch, outbox);
-    this.dispatcher = new Dispatcher(brief, this.memory, this.outbox, () => this.branch.resting);
-    this.family = new Family(brief, this.branch, (child, error) => this.note(() => this.branch.lose(child, error)));
+    this.dispatcher = new Dispatcher(brief, this.memory, this.outbox, () => this.engine.resting);
+    this.family = new Family(brief, this.engine, (child, error) => this.note(() => this.engine.lose(child, error)));
     setHandler(defineSignal<[Message]>(NAMES.message), (message) => this.hear(message));
     setHandler(defineSignal<[Report]>(NAMES.report), (report) =>
-      this.note(() => this.branch.learn(report, Date.now())),
+      this.note(() => this.engine.learn(report, Date.now())),
     );
     setHandler(defineUpdate<Verdict, [Answer]>(NAMES.answer), (answer) => this.answer(answer));
     setHandler(defineSignal(NAMES.knock), () => {});
@@ -79,7 +79,7 @@ class Host {
   }
 
   private hear(message: Message): void {
-    this.arrivals.push(() => this.branch.hear(message, Date.now()));
+    this.arrivals.push(() => this.engine.hear(message, Date.now()));
   }
 
   private note(change: () => void): void {
@@ -94,7 +94,7 @@ class Host {
     const { ticket, outcome } = message;
     if (outcome.type === 'gate' && !isByPerson(outcome.via) && (await needsPerson())) return 'needs-person';
     const { answered } = this.memory;
-    const isFirst = !answered.has(ticket) && !this.branch.ended;
+    const isFirst = !answered.has(ticket) && !this.engine.ended;
     if (isFirst) {
       answered.set(ticket, digest);
       if (answered.size > ANSWERS_KEPT) answered.delete(answered.keys().next().value ?? '');
@@ -104,7 +104,7 @@ class Host {
       if (isFirst) this.outbox.add([{ type: 'accepted', ticket, digest }]);
       end = this.outbox.end;
       this.urgent = true;
-      return isFirst ? this.branch.hear(message, Date.now()) : [];
+      return isFirst ? this.engine.hear(message, Date.now()) : [];
     });
     await condition(() => this.over || this.outbox.batch.from >= end);
     return isFirst && Number.isFinite(end) ? 'accepted' : 'closed';
@@ -112,11 +112,11 @@ class Host {
 
   /** Gives the brief to continue with as new, unless the workflow has ended. */
   async run(): Promise<Brief | undefined> {
-    const { branch, arrivals } = this;
+    const { engine, arrivals } = this;
     void this.family.watchInherited();
     await this.enter();
-    await this.act(branch.decide(branch.ended ? [] : [{ type: 'wake' }], Date.now()));
-    while (!branch.ended) {
+    await this.act(engine.decide(engine.ended ? [] : [{ type: 'wake' }], Date.now()));
+    while (!engine.ended) {
       await condition(() => arrivals.length > 0 || this.mayLeave());
       if (arrivals.length === 0) return { ...this.brief, opening: undefined, memory: pack(this.memory) };
       await this.act(this.decide());
@@ -132,26 +132,26 @@ class Host {
     if (!opening) return;
     if (opening.action.kind === 'resume')
       Object.assign(this.memory.state, unpack<RunState>(await steady(120).replay(launch, opening.child)));
-    this.branch.enter(opening, Date.now());
+    this.engine.enter(opening, Date.now());
   }
 
   private decide(): Decision {
-    const { branch, arrivals } = this;
+    const { engine, arrivals } = this;
     const { continueAsNewSuggested, historyLength } = workflowInfo();
-    branch.holding ||= continueAsNewSuggested || historyLength > LONGEST_HISTORY;
+    engine.holding ||= continueAsNewSuggested || historyLength > LONGEST_HISTORY;
     const inputs = arrivals.splice(0).flatMap((arrival) => arrival());
-    return branch.decide(inputs, Date.now());
+    return engine.decide(inputs, Date.now());
   }
 
   /** Nothing is in flight here, and a stop that has begun could not be picked up again. */
   private mayLeave(): boolean {
-    const { holding, atRest, run, root } = this.branch;
+    const { holding, atRest, run, root } = this.engine;
     return holding && atRest && !run.scopes.get(root)?.stopping && allHandlersFinished();
   }
 
   private async act({ events, effects }: Decision): Promise<void> {
-    const { outbox, branch } = this;
-    const orders = branch.orders.splice(0);
+    const { outbox, engine } = this;
+    const orders = engine.orders.splice(0);
     outbox.add(events);
     const [first] = effects;
     // On the usual path a node's own activity writes the events that lead up to it, so a node is one activity.
@@ -188,10 +188,10 @@ class Host {
 }
 
 export async function tramline(brief: Brief, program: Program): Promise<void> {
-  const host = new Host(brief, program);
+  const scope = new ScopeWorkflow(brief, program);
   // A cancel from Temporal's own tools winds the run up as any other does.
-  CancellationScope.current().cancelRequested.catch(() => host.stop('cancelled', 'It was cancelled in Temporal.'));
-  const next = await CancellationScope.nonCancellable(() => host.run()).catch((error: unknown) => {
+  CancellationScope.current().cancelRequested.catch(() => scope.stop('cancelled', 'It was cancelled in Temporal.'));
+  const next = await CancellationScope.nonCancellable(() => scope.run()).catch((error: unknown) => {
     // Any other error would be tried again for ever. A failed workflow leaves the run interrupted and resumable.
     throw ApplicationFailure.nonRetryable(messageOf(error));
   });

@@ -1,5 +1,5 @@
 import type { Flow } from '../../../workflow/model.ts';
-import { type Brood, firstFailure, indexesBetween, runChildren } from '../../children.ts';
+import { type ChildSet, firstFailure, indexesBetween, runChildren } from '../../children.ts';
 import type { NodeEnding } from '../../events.ts';
 import type { Task, Work } from '../../task.ts';
 import { failed, succeeded } from '../route.ts';
@@ -7,9 +7,9 @@ import type { StepOf } from './control.ts';
 import { taskList } from './tasks.ts';
 
 export function* subWorkflow(task: Task, step: StepOf<'sub_workflow'>, flow: Flow): Work<NodeEnding> {
-  const brood: Brood = { call: step.call, indexes: [0], maxParallel: 1, failFast: true };
-  yield* runChildren(task, brood);
-  const failure = firstFailure(task, brood);
+  const set: ChildSet = { call: step.call, indexes: [0], maxParallel: 1, failFast: true };
+  yield* runChildren(task, set);
+  const failure = firstFailure(task, set);
   if (failure) return failed(flow, step, failure, { summary: { text: failure } });
   const ending = task.state.children?.get(0)?.ending;
   return succeeded(step, { output: ending?.result ?? ending?.output, summary: ending?.output });
@@ -18,7 +18,7 @@ export function* subWorkflow(task: Task, step: StepOf<'sub_workflow'>, flow: Flo
 export function* executeTaskList(task: Task, step: StepOf<'execute_task_list'>, flow: Flow): Work<NodeEnding> {
   const { name, items, count, done, completed } = taskList(task, step.list);
   const indexes = indexesBetween(done, count);
-  const brood: Brood = {
+  const set: ChildSet = {
     call: step.call,
     indexes: indexes.filter((index) => !completed.has(index)),
     maxParallel: step.maxParallel,
@@ -26,8 +26,8 @@ export function* executeTaskList(task: Task, step: StepOf<'execute_task_list'>, 
     list: name,
     each: (index) => ({ task: { value: items, index } }),
   };
-  yield* runChildren(task, brood);
-  const failure = firstFailure(task, brood);
+  yield* runChildren(task, set);
+  const failure = firstFailure(task, set);
   if (failure) return failed(flow, step, failure, { summary: { text: failure } });
   const output = yield* task.read({
     kind: 'collect',

@@ -3,12 +3,11 @@ import type { NodeEnding } from '../../events.ts';
 import { APPROVED, askPerson, rejected } from '../../gate.ts';
 import type { Task, Work } from '../../task.ts';
 import { takeTurn } from '../../turn.ts';
-import type { GraphDecider } from '../decider.ts';
-import type { GraphEnding } from '../node.ts';
+import type { GraphControl, GraphEnding } from '../control.ts';
 import { describeTurn } from './prompt.ts';
 
 /** An approval given earlier still holds if no ancestor's output has changed since. */
-export function standingApproval(task: Task, graph: GraphDecider): NodeEnding | undefined {
+export function standingApproval(task: Task, graph: GraphControl): NodeEnding | undefined {
   const { why, approvedAt, answer } = task.state;
   if (why !== 'recheck' || approvedAt === undefined) return undefined;
   const ancestors = graph.topology.above(graph.topology.parentsOf(task.node));
@@ -16,7 +15,7 @@ export function standingApproval(task: Task, graph: GraphDecider): NodeEnding | 
   return { status: 'succeeded', output: answer?.text ?? APPROVED, reason: 'What it approved has not changed.' };
 }
 
-export function* approval(task: Task, node: ApprovalNode, { topology }: GraphDecider): Work<GraphEnding> {
+export function* approval(task: Task, node: ApprovalNode, { topology }: GraphControl): Work<GraphEnding> {
   const { state } = task;
   const { onReject } = node;
   for (;;) {

@@ -4,12 +4,12 @@ import { Failure } from '../../failure.ts';
 import { lookUp } from '../../lookup.ts';
 import type { Task, Work } from '../../task.ts';
 import { EMPTY } from '../../value.ts';
-import type { GraphDecider } from '../decider.ts';
+import type { GraphControl } from '../control.ts';
 import { describeFailures, unrescuedFailures } from '../trigger.ts';
 import { afterIteration, untilBashPasses } from './until.ts';
 
 /** An include is a group with one round. */
-export function* group(task: Task, node: GroupNode, graph: GraphDecider): Work<NodeEnding> {
+export function* group(task: Task, node: GroupNode, graph: GraphControl): Work<NodeEnding> {
   const { state, machine } = task;
   const { until } = node;
   const failures = (): string[] => unrescuedFailures(graph.topology, machine.state, node.members);

@@ -3,11 +3,11 @@ import type { NodeEnding } from '../../events.ts';
 import type { Task, Work } from '../../task.ts';
 import { takeTurn } from '../../turn.ts';
 import { EMPTY } from '../../value.ts';
-import type { GraphDecider } from '../decider.ts';
+import type { GraphControl } from '../control.ts';
 import { describeTurn } from './prompt.ts';
 import { afterIteration, untilBashPasses } from './until.ts';
 
-export function* loop(task: Task, node: LoopNode, graph: GraphDecider): Work<NodeEnding> {
+export function* loop(task: Task, node: LoopNode, graph: GraphControl): Work<NodeEnding> {
   const { state } = task;
   const expects = { kind: 'text', schema: node.outputSchema, signal: node.until.signal } as const;
   for (;;) {

@@ -8,7 +8,7 @@ import { Failure } from '../../failure.ts';
 import { lookUp } from '../../lookup.ts';
 import type { Task, Work } from '../../task.ts';
 import { EMPTY } from '../../value.ts';
-import type { GraphDecider } from '../decider.ts';
+import type { GraphControl } from '../control.ts';
 import type { Topology } from '../topology.ts';
 import { surroundingsOf } from './prompt.ts';
 
@@ -35,7 +35,7 @@ export function describeProcess(
   task: Task,
   node: GraphNode,
   body: ShellBody,
-  { topology }: GraphDecider,
+  { topology }: GraphControl,
 ): ProcessRequest {
   const { state, provenance } = task.machine;
   const outputOf = (name: string, id: string): NamedOutput => ({
@@ -73,7 +73,7 @@ export function describeProcess(
   };
 }
 
-export function* shell(task: Task, node: BashNode | ScriptNode, graph: GraphDecider): Work<NodeEnding> {
+export function* shell(task: Task, node: BashNode | ScriptNode, graph: GraphControl): Work<NodeEnding> {
   const request = describeProcess(task, node, node.body, graph);
   if (node.kind === 'script') Object.assign(request, { runtime: node.runtime, deps: node.deps, script: node.name });
   const { output, stderr, problem } = yield* task.perform<'process'>(request);

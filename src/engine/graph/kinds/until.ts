@@ -5,7 +5,7 @@ import { Failure } from '../../failure.ts';
 import { askPerson, rejected } from '../../gate.ts';
 import type { Task, Work } from '../../task.ts';
 import type { Value } from '../../value.ts';
-import type { GraphDecider } from '../decider.ts';
+import type { GraphControl } from '../control.ts';
 import { describeProcess } from './process.ts';
 
 const UNTIL_BASH_TIMEOUT_MS = 10 * 60 * 1000;
@@ -14,7 +14,7 @@ export function* untilBashPasses(
   task: Task,
   node: GraphNode & { until?: Until },
   latest: Value,
-  graph: GraphDecider,
+  graph: GraphControl,
 ): Work<boolean> {
   if (!node.until?.bash) return false;
   task.untested = latest;

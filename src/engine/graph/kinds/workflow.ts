@@ -1,13 +1,13 @@
 import type { WorkflowNode } from '../../../workflow/model.ts';
 import { boundTo } from '../../binding.ts';
-import { type Brood, firstFailure, indexesBetween, runChildren } from '../../children.ts';
+import { type ChildSet, firstFailure, indexesBetween, runChildren } from '../../children.ts';
 import type { NodeEnding } from '../../events.ts';
 import { Failure } from '../../failure.ts';
 import type { Collected } from '../../query.ts';
 import type { Task, Work } from '../../task.ts';
 import { EMPTY } from '../../value.ts';
 
-function* broodOf(task: Task, { call, fanOut, timeoutMs, id }: WorkflowNode): Work<Brood> {
+function* childSetOf(task: Task, { call, fanOut, timeoutMs, id }: WorkflowNode): Work<ChildSet> {
   if (!fanOut) return { call, indexes: [0], maxParallel: 1, failFast: true, timeoutMs };
   const { as, maxParallel, join } = fanOut;
   const query = { kind: 'list', source: task.bind(fanOut.items), label: 'fan_out.items', objects: false } as const;
@@ -18,7 +18,7 @@ function* broodOf(task: Task, { call, fanOut, timeoutMs, id }: WorkflowNode): Wo
     maxParallel,
     failFast: join === 'all_success',
     timeoutMs,
-    each(index: number): ReturnType<NonNullable<Brood['each']>> {
+    each(index: number): ReturnType<NonNullable<ChildSet['each']>> {
       const item = boundTo({ value: items, index }, id);
       return as === undefined ? { arguments: item } : { inputs: [[as, item]] };
     },
@@ -26,11 +26,11 @@ function* broodOf(task: Task, { call, fanOut, timeoutMs, id }: WorkflowNode): Wo
 }
 
 export function* workflow(task: Task, node: WorkflowNode): Work<NodeEnding> {
-  const brood = yield* broodOf(task, node);
-  yield* runChildren(task, brood);
-  const failure = brood.failFast && firstFailure(task, brood);
+  const set = yield* childSetOf(task, node);
+  yield* runChildren(task, set);
+  const failure = set.failFast && firstFailure(task, set);
   if (failure) throw new Failure(failure);
-  const endings = brood.indexes.map((index) => task.state.children?.get(index)?.ending);
+  const endings = set.indexes.map((index) => task.state.children?.get(index)?.ending);
   if (!node.fanOut) return { status: 'succeeded', output: endings[0]?.output ?? EMPTY };
   const entries = endings.map(
     (ending): Collected =>

@@ -1,5 +1,5 @@
 // An irreversible node that has started never starts again unless a person says what to do about it.
-import type { Consent, ResetReason } from './events.ts';
+import type { Choices, ResetReason } from './events.ts';
 import { addressOf } from './scope.ts';
 import type { NodeState, ScopeState } from './state.ts';
 
@@ -29,16 +29,16 @@ export function unfinishedIn(state: ScopeState, id: string, node: NodeState): st
   return node.began ? [addressOf(state.scope, id), ...below] : below;
 }
 
-export function consentUnder({ rerun, assumeDone }: Consent, prefix: string): Consent {
+export function choicesUnder({ rerun, assumeDone }: Choices, prefix: string): Choices {
   const under = (addresses: string[]): string[] => addresses.filter((address) => address.startsWith(prefix));
   return { rerun: under(rerun), assumeDone: under(assumeDone) };
 }
 
-export function withoutConsent(addresses: string[], { rerun, assumeDone }: Consent): string[] {
+export function withoutChoice(addresses: string[], { rerun, assumeDone }: Choices): string[] {
   return addresses.filter((address) => !rerun.includes(address) && !assumeDone.includes(address));
 }
 
-export function needsConsent(addresses: string[]): string {
+export function askForChoice(addresses: string[]): string {
   const names = addresses
     .slice(0, 10)
     .map((address) => `"${address}"`)

@@ -1,0 +1,10 @@
+import type { Builtin } from '../expression/types.ts';
+
+export interface Settings {
+  /** The built-in values that depend on where the run is. */
+  builtins: Partial<Record<Builtin, string>>;
+  /** Replies come from `--answers`, so irreversible nodes are skipped. */
+  scripted: boolean;
+  /** Turns are launched, and count against `max_agent_turns`. A host agent's are not. */
+  launches: boolean;
+}

@@ -1,0 +1,65 @@
+// One visit of a node or a step, from being ready to its ending. What both shapes do around their work is here, once.
+import type { GraphNode, Retry, Step } from '../workflow/model.ts';
+import { endingAfter, withAttempts } from './attempts.ts';
+import type { Comparison, NodeEnding, NodeFact } from './events.ts';
+import { Stopped } from './failure.ts';
+import { addressOf } from './scope.ts';
+import type { Task, Work } from './task.ts';
+
+type Started = Extract<NodeFact, { type: 'node.started' }>;
+
+/** What a graph or a flow supplies for one visit. */
+export interface Visit<Ending extends NodeEnding> {
+  unit: GraphNode | Step;
+  about: { kind: string; name?: string };
+  /** The number that the visit has once it starts. */
+  number: number;
+  retry?: Retry;
+  takesSlot: boolean;
+  /** The shape's own conditions. It gives how the node ends without starting, or what its `when` compared. */
+  consider(): Work<NodeEnding | { compared?: Comparison[] }>;
+  /** Completes the ending of a node that is passed over by `--assume-done` or `--answers`. */
+  passOver(ending: NodeEnding): NodeEnding;
+  /** One attempt. It must be able to start again from the top, finding its place in the node's state. */
+  work(): Work<Ending>;
+}
+
+/** How a node ends without starting: taken as done on a resume, or too dangerous for a trial run. */
+function excuseOf(task: Task, { irreversible }: GraphNode | Step): NodeEnding | undefined {
+  const { state, engine } = task.machine;
+  if (state.choices.assumeDone.includes(addressOf(state.scope, task.node))) {
+    return { status: 'succeeded', output: task.state.previous, reason: 'It was assumed done on resume.' };
+  }
+  if (!irreversible || !engine.settings.scripted) return undefined;
+  return { status: 'skipped', reason: 'It is irreversible, and the run uses --answers.', cause: { kind: 'scripted' } };
+}
+
+/** Records the node's start, or gives how it ends without one. */
+function* start(task: Task, plan: Visit<NodeEnding>, started: Started): Work<NodeEnding | undefined> {
+  const considered = yield* plan.consider();
+  if ('status' in considered) return considered;
+  const excuse = excuseOf(task, plan.unit);
+  if (excuse) return plan.passOver(excuse);
+  if (plan.takesSlot) yield* task.slot();
+  task.checkStop();
+  task.record({ compared: considered.compared, ...started }, { visit: plan.number, attempt: 1 });
+  return undefined;
+}
+
+/** Gives no ending if the run stopped before the node started. */
+export function* visit<Ending extends NodeEnding>(
+  task: Task,
+  plan: Visit<Ending>,
+): Work<Ending | NodeEnding | undefined> {
+  const { irreversible } = plan.unit;
+  const started: Started = { type: 'node.started', ...plan.about, irreversible };
+  if (task.state.status !== 'running') {
+    try {
+      const ending = yield* start(task, plan, started);
+      if (ending) return ending;
+    } catch (error) {
+      return error instanceof Stopped ? undefined : endingAfter(task, error);
+    }
+  }
+  return yield* withAttempts(task, started, irreversible ? undefined : plan.retry, plan.work);
+}
