@@ -176,11 +176,14 @@ export class Fields {
     key: string,
     read: (map: Fields, name: string) => Value | undefined,
   ): Record<string, Value> | undefined {
-    const map = this.map(key);
-    if (!map) return undefined;
+    return this.map(key)?.each(read);
+  }
+
+  /** This map, whose keys are the author's own, with each value read by `read`. */
+  each<Value>(read: (map: Fields, name: string) => Value | undefined): Record<string, Value> {
     return Object.fromEntries(
-      Object.keys(map.data).flatMap((name) => {
-        const value = read(map, name);
+      Object.keys(this.data).flatMap((name) => {
+        const value = read(this, name);
         return value === undefined ? [] : [[name, value]];
       }),
     );

@@ -1,26 +1,25 @@
 // The top-level keys that graphs and flows share.
-import { isObject } from '../expression/evaluate.ts';
-import type { Json } from '../expression/types.ts';
+
 import { type Fields, present } from './fields.ts';
 import { hashOf } from './hash.ts';
 import { bindInputs } from './inputs.ts';
 import type { Flow, Graph, InputDeclaration } from './model.ts';
+import { HEADER, INPUT } from './shared-keys.ts';
 import type { Source } from './source.ts';
 
 export type Header = Omit<Pick<Graph, keyof Graph & keyof Flow>, 'shape'>;
 
-export const INPUT_TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object'] as const;
 const DEFAULT_MAX_AGENT_TURNS = 1000;
 
 function readInput(inputs: Fields, name: string): InputDeclaration {
   const fields = inputs.map(name);
   if (!fields) return { required: false };
   const declaration: InputDeclaration = present({
-    required: fields.flag('required') ?? false,
-    default: fields.raw('default') as Json | undefined,
-    description: fields.text('description'),
-    type: fields.oneOf('type', INPUT_TYPES),
-    enum: fields.list('enum'),
+    required: INPUT.required.read(fields) ?? false,
+    default: INPUT.default.read(fields),
+    description: INPUT.description.read(fields),
+    type: INPUT.type.read(fields),
+    enum: INPUT.enum.read(fields),
   });
   // YAML reads `default: 3` as a number, whatever the type says.
   if (declaration.type === 'string' && typeof (declaration.default ?? {}) !== 'object') {
@@ -33,39 +32,35 @@ function readInput(inputs: Fields, name: string): InputDeclaration {
 }
 
 function readWorktree(top: Fields, byDefault: Header['worktree']['enabled']): Header['worktree'] {
-  if (!isObject(top.raw('worktree'))) return { enabled: top.flag('worktree') ?? byDefault };
-  const fields = top.map('worktree');
-  const branch = fields?.text('branch');
-  const worktree = present({ enabled: fields?.flag('enabled') ?? byDefault, branch });
-  fields?.finish();
-  return worktree;
+  const { enabled = byDefault, branch } = HEADER.worktree.read(top);
+  return present({ enabled, branch });
 }
 
 /** Reads them from the document's own map. The caller reads its shape's keys, and then calls `finish`. */
 export function readHeader(top: Fields, { file, dialect }: Source): Header {
-  const name = top.requiredText('name', 'the name that the workflow is run by');
+  const name = HEADER.name.read(top);
   if (name === 'runs') top.error('name', 'reserved-name', 'The workflow name "runs" is reserved. Choose another.');
-  top.raw('$schema');
-  top.oneOf('dialect', ['native', 'keelson', 'archon']);
-  const mutates = top.flag('mutates_checkout');
+  HEADER.$schema.read(top);
+  HEADER.dialect.read(top);
+  const mutates = HEADER.mutates_checkout.read(top);
   return present({
     name,
-    description: top.text('description') ?? '',
+    description: HEADER.description.read(top) ?? '',
     file,
     dialect,
     hash: hashOf(top.data),
-    status: top.oneOf('status', ['draft', 'published']) ?? 'published',
-    tags: top.texts('tags') ?? [],
-    inputs: top.record('inputs', readInput),
-    provider: top.text('provider'),
-    model: top.text('model'),
-    effort: top.text('effort'),
+    status: HEADER.status.read(top) ?? 'published',
+    tags: HEADER.tags.read(top) ?? [],
+    inputs: HEADER.inputs.read(top)?.each(readInput),
+    provider: HEADER.provider.read(top),
+    model: HEADER.model.read(top),
+    effort: HEADER.effort.read(top),
     lenientLimits: dialect !== 'native',
-    maxCostUsd: top.amount('max_cost_usd') ?? top.amount('maxBudgetUsd'),
-    maxAgentTurns: top.integer('max_agent_turns', 0) ?? DEFAULT_MAX_AGENT_TURNS,
+    maxCostUsd: HEADER.max_cost_usd.read(top) ?? HEADER.maxBudgetUsd.read(top),
+    maxAgentTurns: HEADER.max_agent_turns.read(top) ?? DEFAULT_MAX_AGENT_TURNS,
     worktree: readWorktree(top, dialect === 'archon' ? 'if-repository' : false),
-    requiresProject: top.flag('requiresProject') ?? false,
-    locking: top.oneOf('locking', ['exclusive', 'shared']) ?? (mutates ? 'exclusive' : undefined),
-    snapshot: top.text('snapshot'),
+    requiresProject: HEADER.requiresProject.read(top) ?? false,
+    locking: HEADER.locking.read(top) ?? (mutates ? 'exclusive' : undefined),
+    snapshot: HEADER.snapshot.read(top),
   });
 }

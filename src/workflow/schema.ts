@@ -1,6 +1,8 @@
 import type { JsonObject } from '../expression/types.ts';
 import { flowJsonSchema } from './flow/schema.ts';
-import { graphJsonSchema, nodeJsonSchema } from './graph/schema.ts';
+import { GRAPH } from './graph/keys.ts';
+import { nodeJsonSchema } from './graph/schema.ts';
+import { closed } from './key.ts';
 
 /** The JSON Schema of a workflow file of either shape, for editors. Draft 7 is the one that they all read. */
 export function workflowJsonSchema(): JsonObject {
@@ -11,7 +13,7 @@ export function workflowJsonSchema(): JsonObject {
     if: { required: ['steps'] },
     // biome-ignore lint/suspicious/noThenProperty: it is JSON Schema's keyword, and nothing awaits this.
     then: flowJsonSchema(),
-    else: graphJsonSchema(),
+    else: closed(GRAPH),
     definitions: { node: nodeJsonSchema() },
   };
 }

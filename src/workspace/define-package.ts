@@ -1,159 +1,32 @@
-// What a package's module exports. The types mirror the files' keys; the loader is what checks them.
+// What a package's module exports. The types come from the definitions of the files' keys; the loader checks them.
+import type { CONFIG, FLOW, STEP } from '../workflow/flow/keys.ts';
+import type { GRAPH, KIND_KEYS, NODE } from '../workflow/graph/keys.ts';
+import type { Written } from '../workflow/key.ts';
 
-/** Milliseconds, or text such as `90s` or `5m`. */
-type Duration = number | string;
-type Mapping = Record<string, unknown>;
+type Kinds = typeof KIND_KEYS;
+type Configs = typeof CONFIG;
 
-interface AgentKeys {
-  provider?: string;
-  model?: string;
-  model_by_provider?: Record<string, string>;
-  effort?: string;
-  systemPrompt?: string;
-  allowed_tools?: string[];
-  denied_tools?: string[];
-  idle_timeout?: Duration;
-  max_cost_usd?: number;
-  mcp?: string;
-  context?: 'fresh' | 'shared' | { resume: string };
-  hooks?: Mapping;
-  skills?: string[];
-  agents?: Mapping;
-  thinking?: unknown;
-  settingSources?: string[];
-}
+type OfKind = { [Kind in keyof Kinds]: Written<Kinds[Kind]> };
 
-interface AttemptKeys {
-  timeout?: Duration;
-  retry?: { max_attempts: number; delay_ms?: Duration; on_error?: 'transient' | 'all' };
-  output_schema?: Mapping;
-}
+export type NodeDefinition = Written<typeof NODE> &
+  (OfKind[Exclude<keyof Kinds, 'loop_group'>] | (OfKind['loop_group'] & { loop_group: { nodes: NodeDefinition[] } }));
 
-interface Repetition {
-  until?: string;
-  until_bash?: string;
-  max_iterations: number;
-  fresh_context?: boolean;
-  interactive?: boolean;
-  gate_message?: string;
-}
+/** A step may leave out a `config` that requires nothing. */
+type WithConfig<Config> = Partial<Config> extends Config ? { config?: Config } : { config: Config };
+type OfType = { [Type in keyof Configs]: { type: Type } & WithConfig<Written<Configs[Type]>> };
 
-type Rework = { max_attempts?: number } & ({ prompt: string } | { rerun: string });
+/** The types of step that have nothing to configure. */
+type Bare = { [Type in keyof Configs]: keyof Configs[Type] extends never ? Type : never }[keyof Configs];
 
-export type NodeDefinition = AttemptKeys & {
-  id: string;
-  depends_on?: string[];
-  when?: string;
-  trigger_rule?: 'all_success' | 'one_success' | 'none_failed_min_one_success' | 'all_done';
-  always_run?: boolean;
-  irreversible?: boolean;
-  output_format?: Mapping;
-  cwd?: string;
-  env?: Record<string, string>;
-} & (
-    | ({ prompt: string } & AgentKeys)
-    | ({ command: string; with?: Mapping } & AgentKeys)
-    | ({ loop: Repetition & ({ prompt: string } | { command: string }) } & AgentKeys)
-    | { bash: string }
-    | { script: string; runtime: 'node' | 'bun' | 'uv'; deps?: string[]; with?: Mapping }
-    | { approval: string | { message: string; via?: 'person'; on_reject?: Rework } }
-    | { cancel: string | { reason: string; scope?: 'branch' } }
-    | {
-        workflow: string;
-        with?: Mapping;
-        input?: string;
-        fan_out?: { items: string | unknown[]; as?: string; max_parallel?: number; join?: 'all_success' | 'all_done' };
-      }
-    | { include: string; with?: Mapping }
-    | { loop_group: Repetition & { nodes: NodeDefinition[] } }
-  );
+export type StepDefinition = Written<Omit<typeof STEP, 'type' | 'config'>> &
+  ({ type: Bare } | OfType[Exclude<keyof Configs, Bare>]);
 
-type AgentConfig = AgentKeys &
-  AttemptKeys & { prompt: string; instructionFileIds?: string[]; isolation?: 'subagent' | 'inline' };
-
-export type StepDefinition = {
-  id: string;
-  name?: string;
-  next?: string | Record<string, string>;
-  irreversible?: boolean;
-} & (
-  | { type: 'start' | 'complete_task' }
-  | { type: 'end'; config?: { summaryTemplate?: string } }
-  | { type: 'stop'; config?: { message?: string } }
-  | { type: 'instruction'; config: AgentConfig }
-  | { type: 'review'; config: AgentConfig & { maxIterations?: number } }
-  | {
-      type: 'decision';
-      config: AgentConfig & {
-        branches: { label: string; transitionId?: string; isDefault?: boolean }[];
-        allowSummaryFallback?: boolean;
-      };
-    }
-  | { type: 'gate'; config: { message: string; via?: 'person' } }
-  | {
-      type: 'shell';
-      config: {
-        command: string;
-        expectedExitCodes?: number[];
-        timeoutSeconds?: number;
-        captureStdout?: boolean;
-        stdoutMaxBytes?: number;
-        stderrMaxBytes?: number;
-        captureToFile?: boolean | string;
-        verifyHash?: boolean;
-        isolation?: 'subagent' | 'inline';
-      };
-    }
-  | { type: 'set_variable'; config: { variableName: string; valueTemplate: string } }
-  | { type: 'create_task_list'; config: { source: string; name: string } }
-  | { type: 'get_next_task'; config?: { taskListName?: string } }
-  | { type: 'sub_workflow'; config: { workflowId: string; inputMapping?: Mapping } }
-  | {
-      type: 'execute_task_list';
-      config: { workflowId: string; taskListName?: string; inputMapping?: Mapping; maxParallel?: number };
-    }
-);
-
-interface SharedKeys {
-  name: string;
-  description?: string;
-  inputs?: Record<
-    string,
-    {
-      required?: boolean;
-      default?: unknown;
-      description?: string;
-      type?: 'string' | 'number' | 'integer' | 'boolean' | 'array' | 'object';
-      enum?: unknown[];
-    }
-  >;
-  provider?: string;
-  model?: string;
-  effort?: string;
-  max_cost_usd?: number;
-  max_agent_turns?: number;
-  tags?: string[];
-  status?: 'draft' | 'published';
-  snapshot?: string;
-  worktree?: { enabled?: boolean; branch?: string };
-  requiresProject?: boolean;
-  locking?: 'exclusive' | 'shared';
-}
-
-export interface GraphDefinition extends SharedKeys {
+export interface GraphDefinition extends Written<typeof GRAPH> {
   nodes: NodeDefinition[];
-  dialect?: 'keelson' | 'archon';
-  scheduling?: 'eager' | 'layered';
-  max_parallel?: number;
-  returns?: string;
-  converge?: { gate: string; max_rounds?: number; on_exhaust?: 'fail' | 'approval' };
 }
 
-export interface FlowDefinition extends SharedKeys {
-  id?: string;
+export interface FlowDefinition extends Written<Omit<typeof FLOW, 'steps'>> {
   steps: StepDefinition[];
-  transitions?: { id?: string; from: string; to: string; label?: string }[];
-  maxSteps?: number;
 }
 
 export type WorkflowDefinition = GraphDefinition | FlowDefinition;

@@ -13,12 +13,12 @@ const PROVIDED = ['ARGUMENTS', 'ARTIFACTS_DIR', 'STATE_DIR'];
 /** Archon pastes these even into a body that has a variable of the same name. */
 const ALWAYS_PASTED = ['WORKFLOW_ID', 'ARTIFACTS_DIR', 'STATE_DIR', 'BASE_BRANCH', 'DOCS_DIR'];
 
-function environment({ vantage }: BodyReading): ShellVariable[] {
+function environment({ context }: BodyReading): ShellVariable[] {
   const values = new Map<string, Template>();
-  for (const name of Object.keys(vantage.bindings ?? {})) {
-    values.set(upperInput(name), inputValue(vantage, name, [], upperInput(name)));
+  for (const name of Object.keys(context.bindings ?? {})) {
+    values.set(upperInput(name), inputValue(context, name, [], upperInput(name)));
   }
-  for (const [name, meant] of vantage.frontEnd.builtins) {
+  for (const [name, meant] of context.frontEnd.builtins) {
     if (!PROVIDED.includes(name)) values.set(name, builtin(meant, `$${name}`).value);
   }
   return Array.from(values, ([name, value]) => ({ name, value }));
@@ -32,14 +32,14 @@ function withoutMember(marker: Marker, { body, language }: BodyReading): Marker 
 }
 
 export async function rewriteArchonBody(reading: BodyReading): Promise<void> {
-  const { body, vantage, language } = reading;
+  const { body, context, language } = reading;
   const assigned = new Set(language === 'bash' ? body.source.match(/\b[A-Z_]+(?=\+?=)/g) : []);
   const spans: Span[] = [];
   for (const marker of await liveMarkers(reading)) {
     const name = marker.words[0]?.split('-')[0] ?? '';
-    if (vantage.frontEnd.builtins.has(name) && assigned.has(name) && !ALWAYS_PASTED.includes(name)) continue;
+    if (context.frontEnd.builtins.has(name) && assigned.has(name) && !ALWAYS_PASTED.includes(name)) continue;
     // `$inputs.x` is no marker to Archon, and is a likely variable in jq.
-    const meaning = name === 'inputs' ? undefined : meaningOf(withoutMember(marker, reading), vantage);
+    const meaning = name === 'inputs' ? undefined : meaningOf(withoutMember(marker, reading), context);
     if (meaning) spans.push({ start: marker.start, end: marker.start + meaning.written.length, value: meaning.value });
   }
   await rewrite(reading, spans);

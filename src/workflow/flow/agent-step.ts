@@ -1,12 +1,13 @@
 // The config that instruction, decision and review steps share.
+
 import { present } from '../fields.ts';
-import { AGENT_RETRY, readContext, readLimits, readRetry, readSchema } from '../limits.ts';
+import { AGENT_RETRY, readLimits, readRetry } from '../limits.ts';
 import type { InstructionStep, Isolation } from '../model.ts';
 import { didYouMean } from '../suggest.ts';
+import { STEP_TRAITS } from '../traits.ts';
+import { AGENT_STEP } from './keys.ts';
 import type { Head } from './outline.ts';
 import type { Reading, Settings } from './steps.ts';
-
-export const ISOLATIONS = ['subagent', 'inline'] as const;
 
 export function readAgentStep(
   head: Head,
@@ -15,19 +16,19 @@ export function readAgentStep(
 ): Omit<Settings<InstructionStep>, 'type'> {
   const { config } = head;
   return present({
-    prompt: reading.templates.text(config, 'prompt', config.requiredText('prompt', 'what to ask of the agent')),
-    isolation: config.oneOf('isolation', ISOLATIONS) ?? isolation,
+    prompt: reading.templates.text(config, 'prompt', AGENT_STEP.prompt.read(config)),
+    isolation: AGENT_STEP.isolation.read(config) ?? isolation,
     instructionFiles: readInstructionFiles(head, reading),
     limits: readLimits(config),
     continues: readContinues(head, reading),
-    outputSchema: [readSchema(config, 'output_schema'), readSchema(config, 'output_format')].find(Boolean),
-    timeoutMs: config.duration('timeout'),
+    outputSchema: [AGENT_STEP.output_schema.read(config), AGENT_STEP.output_format.read(config)].find(Boolean),
+    timeoutMs: AGENT_STEP.timeout.read(config),
     retry: readRetry(config, AGENT_RETRY),
   });
 }
 
 function readInstructionFiles({ config }: Head, { findInstructions }: Reading): string[] {
-  const ids = config.texts('instructionFileIds') ?? [];
+  const ids = AGENT_STEP.instructionFileIds.read(config) ?? [];
   for (const [index, id] of ids.entries()) {
     const searched = findInstructions(id);
     if (!searched) continue;
@@ -38,7 +39,7 @@ function readInstructionFiles({ config }: Head, { findInstructions }: Reading): 
 }
 
 function readContinues({ config }: Head, { outline }: Reading): InstructionStep['continues'] {
-  const context = readContext(config);
+  const context = AGENT_STEP.context.read(config);
   if (typeof context !== 'object') return context && (context === 'shared' ? 'latest' : []);
   const where = ['context', 'resume'];
   const target = outline.byId.get(outline.steps.get(context.resume) ?? '');
@@ -46,7 +47,7 @@ function readContinues({ config }: Head, { outline }: Reading): InstructionStep[
     const hint = didYouMean(context.resume, outline.steps.keys());
     return config.error(where, 'unknown-step', `There is no step "${context.resume}" to continue.${hint}`);
   }
-  if (target.type && !['instruction', 'decision', 'review'].includes(target.type)) {
+  if (target.type && STEP_TRAITS[target.type].performer !== 'agent') {
     const message = `"${target.id}" has no conversation to continue. Name an instruction, decision or review step.`;
     return config.error(where, 'invalid-value', message);
   }

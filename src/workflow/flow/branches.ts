@@ -2,6 +2,7 @@ import type { Fields } from '../fields.ts';
 import type { Branch } from '../model.ts';
 import { didYouMean } from '../suggest.ts';
 import { reversed } from '../walk.ts';
+import { BRANCH, CONFIG } from './keys.ts';
 import type { Head } from './outline.ts';
 
 /** A decision's branches, each joined to one of the step's own transitions. */
@@ -13,7 +14,7 @@ export function readBranches({ id, config, links }: Head): Branch[] {
   let byDefault: string | undefined;
 
   function transitionOf(fields: Fields, label: string): string | undefined {
-    const written = fields.text('transitionId');
+    const written = BRANCH.transitionId.read(fields);
     if (written !== undefined) {
       if (linkIds.has(written)) return written;
       const message = `The branch "${label}" names "${written}", which is no transition out of "${id}".`;
@@ -27,18 +28,17 @@ export function readBranches({ id, config, links }: Head): Branch[] {
     return fields.error('label', 'unknown-transition', message);
   }
 
-  config.require('branches', 'a list such as [{label: PASS}, {label: FAIL, isDefault: true}]');
   if (Array.isArray(config.data.branches) && config.data.branches.length === 0) {
     config.error('branches', 'missing-key', '"branches" is empty: give the answers that the agent can choose from.');
   }
-  const branches = (config.maps('branches') ?? []).map((fields): Branch => {
-    const label = fields.requiredText('label', 'the answer that chooses this branch');
+  const branches = (CONFIG.decision.branches.read(config) ?? []).map((fields): Branch => {
+    const label = BRANCH.label.read(fields);
     if (label && labels.has(label.toLowerCase())) {
       const message = `Two branches are labelled "${label}", and labels match in any letter case. Give each its own.`;
       fields.error('label', 'duplicate-branch', message);
     }
     labels.add(label.toLowerCase());
-    const isDefault = fields.flag('isDefault') ?? false;
+    const isDefault = BRANCH.isDefault.read(fields) ?? false;
     if (isDefault && byDefault !== undefined) {
       const message = `The branches "${byDefault}" and "${label}" are both the default. Keep "isDefault" on one.`;
       fields.error('isDefault', 'duplicate-default', message);

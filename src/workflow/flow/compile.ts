@@ -2,6 +2,7 @@ import type { Fields } from '../fields.ts';
 import type { Header } from '../header.ts';
 import type { Flow, Step } from '../model.ts';
 import type { LoadContext } from '../source.ts';
+import { FLOW } from './keys.ts';
 import { type Head, readOutline } from './outline.ts';
 import { compileStep, type Reading } from './steps.ts';
 import { checkStructure } from './structure.ts';
@@ -37,9 +38,9 @@ export function compileFlow(top: Fields, header: Header, context: LoadContext | 
   const flow: Flow = {
     ...header,
     shape: 'flow',
-    id: top.text('id') || header.name,
+    id: FLOW.id.read(top) || header.name,
     steps: [...steps.values()],
-    maxSteps: top.integer('maxSteps') ?? DEFAULT_MAX_STEPS,
+    maxSteps: FLOW.maxSteps.read(top) ?? DEFAULT_MAX_STEPS,
   };
   checkStructure(top, outline, steps);
   reading.templates.check(flow);

@@ -1,24 +1,9 @@
 // The first pass over a flow: who its steps are, which a transition or a placeholder anywhere in the file may name.
+
 import { RESERVED_NAMES } from '../../expression/placeholder.ts';
 import { Fields } from '../fields.ts';
 import type { Step, Transition } from '../model.ts';
-
-export const STEP_TYPES = [
-  'start',
-  'end',
-  'stop',
-  'instruction',
-  'decision',
-  'gate',
-  'shell',
-  'review',
-  'set_variable',
-  'create_task_list',
-  'get_next_task',
-  'complete_task',
-  'sub_workflow',
-  'execute_task_list',
-] as const satisfies Step['type'][];
+import { FLOW, STEP } from './keys.ts';
 
 /** A transition, with the place where it was written. */
 export interface Link extends Transition {
@@ -48,8 +33,7 @@ export interface Outline {
 }
 
 export function readOutline(top: Fields): Outline {
-  top.require('steps', 'a list of steps, from a start step to an end step');
-  const heads = (top.maps('steps') ?? []).map(readHead);
+  const heads = (FLOW.steps.read(top) ?? []).map(readHead);
   const byId = new Map<string, Head>();
   const byName = new Map<string, Head>();
   for (const head of heads) {
@@ -89,15 +73,14 @@ export const variableOf = ({ config }: Head): string => (peek(config, 'variableN
 export const listOf = ({ config, id }: Head): string => peek(config, 'name') ?? id;
 
 function readHead(fields: Fields): Head {
-  const id = fields.requiredText('id', 'the id that transitions know the step by');
-  fields.require('type', `one of ${STEP_TYPES.join(', ')}`);
-  fields.text('description');
+  const id = STEP.id.read(fields);
+  STEP.description.read(fields);
   return {
     id,
-    name: fields.text('name') || id,
-    type: fields.oneOf('type', STEP_TYPES),
+    name: STEP.name.read(fields) || id,
+    type: STEP.type.read(fields),
     fields,
-    config: fields.map('config') ?? new Fields({}, fields.at('config'), fields.findings),
+    config: STEP.config.read(fields) ?? new Fields({}, fields.at('config'), fields.findings),
     links: [],
     sources: new Set(),
   };

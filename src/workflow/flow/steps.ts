@@ -3,13 +3,15 @@ import { isObject } from '../../expression/evaluate.ts';
 import { RESERVED_NAMES } from '../../expression/placeholder.ts';
 import type { Json, Template } from '../../expression/types.ts';
 import { type Fields, present } from '../fields.ts';
-import { TOOL_KEYS } from '../limits.ts';
+import type { Key, TextKey } from '../key.ts';
 import type { ChildCall, Step } from '../model.ts';
+import { TOOL_KEYS } from '../shared-keys.ts';
 import { didYouMean } from '../suggest.ts';
+import { STEP_TRAITS } from '../traits.ts';
 import { readAgentStep } from './agent-step.ts';
 import { readBranches } from './branches.ts';
+import { CALL, CONFIG, LIST, STEP } from './keys.ts';
 import { type Head, listOf, type Outline, variableOf } from './outline.ts';
-import { configKeys } from './schema.ts';
 import { readShellStep } from './shell-step.ts';
 import type { Templates } from './templates.ts';
 
@@ -23,8 +25,6 @@ export interface Reading {
 /** What a step's type and config give. */
 export type Settings<Kind = Step> = Kind extends Step ? Omit<Kind, 'id' | 'name' | 'site' | 'transitions'> : never;
 
-/** These only steer the flow, and it could not go on past one that `--answers` had skipped. */
-const STEERING: Step['type'][] = ['start', 'end', 'stop', 'gate', 'decision', 'review', 'get_next_task'];
 const GRAPH_KEYS = new Map([
   ['depends_on', 'a flow is joined by "next" and "transitions"'],
   ['when', 'a flow branches at a decision step'],
@@ -36,8 +36,8 @@ export function compileStep(head: Head, type: Step['type'], reading: Reading): S
   const step: Step = { id, name, site: fields.site, transitions, ...readSettings(head, type, reading) };
 
   // Taken in either place, since a mark that was ignored would let the step run unguarded.
-  const marked = [fields, config].filter((holder) => holder.flag('irreversible'))[0];
-  if (marked && STEERING.includes(type)) {
+  const marked = [fields, config].filter((holder) => STEP.irreversible.read(holder))[0];
+  if (marked && STEP_TRAITS[type].steers) {
     const message = `A ${type} step cannot be irreversible. Mark the step that does the work.`;
     marked.error('irreversible', 'invalid-value', message);
   } else if (marked) step.irreversible = true;
@@ -56,7 +56,7 @@ export function compileStep(head: Head, type: Step['type'], reading: Reading): S
     fields.error(key, 'foreign-key', message, { onKey: true });
   }
   const unhonoured = (key: string): string | undefined =>
-    configKeys(type).includes(key) ? 'it belongs under "config"' : GRAPH_KEYS.get(key);
+    Object.hasOwn(CONFIG[type], key) ? 'it belongs under "config"' : GRAPH_KEYS.get(key);
   fields.finish({ guarded, unhonoured });
   return step;
 }
@@ -64,18 +64,18 @@ export function compileStep(head: Head, type: Step['type'], reading: Reading): S
 function readSettings(head: Head, type: Step['type'], reading: Reading): Settings {
   const { config, fields } = head;
   const { templates } = reading;
-  const optional = (key: string): Template | undefined => {
-    const text = config.text(key);
-    return text === undefined ? undefined : templates.text(config, key, text);
+  const optional = (key: TextKey): Template | undefined => {
+    const text = key.read(config);
+    return text === undefined ? undefined : templates.text(config, key.name, text);
   };
   switch (type) {
     case 'start':
     case 'complete_task':
       return { type };
     case 'end':
-      return present({ type, summary: optional('summaryTemplate') });
+      return present({ type, summary: optional(CONFIG.end.summaryTemplate) });
     case 'stop':
-      return present({ type, message: optional('message') });
+      return present({ type, message: optional(CONFIG.stop.message) });
     case 'instruction':
       return { type, ...readAgentStep(head, reading, 'subagent') };
     case 'decision': {
@@ -84,20 +84,28 @@ function readSettings(head: Head, type: Step['type'], reading: Reading): Setting
     }
     case 'review': {
       const agent = readAgentStep(head, reading, 'subagent');
-      return { type, ...agent, reviews: reviewedBy(head), maxIterations: config.integer('maxIterations') ?? 3 };
+      return {
+        type,
+        ...agent,
+        reviews: reviewedBy(head),
+        maxIterations: CONFIG.review.maxIterations.read(config) ?? 3,
+      };
     }
     case 'gate': {
-      const message = templates.text(config, 'message', config.requiredText('message', 'the question to ask'));
-      const via = [fields, config].map((holder) => holder.oneOf('via', ['person']));
+      const message = templates.text(config, 'message', CONFIG.gate.message.read(config));
+      const via = [fields, config].map((holder) => STEP.via.read(holder));
       return { type, message, viaPerson: via.includes('person') };
     }
     case 'shell':
       return readShellStep(config, templates);
     case 'set_variable':
-      config.require('valueTemplate', 'the value, as text with placeholders');
-      return { type, variable: readVariable(head), value: readValue(config, 'valueTemplate', templates) };
+      return {
+        type,
+        variable: readVariable(head),
+        value: readValue(config, CONFIG.set_variable.valueTemplate, templates),
+      };
     case 'create_task_list':
-      config.text('name');
+      CONFIG.create_task_list.name.read(config);
       return { type, list: listOf(head), source: readSource(config, templates) };
     case 'get_next_task':
       return present({ type, list: readListName(head, reading.outline) });
@@ -109,14 +117,14 @@ function readSettings(head: Head, type: Step['type'], reading: Reading): Setting
         type,
         list,
         call: readCall(config, templates),
-        maxParallel: config.integer('maxParallel') ?? 1,
+        maxParallel: CONFIG.execute_task_list.maxParallel.read(config) ?? 1,
       });
     }
   }
 }
 
 function readFallback(config: Fields): boolean {
-  const allowed = config.flag('allowSummaryFallback') ?? false;
+  const allowed = CONFIG.decision.allowSummaryFallback.read(config) ?? false;
   const message = 'Data that the summary quotes can match a label and choose the branch. Ask for a label instead.';
   if (allowed) config.warn('allowSummaryFallback', 'summary-fallback', message, { onKey: true });
   return allowed;
@@ -134,7 +142,7 @@ function reviewedBy({ id, fields, sources }: Head): string {
 
 function readVariable(head: Head): string {
   const { config } = head;
-  config.requiredText('variableName', 'the name that {{…}} reads it by');
+  CONFIG.set_variable.variableName.read(config);
   const name = variableOf(head);
   if (RESERVED_NAMES.includes(name.split('.')[0] ?? '') || /[{}]|^!raw\s/.test(name)) {
     const message = `No placeholder could read a variable named "${name}". Avoid braces and ${RESERVED_NAMES.join(', ')}.`;
@@ -144,17 +152,16 @@ function readVariable(head: Head): string {
 }
 
 /** Text with placeholders, or a value of another type, which stands for its JSON. */
-function readValue(config: Fields, key: string, templates: Templates): Template {
-  const value = config.raw(key) ?? '';
-  if (typeof value === 'string') return templates.text(config, key, value);
-  templates.literal(config, key, value);
+function readValue(config: Fields, key: Key<string, Json | undefined>, templates: Templates): Template {
+  const value = key.read(config) ?? '';
+  if (typeof value === 'string') return templates.text(config, key.name, value);
+  templates.literal(config, key.name, value);
   return [JSON.stringify(value)];
 }
 
 function readSource(config: Fields, templates: Templates): Template {
-  if (!config.require('source', 'a JSON array of objects, such as "{{steps.plan.output.tasks}}"')) return [];
-  const source = readValue(config, 'source', templates);
-  if (source.every((part) => typeof part === 'string') && !isTaskList(source.join(''))) {
+  const source = readValue(config, CONFIG.create_task_list.source, templates);
+  if (config.has('source') && source.every((part) => typeof part === 'string') && !isTaskList(source.join(''))) {
     config.warn('source', 'invalid-task-list', 'This is not a JSON array of objects, so the run would fail here.');
   }
   return source;
@@ -170,7 +177,7 @@ function isTaskList(text: string): boolean {
 }
 
 function readListName({ config }: Head, { lists }: Outline): string | undefined {
-  const name = config.text('taskListName');
+  const name = LIST.taskListName.read(config);
   if (name === undefined ? lists.size === 0 : !lists.has(name)) {
     const hint = didYouMean(name ?? '', lists) || ' Add a create_task_list step before it.';
     const which = name === undefined ? 'a task list' : `the task list "${name}"`;
@@ -180,8 +187,8 @@ function readListName({ config }: Head, { lists }: Outline): string | undefined 
 }
 
 function readCall(config: Fields, templates: Templates): ChildCall {
-  const workflow = config.requiredText('workflowId', "the child's name or id");
-  const mapping = config.map('inputMapping');
+  const workflow = CALL.workflowId.read(config);
+  const mapping = CALL.inputMapping.read(config);
   const inputs: [string, Template][] = [];
   const literals: [string, Json][] = [];
   for (const [name, value] of Object.entries(mapping?.data ?? {})) {

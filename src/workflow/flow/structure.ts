@@ -1,6 +1,8 @@
 // Checks the flow as a whole: where it starts, what it reaches, and that it can always finish.
+
 import type { Fields } from '../fields.ts';
 import type { Step } from '../model.ts';
+import { STEP_TRAITS } from '../traits.ts';
 import { components, postOrder } from '../walk.ts';
 import type { Head, Link, Outline } from './outline.ts';
 
@@ -45,7 +47,9 @@ export function checkStructure(top: Fields, { heads, byId }: Outline, steps: Map
   for (const members of components(heads, next)) {
     const inside = new Set(members);
     const isOpen = (head: Head): boolean =>
-      broken(head) || head.type === 'end' || head.type === 'stop' || next(head).some((to) => !inside.has(to));
+      broken(head) ||
+      (head.type && STEP_TRAITS[head.type].exits === 'none') ||
+      next(head).some((to) => !inside.has(to));
     const first = members.at(-1);
     if (!first || next(first).length === 0 || members.some(isOpen)) continue;
     const names = members

@@ -1,29 +1,14 @@
 // Reads transitions, from the `transitions` list and from `next`, and checks that each step has those of its type.
+
 import { isObject } from '../../expression/evaluate.ts';
 import type { Fields } from '../fields.ts';
 import type { Step } from '../model.ts';
 import { didYouMean } from '../suggest.ts';
+import { STEP_TRAITS } from '../traits.ts';
+import { FLOW, STEP, TRANSITION } from './keys.ts';
 import type { Head, Link, Outline } from './outline.ts';
 
 const ENGINE_LABELS = ['FAILURE', 'APPROVED', 'REVISE', 'HAS_TASK', 'EMPTY'];
-
-/** What leads out of each type: one way on, nothing, a decision's branches, or exactly these labels. */
-const EXITS: Record<Step['type'], { onward: 'one' | 'none' | 'branches' | string[]; canFail?: true }> = {
-  start: { onward: 'one' },
-  end: { onward: 'none' },
-  stop: { onward: 'none' },
-  instruction: { onward: 'one', canFail: true },
-  decision: { onward: 'branches', canFail: true },
-  gate: { onward: 'one' },
-  shell: { onward: 'one', canFail: true },
-  review: { onward: ['APPROVED', 'REVISE'], canFail: true },
-  set_variable: { onward: 'one' },
-  create_task_list: { onward: 'one' },
-  get_next_task: { onward: ['HAS_TASK', 'EMPTY'] },
-  complete_task: { onward: 'one' },
-  sub_workflow: { onward: 'one', canFail: true },
-  execute_task_list: { onward: 'one', canFail: true },
-};
 
 /** Fills in each head's `links` and `sources`. */
 export function readTransitions(top: Fields, { heads, byId, steps }: Outline): void {
@@ -49,8 +34,8 @@ export function readTransitions(top: Fields, { heads, byId, steps }: Outline): v
   }
 
   // The written ids are all claimed first, so that one that is made up never takes theirs.
-  const listed = (top.maps('transitions') ?? []).map((fields) => {
-    const id = fields.text('id');
+  const listed = (FLOW.transitions.read(top) ?? []).map((fields) => {
+    const id = TRANSITION.id.read(fields);
     if (id !== undefined && ids.has(id)) {
       fields.error('id', 'duplicate-id', `Two transitions have the id "${id}". Give each its own.`);
     }
@@ -58,15 +43,15 @@ export function readTransitions(top: Fields, { heads, byId, steps }: Outline): v
     return { fields, id };
   });
   for (const { fields, id } of listed) {
-    const from = find(fields.requiredText('from', 'the id of the step that it leaves'), fields, ['from'], 'leaves');
-    const to = fields.requiredText('to', 'the id of the step that it leads to');
-    add(from, { id, to, label: fields.text('label') || undefined, fields, where: [] }, ['to']);
+    const from = find(TRANSITION.from.read(fields), fields, ['from'], 'leaves');
+    const to = TRANSITION.to.read(fields);
+    add(from, { id, to, label: TRANSITION.label.read(fields) || undefined, fields, where: [] }, ['to']);
     fields.finish();
   }
 
   for (const head of heads) {
     const { fields } = head;
-    const next = fields.raw('next');
+    const next = STEP.next.read(fields);
     const labelled = isObject(next) && fields.map('next');
     if (labelled) {
       for (const label of Object.keys(labelled.data)) {
@@ -83,7 +68,7 @@ export function readTransitions(top: Fields, { heads, byId, steps }: Outline): v
 
 /** Checks the count and the labels of a step's transitions. A decision's are checked with its branches. */
 export function checkTransitions({ id, fields, links }: Head, type: Step['type']): void {
-  const { onward, canFail } = EXITS[type];
+  const { exits: onward, canFail, approves } = STEP_TRAITS[type];
   const subject = `The ${type} step "${id}"`;
   const refuse = (link: Link, code: string, message: string): undefined =>
     link.fields.error(link.where, code, `${subject} ${message}`);
@@ -95,7 +80,7 @@ export function checkTransitions({ id, fields, links }: Head, type: Step['type']
   const [failure, second] = links.filter((link) => link.label === 'FAILURE');
   const others = links.filter((link) => link.label !== 'FAILURE');
   if (failure && !canFail) {
-    const why = type === 'gate' ? 'a rejection cancels the run' : 'a failure here fails the run';
+    const why = approves ? 'a rejection cancels the run' : 'a failure here fails the run';
     refuse(failure, 'transition-label', `cannot have a FAILURE transition: ${why}. Remove it.`);
   } else if (second) refuse(second, 'transition-count', 'has two FAILURE transitions. Keep one.');
 

@@ -1,6 +1,6 @@
 // Shell bodies and scripts. Values reach them through the environment, never through their source.
 import type { ShellBody } from '../model.ts';
-import { canRead, scopeOf, type Vantage } from './references.ts';
+import { canRead, scopeOf, type TextContext } from './references.ts';
 
 export interface BodyReading {
   /** Completed in place. */
@@ -8,26 +8,26 @@ export interface BodyReading {
   language: 'bash' | 'javascript' | 'python';
   /** The source as written, or the text of a named script. */
   text: string;
-  vantage: Vantage;
+  context: TextContext;
 }
 
 const MIGHT_HOLD_MARKER = /\.output|\$(?:converge|inputs)\./;
 
 /** The outputs whose variables the text names. */
-export function outputsNamedIn(text: string, vantage: Vantage): ShellBody['outputs'] {
+export function outputsNamedIn(text: string, context: TextContext): ShellBody['outputs'] {
   if (!text.includes('_NODE_')) return [];
   const outputs = new Map<string, string>();
   for (const [variable, rest = ''] of text.matchAll(/\b(?:TRAMLINE|KEELSON)_NODE_(\w+)/g)) {
     const name = rest.replace(/_OUTPUT(_FILE)?$/, '');
     if (name === rest || outputs.has(name)) continue;
-    const node = vantage.topology.findVariable(name, scopeOf(vantage));
-    if (node && canRead(vantage, node)) outputs.set(name, node.id);
+    const node = context.topology.findVariable(name, scopeOf(context));
+    if (node && canRead(context, node)) outputs.set(name, node.id);
     else {
       const why = node
-        ? `"${node.localId}" is not an ancestor of "${vantage.reader.localId}". Add it to depends_on`
+        ? `"${node.localId}" is not an ancestor of "${context.reader.localId}". Add it to depends_on`
         : 'no node has that id. In the name, write the id in its own case, with _ for each symbol';
       const message = `${variable} is never set: ${why}.`;
-      vantage.report({ severity: 'warning', code: 'unset-variable', message, near: variable });
+      context.report({ severity: 'warning', code: 'unset-variable', message, near: variable });
     }
   }
   return Array.from(outputs, ([name, node]) => ({ name, node }));
@@ -35,7 +35,7 @@ export function outputsNamedIn(text: string, vantage: Vantage): ShellBody['outpu
 
 /** The work on a body that needs a parser, which most bodies never load. */
 export function rewritingOf(reading: BodyReading): (() => Promise<void>) | undefined {
-  const { rewriteBody } = reading.vantage.frontEnd;
+  const { rewriteBody } = reading.context.frontEnd;
   if (rewriteBody) return () => rewriteBody(reading);
   if (!MIGHT_HOLD_MARKER.test(reading.body.source)) return undefined;
   return async () => (await import('./rewrite.ts')).keepAsWritten(reading);

@@ -2,9 +2,10 @@ import { type Fields, present } from '../fields.ts';
 import type { Library, Opened } from '../library.ts';
 import type { Graph, GraphNode } from '../model.ts';
 import { Conversations } from './conversations.ts';
-import { TOP_LEFTOVERS } from './keys.ts';
+import { CONVERGE, GRAPH } from './keys.ts';
 import { fileLimits } from './kinds/group.ts';
 import { type Draft, layOut, namedNode } from './layout.ts';
+import { TOP_LEFTOVERS } from './leftovers.ts';
 import { compileNode } from './node.ts';
 import type { Compilation, Inherited } from './reading.ts';
 import { Topology } from './topology.ts';
@@ -24,13 +25,12 @@ function reportCycles(topology: Topology<Draft>): void {
 }
 
 function readConverge(top: Fields, nodes: Draft[]): Graph['converge'] {
-  const fields = top.map('converge');
+  const fields = GRAPH.converge.read(top);
   if (!fields) return undefined;
-  fields.require('gate', 'the id of the node whose success ends the rounds');
   const converge = {
-    gate: namedNode(fields, 'gate', nodes) ?? '',
-    maxRounds: fields.integer('max_rounds') ?? DEFAULT_MAX_ROUNDS,
-    onExhaust: fields.oneOf('on_exhaust', ['fail', 'approval']) ?? 'fail',
+    gate: namedNode(fields, CONVERGE.gate, nodes) ?? '',
+    maxRounds: CONVERGE.max_rounds.read(fields) ?? DEFAULT_MAX_ROUNDS,
+    onExhaust: CONVERGE.on_exhaust.read(fields) ?? 'fail',
   };
   fields.finish();
   return converge;
@@ -66,9 +66,9 @@ export async function compileGraph(file: Opened, library: Library): Promise<Grap
     shape: 'graph',
     ...header,
     nodes: await compileNodes(file, drafts, library),
-    scheduling: top.oneOf('scheduling', ['eager', 'layered']) ?? 'eager',
-    maxParallel: top.integer('max_parallel') ?? DEFAULT_MAX_PARALLEL,
-    returns: namedNode(top, 'returns', outermost),
+    scheduling: GRAPH.scheduling.read(top) ?? 'eager',
+    maxParallel: GRAPH.max_parallel.read(top) ?? DEFAULT_MAX_PARALLEL,
+    returns: namedNode(top, GRAPH.returns, outermost),
     rescuedBy: frontEnd.rescuedBy,
     converge: readConverge(top, outermost),
   });

@@ -1,79 +1,172 @@
-// The keys of a graph that need more than "unknown" said about them.
-import type { Leftovers } from '../fields.ts';
-import { TOOL_KEYS } from '../limits.ts';
+// Every key of a graph and of its nodes. The loader, `tramline schema` and the types for packages all come from these.
+import type { JsonObject } from '../../expression/types.ts';
+import type { Fields } from '../fields.ts';
+import {
+  count,
+  custom,
+  type Definition,
+  filledText,
+  flag,
+  type Keys,
+  keys,
+  mapping,
+  nested,
+  oneOf,
+  raw,
+  required,
+  requiredText,
+  text,
+  textOrMap,
+  texts,
+} from '../key.ts';
+import type { GraphNode } from '../model.ts';
+import { AGENT, ATTEMPT, HEADER, via } from '../shared-keys.ts';
 
-export const KINDS = [
-  'prompt',
-  'command',
-  'loop',
-  'bash',
-  'script',
-  'approval',
-  'cancel',
-  'workflow',
-  'include',
-  'loop_group',
-] as const;
-export const TRIGGER_RULES = ['all_success', 'one_success', 'none_failed_min_one_success', 'all_done'] as const;
-
-const GUARDED = ['depends_on', 'when', 'trigger_rule', 'irreversible', ...TOOL_KEYS];
-
-function table(rows: Record<string, string[]>): Map<string, string> {
-  return new Map(Object.entries(rows).flatMap(([value, keys]) => keys.map((key) => [key, value] as const)));
-}
-
-const SYNONYMS = table({
-  depends_on: ['needs', 'after', 'depends', 'dependencies', 'dependency'],
-  when: ['if', 'condition'],
-  trigger_rule: ['trigger'],
-  allowed_tools: ['tools'],
-  denied_tools: ['disallowed_tools', 'disallowedTools', 'deny_tools'],
-});
-
-/** Keys of keelson and Archon, under what happens instead. */
-const FOREIGN = table({
-  'nothing is recalled or kept between runs; use files in $STATE_DIR': ['memory', 'notebook'],
-  'every run starts new conversations': ['persist_session', 'persist_sessions'],
-  'nothing is sandboxed, and only the tool limits apply': ['sandbox', 'container'],
-  'write "effort" here': ['modelReasoningEffort'],
-  'no other model is tried': ['fallbackModel'],
-  "the agent's own settings decide this": ['betas', 'webSearchMode', 'additionalDirectories', 'pi'],
-  "a turn's tool calls do not decide whether it succeeds": ['require_tool_call', 'fail_on_tool_error'],
-  'outputs are stored with the run, with no type': ['output_type'],
-  "the run's status comes from its nodes alone": ['evidence_policy', 'outcome_field'],
-  'nothing is checked before the run; test for it in a first node': ['requires'],
-  '--provider and the operator can still replace the provider': ['provider_required'],
-  'any run can pause for a person': ['interactive'],
-  "a child works in its parent's checkout": ['isolation'],
-  'an interactive loop always asks before it finishes': ['signal_completes'],
-  'an approval is approved, with the text as its output, or rejected': ['decisions'],
-});
-
-/** Keys that mean something on other kinds of node. */
-export const ELSEWHERE = table({
-  'it is for nodes that an agent performs': [
-    ...TOOL_KEYS,
-    ...['provider', 'model', 'model_by_provider', 'effort', 'systemPrompt', 'idle_timeout', 'max_cost_usd'],
-    ...['maxBudgetUsd', 'mcp', 'hooks', 'skills', 'agents', 'thinking', 'settingSources', 'context'],
-  ],
-  'it is for "script" nodes': ['runtime', 'deps'],
-  'it is for "workflow" nodes': ['input', 'fan_out'],
-  'it is for "workflow" and "include" nodes': ['with'],
-  'it does nothing on this kind of node': ['timeout', 'retry', 'cwd', 'env', 'output_schema', 'output_format'],
-});
-
-function isNodeKey(key: string): boolean {
-  return (ELSEWHERE.has(key) || key === 'always_run') && !GUARDED.includes(key);
-}
-
-export const TOP_LEFTOVERS: Leftovers = { guarded: TOOL_KEYS, unhonoured: (key) => FOREIGN.get(key) };
-/** For the map under a node's kind, such as `loop`. */
-export const INNER_LEFTOVERS: Leftovers = {
-  guarded: GUARDED,
-  unhonoured: (key) => FOREIGN.get(key) ?? (isNodeKey(key) ? 'it belongs on the node, beside "id"' : undefined),
+const NODE_LIST: JsonObject = { type: 'array', minItems: 1, items: { $ref: '#/definitions/node' } };
+/** Read by layout.ts, whose message for a missing list depends on where it stands. */
+const nodes: Definition<unknown[], Fields[] | undefined, true> = {
+  schema: NODE_LIST,
+  required: true,
+  read: (fields, name) => fields.maps(name),
 };
-export const NODE_LEFTOVERS: Leftovers = {
-  guarded: GUARDED,
-  synonyms: SYNONYMS,
-  unhonoured: (key) => FOREIGN.get(key) ?? ELSEWHERE.get(key),
+
+export const CONVERGE = keys({
+  gate: required(
+    text('This node and its ancestors repeat until it succeeds.'),
+    'the id of the node whose success ends the rounds',
+  ),
+  max_rounds: count('3 by default.'),
+  on_exhaust: oneOf('What follows the last round.', ['fail', 'approval']),
+});
+
+export const GRAPH = {
+  ...HEADER,
+  ...keys({
+    nodes,
+    scheduling: oneOf('With layered, each topological layer waits for the whole of the last.', ['eager', 'layered']),
+    max_parallel: count('Nodes at once. 64 by default.'),
+    returns: text("The node whose output is the run's."),
+    converge: nested(CONVERGE),
+  }),
+  thinking: AGENT.thinking,
 };
+
+/** What a node of any kind may have. Its traits say which of them the kind honours. */
+export const NODE = {
+  ...keys({
+    id: requiredText('What other nodes know it by.', 'the node an id', ['string', 'number']),
+    description: text('A note for readers.'),
+    depends_on: texts('The ids of the nodes that it waits for.'),
+    when: text("A comparison such as $check.output == 'ok'."),
+    trigger_rule: oneOf('How its dependencies must have ended.', [
+      'all_success',
+      'one_success',
+      'none_failed_min_one_success',
+      'all_done',
+    ]),
+    always_run: flag('Run it again on resume.'),
+    irreversible: flag('It needs an approval above it, and never starts twice unasked.'),
+    cwd: text('The folder that it runs in.'),
+    env: custom<Record<string, string>, Fields | undefined>(
+      { type: 'object', additionalProperties: { type: ['string', 'number', 'boolean'] }, description: 'Variables.' },
+      (fields, name) => fields.map(name),
+    ),
+  }),
+  ...ATTEMPT,
+};
+
+export const UNTIL = keys({
+  until: filledText('The signal that ends it: inside a tag pair, or alone on a line.', 'the word that ends the loop'),
+  until_bash: filledText(
+    'A command that exits 0 when the work is done.',
+    'a command that exits 0 when the work is done',
+  ),
+  max_iterations: required(
+    count('Reaching this many without finishing fails the node.'),
+    'the most times that the loop may repeat',
+  ),
+  fresh_context: flag('Start a new conversation each time.'),
+  interactive: flag('Ask a person after each iteration.'),
+  gate_message: text('What that person is asked.'),
+});
+
+const LOOP = {
+  ...keys({ prompt: text('The prompt of each turn.'), command: text('A command in its place.') }),
+  ...UNTIL,
+};
+
+export const ON_REJECT = keys({
+  prompt: filledText('Run this, and ask again.', 'the text of the prompt'),
+  rerun: text('Repeat this ancestor and the nodes between, and ask again.'),
+  max_attempts: count('This rejection cancels the run. The third by default.'),
+});
+
+export const APPROVAL = keys({
+  message: requiredText('What the person is asked.', 'the question to ask'),
+  via,
+  on_reject: nested(ON_REJECT),
+});
+
+export const CANCEL = keys({
+  reason: requiredText("The run's error.", 'the reason for stopping'),
+  scope: oneOf('What is stopped.', ['run', 'branch']),
+});
+
+export const FAN_OUT = keys({
+  items: required(
+    raw<string | unknown[]>({ type: ['string', 'array'], description: 'A list, or a reference to a JSON array.' }),
+    'a list, or a reference to a JSON array',
+  ),
+  as: text('The input that each item is given as.'),
+  max_parallel: count('Children at once. 8 by default.'),
+  join: oneOf('Whether a failed child fails the node.', ['all_success', 'all_done']),
+});
+
+const RUNTIMES = ['node', 'bun', 'uv'] as const;
+export const WITH = keys({ with: mapping('The inputs of the child or included workflow.') });
+
+/** For each kind: the key that makes a node that kind, and the others that only some kinds have. */
+export const KIND_KEYS = {
+  prompt: { ...keys({ prompt: requiredText('One agent turn.', 'the text of the prompt') }), ...AGENT },
+  command: {
+    ...keys({
+      command: requiredText(
+        'One agent turn, with the prompt in commands/<name>.md.',
+        'the name of a file in commands/',
+      ),
+    }),
+    ...WITH,
+    ...AGENT,
+  },
+  loop: { ...keys({ loop: required(nested(LOOP), 'a map') }), ...AGENT },
+  bash: keys({ bash: requiredText('Source that bash runs as written.', 'the commands to run', ['string', 'boolean']) }),
+  script: {
+    ...keys({
+      script: requiredText(
+        'Source, or the name of a file in scripts/.',
+        'the source, or the name of a file in scripts/',
+      ),
+      runtime: required(oneOf('What runs the script.', RUNTIMES), `one of ${RUNTIMES.join(', ')}`),
+      deps: texts('Packages that a uv script needs.'),
+    }),
+    ...WITH,
+  },
+  approval: { ...keys({ approval: textOrMap('Waits for a person.', APPROVAL), via }), ...AGENT },
+  cancel: keys({ cancel: textOrMap('Stops the run.', CANCEL) }),
+  workflow: {
+    ...keys({
+      workflow: requiredText('Runs this graph or flow as a child.', 'the name of a workflow'),
+      input: text("The child's free text."),
+      fan_out: nested(FAN_OUT),
+    }),
+    ...WITH,
+  },
+  include: {
+    ...keys({ include: requiredText("Inlines this graph's nodes.", 'the name of a graph') }),
+    ...WITH,
+    ...AGENT,
+  },
+  loop_group: { ...keys({ loop_group: required(nested({ ...keys({ nodes }), ...UNTIL }), 'a map') }), ...AGENT },
+} satisfies { [Kind in GraphNode['kind']]: Keys & Record<Kind, unknown> };
+
+export const KINDS = Object.keys(KIND_KEYS) as GraphNode['kind'][];

@@ -2,10 +2,11 @@
 import { isObject } from '../../expression/evaluate.ts';
 import { MAX_NODES } from '../document.ts';
 import { type Fields, ON_KEY } from '../fields.ts';
+import type { TextKey } from '../key.ts';
 import { type Library, MAX_NESTING, type Opened } from '../library.ts';
-import { readSchema } from '../limits.ts';
 import { didYouMean } from '../suggest.ts';
-import { KINDS } from './keys.ts';
+import { NODE_TRAITS } from '../traits.ts';
+import { GRAPH, KIND_KEYS, KINDS, NODE } from './keys.ts';
 import { type Outline, variableName } from './topology.ts';
 
 const RESERVED_IDS = ['inputs', 'INPUTS', 'ARGUMENTS', 'ARTIFACTS_DIR', 'memory', 'converge'];
@@ -76,15 +77,15 @@ function claimId(draft: Draft, { byVariable }: Layout): boolean {
 }
 
 function draftOf(fields: Fields, { file, parent }: Scope, layout: Layout): Draft {
-  const localId = fields.requiredText('id', 'the node an id');
+  const localId = NODE.id.read(fields);
   const kind = readKind(fields, localId ? `"${localId}"` : 'here');
   const id = parent ? `${parent.id}__${localId}` : localId;
   const draft: Draft = { id, localId, kind: kind ?? 'bash', parent: parent?.id, dependsOn: [], fields, file };
   if (!kind) draft.kindless = true;
   // A node with no id of its own is still checked, under one that nothing can name.
   if (!localId || !claimId(draft, layout)) draft.id = `\0${layout.drafts.length}`;
-  if (kind !== 'cancel') {
-    const [schema, format] = [readSchema(fields, 'output_schema'), readSchema(fields, 'output_format')];
+  if (NODE_TRAITS[draft.kind].takes.includes('output_schema')) {
+    const [schema, format] = [NODE.output_schema.read(fields), NODE.output_format.read(fields)];
     draft.outputSchema = schema ?? (format && file.frontEnd.checkedFormat(format));
     draft.requestSchema = format ?? schema;
   }
@@ -95,7 +96,7 @@ function link(siblings: Draft[], { parent }: Scope, layout: Layout): void {
   const byName = new Map(siblings.filter(({ id }) => id[0] !== '\0').map((draft) => [draft.localId, draft]));
   for (const draft of siblings) {
     const ids = new Set<string>();
-    for (const [index, name] of (draft.fields.texts('depends_on') ?? []).entries()) {
+    for (const [index, name] of (NODE.depends_on.read(draft.fields) ?? []).entries()) {
       const dependency = byName.get(name);
       if (dependency) {
         ids.add(dependency.id);
@@ -115,19 +116,19 @@ function link(siblings: Draft[], { parent }: Scope, layout: Layout): void {
 }
 
 /** The node that a key such as `returns` names. */
-export function namedNode(fields: Fields, key: string, siblings: Draft[]): string | undefined {
-  const name = fields.text(key);
+export function namedNode(fields: Fields, key: TextKey, siblings: Draft[]): string | undefined {
+  const name = key.read(fields);
   const found = siblings.find(({ localId }) => localId === name);
   if (name === undefined || found) return found?.id;
   const hint = didYouMean(
     name,
     siblings.map(({ localId }) => localId),
   );
-  return fields.error(key, 'unknown-node', `"${key}" names "${name}", and there is no such node.${hint}`);
+  return fields.error(key.name, 'unknown-node', `"${key.name}" names "${name}", and there is no such node.${hint}`);
 }
 
 async function openIncluded(draft: Draft, scope: Scope, library: Library): Promise<Opened | undefined> {
-  const name = draft.fields.requiredText('include', 'the name of a graph');
+  const name = KIND_KEYS.include.include.read(draft.fields);
   const included = name ? await library.openNamed(name, draft.fields.at('include'), scope.trail) : undefined;
   if (included?.shape === 'flow') {
     return draft.fields.error(
@@ -146,13 +147,14 @@ async function openIncluded(draft: Draft, scope: Scope, library: Library): Promi
 
 async function expand(draft: Draft, scope: Scope, layout: Layout): Promise<void> {
   const included = draft.kind === 'include' ? await openIncluded(draft, scope, layout.library) : undefined;
-  const fields = draft.kind === 'include' ? included?.top : draft.fields.map('loop_group');
+  const fields = draft.kind === 'include' ? included?.top : KIND_KEYS.loop_group.loop_group.read(draft.fields);
   if (!fields) return;
   const trail = included ? [...scope.trail, included] : scope.trail;
   const members = await layOutNodes(fields, { file: included ?? scope.file, parent: draft, trail }, layout);
   const needed = new Set(members.flatMap(({ dependsOn }) => dependsOn));
   draft.group = { members, fields, included };
-  draft.returns = (included && namedNode(fields, 'returns', members)) ?? members.find(({ id }) => !needed.has(id))?.id;
+  draft.returns =
+    (included && namedNode(fields, GRAPH.returns, members)) ?? members.find(({ id }) => !needed.has(id))?.id;
 }
 
 async function layOutNodes(holder: Fields, scope: Scope, layout: Layout): Promise<Draft[]> {
@@ -172,11 +174,11 @@ async function layOutNodes(holder: Fields, scope: Scope, layout: Layout): Promis
   };
   if (layout.drafts.length + (count ?? 0) > MAX_NODES) return overflow();
   const siblings: Draft[] = [];
-  for (const fields of holder.maps('nodes') ?? []) {
+  for (const fields of GRAPH.nodes.read(holder) ?? []) {
     const draft = draftOf(fields, scope, layout);
     siblings.push(draft);
     layout.drafts.push(draft);
-    if (draft.kind === 'include' || draft.kind === 'loop_group') await expand(draft, scope, layout);
+    if (NODE_TRAITS[draft.kind].performer === 'members') await expand(draft, scope, layout);
     if (layout.overflowed || layout.drafts.length > MAX_NODES) return overflow();
   }
   link(siblings, scope, layout);

@@ -1,23 +1,25 @@
 // The keys that every node has. Each kind's own are read in kinds/.
+
 import { isObject } from '../../expression/evaluate.ts';
 import type { JsonObject, Template } from '../../expression/types.ts';
 import { ON_KEY, present } from '../fields.ts';
 import { hashOf } from '../hash.ts';
+import { textKey } from '../key.ts';
 import { AGENT_RETRY, readRetry } from '../limits.ts';
 import type { GraphNode } from '../model.ts';
-import { ELSEWHERE, KINDS, NODE_LEFTOVERS, TRIGGER_RULES } from './keys.ts';
+import { NODE_TRAITS } from '../traits.ts';
+import { KINDS, NODE } from './keys.ts';
 import { readPrompt } from './kinds/agent.ts';
 import { readChild } from './kinds/child.ts';
 import { readGroup } from './kinds/group.ts';
 import { readLoop } from './kinds/loop.ts';
 import { readBash, readScript } from './kinds/process.ts';
 import { readApproval, readCancel } from './kinds/stops.ts';
-import { type Inherited, type Reading, readTemplate, vantageOf } from './reading.ts';
-import { isAgent } from './topology.ts';
+import { ELSEWHERE, NODE_LEFTOVERS } from './leftovers.ts';
+import { type Inherited, type Reading, readTemplate, textContextOf } from './reading.ts';
 import { compileWhen } from './when.ts';
 
 const PROCESS_TIMEOUT_MS = 10 * 60_000;
-const UNTIMED: GraphNode['kind'][] = ['approval', 'cancel', 'include', 'loop_group'];
 
 type Common = Omit<Pick<GraphNode, keyof GraphNode>, 'kind'>;
 
@@ -30,8 +32,8 @@ function digestOf({ draft: { fields }, inherited }: Reading): string {
 
 function readSurroundings(reading: Reading): Pick<Common, 'cwd' | 'env'> {
   const { draft, inherited } = reading;
-  const env = draft.fields.record('env', (variables, name): Template | undefined => {
-    if (/^[A-Za-z_]\w*$/.test(name)) return readTemplate(reading, variables, name) ?? [];
+  const env = NODE.env.read(draft.fields)?.each((variables, name): Template | undefined => {
+    if (/^[A-Za-z_]\w*$/.test(name)) return readTemplate(reading, variables, textKey(name)) ?? [];
     return variables.error(
       name,
       'invalid-value',
@@ -40,7 +42,7 @@ function readSurroundings(reading: Reading): Pick<Common, 'cwd' | 'env'> {
     );
   });
   return {
-    cwd: readTemplate(reading, draft.fields, 'cwd') ?? inherited.cwd,
+    cwd: readTemplate(reading, draft.fields, NODE.cwd) ?? inherited.cwd,
     env: env ? { ...inherited.env, ...env } : inherited.env,
   };
 }
@@ -49,27 +51,28 @@ function readRepetition({
   draft,
   inherited,
 }: Reading): Pick<Common, 'irreversible' | 'alwaysRun' | 'retry' | 'timeoutMs'> {
-  const { fields, kind } = draft;
-  const irreversible =
-    fields.flag('irreversible') || (kind !== 'approval' && kind !== 'cancel' && inherited.irreversible) || undefined;
-  const alwaysRun = fields.flag('always_run') || inherited.alwaysRun || undefined;
-  const retry =
-    kind !== 'cancel' ? readRetry(fields, isAgent(draft) && !irreversible ? AGENT_RETRY : undefined) : undefined;
+  const { fields } = draft;
+  const { performer, takes, acts } = NODE_TRAITS[draft.kind];
+  const irreversible = NODE.irreversible.read(fields) || (acts && inherited.irreversible) || undefined;
+  const alwaysRun = NODE.always_run.read(fields) || inherited.alwaysRun || undefined;
+  const retry = takes.includes('retry')
+    ? readRetry(fields, performer === 'agent' && !irreversible ? AGENT_RETRY : undefined)
+    : undefined;
   for (const key of irreversible ? [retry && 'retry', alwaysRun && 'always_run'] : []) {
     if (!key) continue;
     const message = `"${draft.localId}" is irreversible, so it starts at most once and cannot have "${key}". Remove one of them.`;
     fields.error(key, 'repeated-irreversible', message, ON_KEY);
   }
-  const byDefault = kind === 'bash' || kind === 'script' ? PROCESS_TIMEOUT_MS : undefined;
-  const timeoutMs = UNTIMED.includes(kind) ? undefined : (fields.duration('timeout') ?? byDefault);
+  const byDefault = performer === 'process' ? PROCESS_TIMEOUT_MS : undefined;
+  const timeoutMs = takes.includes('timeout') ? (NODE.timeout.read(fields) ?? byDefault) : undefined;
   return { irreversible, alwaysRun, retry, timeoutMs };
 }
 
 function readCommon(reading: Reading): Common {
   const { draft, inherited } = reading;
   const { id, localId, parent, dependsOn, fields, kind } = draft;
-  const when = fields.text('when');
-  fields.text('description');
+  const when = NODE.when.read(fields);
+  NODE.description.read(fields);
   return present({
     id,
     localId,
@@ -77,11 +80,11 @@ function readCommon(reading: Reading): Common {
     digest: digestOf(reading),
     parent,
     dependsOn,
-    triggerRule: fields.oneOf('trigger_rule', TRIGGER_RULES) ?? 'all_success',
-    when: when === undefined ? undefined : compileWhen(when, vantageOf(reading, fields, 'when')),
+    triggerRule: NODE.trigger_rule.read(fields) ?? 'all_success',
+    when: when === undefined ? undefined : compileWhen(when, textContextOf(reading, fields, 'when')),
     ...readRepetition(reading),
     outputSchema: draft.outputSchema,
-    ...(kind !== 'cancel' && kind !== 'workflow' && readSurroundings(reading)),
+    ...(NODE_TRAITS[kind].takes.includes('surroundings') && readSurroundings(reading)),
     inputs: inherited.inputs,
   });
 }

@@ -1,12 +1,14 @@
 // Reading the text of one node: templates, bodies, and the files and programs that they need.
+
 import type { Template } from '../../expression/types.ts';
 import type { Fields } from '../fields.ts';
+import type { TextKey } from '../key.ts';
 import type { Library } from '../library.ts';
 import type { AgentLimits, GraphNode, InputDeclaration, ShellBody } from '../model.ts';
 import { type BodyReading, outputsNamedIn, rewritingOf } from './body.ts';
 import type { Conversations } from './conversations.ts';
 import type { Draft } from './layout.ts';
-import { compileText, type Vantage } from './references.ts';
+import { compileText, type TextContext } from './references.ts';
 import type { Topology } from './topology.ts';
 
 /** What a group hands down to its members. */
@@ -25,7 +27,7 @@ export interface Compilation {
   later: (() => Promise<void>)[];
 }
 
-export interface Reading extends Pick<Vantage, 'afterwards' | 'bindings'> {
+export interface Reading extends Pick<TextContext, 'afterwards' | 'bindings'> {
   graph: Compilation;
   draft: Draft;
   inherited: Inherited;
@@ -37,12 +39,12 @@ function sizeOf(template: Template): number {
   return template.reduce((size, part) => size + (typeof part === 'string' ? part.length : REFERENCE_BYTES), 0);
 }
 
-/** Problems with the text seen from it are reported on `key`. */
-export function vantageOf(
+/** The context of the text under `key`, on which its problems are reported. */
+export function textContextOf(
   { graph, draft, inherited, afterwards, bindings }: Reading,
   fields: Fields,
   key: string,
-): Vantage {
+): TextContext {
   return {
     topology: graph.topology,
     frontEnd: draft.file.frontEnd,
@@ -56,10 +58,16 @@ export function vantageOf(
   };
 }
 
-/** With `required`, which says what the key should hold, it is an error to leave it out. */
-export function readTemplate(reading: Reading, fields: Fields, key: string, required?: string): Template | undefined {
-  const text = required ? fields.requiredText(key, required) : fields.text(key);
-  return text === undefined ? undefined : compileText(text, vantageOf(reading, fields, key));
+export function readTemplate(reading: Reading, fields: Fields, key: TextKey): Template | undefined {
+  const text = key.read(fields);
+  return text === undefined ? undefined : compileText(text, textContextOf(reading, fields, key.name));
+}
+
+/** For a kind that is text or a map: `cancel: TEXT` is short for `cancel: {reason: TEXT}`, whose `main` is `reason`. */
+export function readMainText(reading: Reading, map: Fields | undefined, main: TextKey): Template {
+  const { fields, kind } = reading.draft;
+  const short: TextKey = { name: kind, read: () => main.read(fields, kind) };
+  return readTemplate(reading, map ?? fields, map ? main : short) ?? [];
 }
 
 export function needProgram(
@@ -121,9 +129,9 @@ export function compileBody(
   source: string,
   text = source,
 ): ShellBody {
-  const vantage = vantageOf(reading, fields, key);
-  const body: ShellBody = { source, outputs: outputsNamedIn(text, vantage), variables: [] };
-  const rewriting = rewritingOf({ body, language, text, vantage });
+  const context = textContextOf(reading, fields, key);
+  const body: ShellBody = { source, outputs: outputsNamedIn(text, context), variables: [] };
+  const rewriting = rewritingOf({ body, language, text, context });
   if (rewriting) reading.graph.later.push(rewriting);
   if (language === 'bash') needProgram(reading, fields, key, 'bash', 'Install it.');
   needSupplied(reading, fields, key, text, language);

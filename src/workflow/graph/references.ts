@@ -12,8 +12,8 @@ import type { Outline, Topology } from './topology.ts';
 
 export type Problem = Pick<Finding, 'severity' | 'code' | 'message' | 'near'>;
 
-/** The place from which a piece of text looks at the graph. */
-export interface Vantage {
+/** Where a piece of text stands in the graph, which decides what its references mean. */
+export interface TextContext {
   topology: Topology;
   frontEnd: FrontEnd;
   reader: Outline;
@@ -47,36 +47,36 @@ function fieldsIn(words: string[], known: (path: string[]) => boolean): string[]
 }
 
 /** The group among whose members the text's names are looked up first. */
-export function scopeOf({ reader, afterwards }: Vantage): string | undefined {
+export function scopeOf({ reader, afterwards }: TextContext): string | undefined {
   return afterwards && reader.kind === 'loop_group' ? reader.id : reader.parent;
 }
 
-export function canRead({ topology, reader, afterwards }: Vantage, node: Outline): boolean {
+export function canRead({ topology, reader, afterwards }: TextContext, node: Outline): boolean {
   if (afterwards && topology.lineage(node).some(({ id }) => id === reader.id)) return true;
   return topology.isAncestor(node, reader);
 }
 
 /** The innermost loop group that repeats both this node and the reader. */
-function sharedLoop({ topology, reader }: Vantage, node: Outline): string | undefined {
+function sharedLoop({ topology, reader }: TextContext, node: Outline): string | undefined {
   const around = topology.lineage(reader).map(({ id }) => id);
   return topology.lineage(node).find(({ kind, id }) => kind === 'loop_group' && id !== node.id && around.includes(id))
     ?.id;
 }
 
 /** Finds the node that `written` reads, and reports one that it may not. */
-export function nodeFor(vantage: Vantage, name: string, written: string, previous = false): Outline | undefined {
-  const { topology, reader } = vantage;
+export function nodeFor(context: TextContext, name: string, written: string, previous = false): Outline | undefined {
+  const { topology, reader } = context;
   const error = (code: string, message: string): void =>
-    vantage.report({ severity: 'error', code, message, near: written });
-  const node = topology.find(name, scopeOf(vantage));
+    context.report({ severity: 'error', code, message, near: written });
+  const node = topology.find(name, scopeOf(context));
   if (!node) {
     const hint = didYouMean(name, topology.byId.keys()) || ' Correct the id, or write \\$ for a literal dollar.';
     error('unknown-node', `${written} reads "${name}", and there is no such node.${hint}`);
   } else if (previous) {
-    if (sharedLoop(vantage, node) === undefined) {
+    if (sharedLoop(context, node) === undefined) {
       error('unknown-node', `${written} needs "${name}" to be in the same loop_group as "${reader.localId}".`);
     }
-  } else if (!canRead(vantage, node)) {
+  } else if (!canRead(context, node)) {
     const fix = node.id === reader.id ? 'A node cannot read itself' : `Add "${name}" to depends_on`;
     error('not-ancestor', `${written} reads "${name}", which is not an ancestor of "${reader.localId}". ${fix}.`);
   }
@@ -84,42 +84,42 @@ export function nodeFor(vantage: Vantage, name: string, written: string, previou
 }
 
 export function outputOf(
-  vantage: Vantage,
+  context: TextContext,
   node: Outline,
   kind: 'output' | 'previous',
   path: string[],
   written: string,
 ): Reference {
-  const schema = vantage.topology.producerOf(node).outputSchema;
+  const schema = context.topology.producerOf(node).outputSchema;
   const standing = schema && standingOf(schema, path);
   if (standing?.is === 'lacking') {
     const hint = didYouMean(standing.field, standing.has) || ` It has: ${standing.has.join(', ') || 'no fields'}.`;
     const message = `${written} reads the field "${standing.field}", which the schema of "${node.localId}" lacks.${hint}`;
-    vantage.report({ severity: 'warning', code: 'unknown-field', message, near: written });
+    context.report({ severity: 'warning', code: 'unknown-field', message, near: written });
   }
-  const missing = standing?.is === 'optional' ? 'empty' : vantage.frontEnd.missingField;
+  const missing = standing?.is === 'optional' ? 'empty' : context.frontEnd.missingField;
   const from: Origin =
-    kind === 'output' ? { kind, node: node.id } : { kind, node: node.id, group: sharedLoop(vantage, node) ?? '' };
+    kind === 'output' ? { kind, node: node.id } : { kind, node: node.id, group: sharedLoop(context, node) ?? '' };
   return { from, path, missing, written };
 }
 
-function outputMeaning({ words }: Marker, vantage: Vantage, isText: () => boolean): Meaning | undefined {
+function outputMeaning({ words }: Marker, context: TextContext, isText: () => boolean): Meaning | undefined {
   const previous = words[0] === 'LOOP_PREV' && words.length > 2;
   const first = previous ? 1 : 0;
   const at = words.findIndex((word, index) => index > first && /^output(-|$)/.test(word));
   if (at < 0) return undefined;
   const name = words.slice(first, at).join('.');
-  const found = vantage.topology.find(name, scopeOf(vantage));
+  const found = context.topology.find(name, scopeOf(context));
   if (!found && (at > first + 1 || /^\d/.test(name) || isText())) return undefined;
-  const schema = found && vantage.topology.producerOf(found).outputSchema;
+  const schema = found && context.topology.producerOf(found).outputSchema;
   const declares = (path: string[]): boolean => /^(required|optional)$/.test(standingOf(schema ?? {}, path).is);
   const path = words[at] === 'output' ? fieldsIn(words.slice(at + 1), declares) : [];
   const written = `$${[...words.slice(0, at), 'output', ...path].join('.')}`;
-  const node = nodeFor(vantage, name, written, previous);
+  const node = nodeFor(context, name, written, previous);
   if (!node) return undefined;
   return {
     written,
-    value: [{ ...outputOf(vantage, node, previous ? 'previous' : 'output', path, written), suffix: true }],
+    value: [{ ...outputOf(context, node, previous ? 'previous' : 'output', path, written), suffix: true }],
   };
 }
 
@@ -140,7 +140,7 @@ function fieldOfBound(bound: Template, path: string[], written: string): Templat
 }
 
 export function inputValue(
-  { bindings, inputs, affords }: Vantage,
+  { bindings, inputs, affords }: TextContext,
   name: string,
   path: string[],
   written: string,
@@ -150,22 +150,22 @@ export function inputValue(
   return inputs ? [] : [{ from: { kind: 'input', name }, path, missing: 'fail', written, suffix: true }];
 }
 
-export function inputMeaning({ words: [head, ...words] }: Pick<Marker, 'words'>, vantage: Vantage): Meaning {
-  const declared = vantage.inputs ?? vantage.declared;
-  const names = Object.keys({ ...declared, ...vantage.bindings });
+export function inputMeaning({ words: [head, ...words] }: Pick<Marker, 'words'>, context: TextContext): Meaning {
+  const declared = context.inputs ?? context.declared;
+  const names = Object.keys({ ...declared, ...context.bindings });
   const [name = '', ...fields] = fieldsIn(
     words,
     (path) => path.length === 1 && (names.includes(path.join()) || (!declared && head === 'INPUTS')),
   );
-  const type = vantage.inputs ? undefined : vantage.declared?.[name]?.type;
+  const type = context.inputs ? undefined : context.declared?.[name]?.type;
   const path = type === undefined || type === 'object' || type === 'array' ? fields : [];
   const written = `$${[head, name, ...path].join('.')}`;
   if (declared && !names.includes(name)) {
     const hint = didYouMean(name, names) || ' Declare it under "inputs".';
     const message = `${written} is always empty: there is no input "${name}".${hint}`;
-    vantage.report({ severity: 'warning', code: 'unknown-input', message, near: written });
+    context.report({ severity: 'warning', code: 'unknown-input', message, near: written });
   }
-  return { written, value: inputValue(vantage, name, path, written) };
+  return { written, value: inputValue(context, name, path, written) };
 }
 
 export function isRound([head, field]: string[]): boolean {
@@ -177,26 +177,26 @@ export function isInput([head, name]: string[], { shorthands }: FrontEnd): boole
 }
 
 /** `isText` says whether a marker that names no node is merely text where it stands. */
-export function meaningOf(marker: Marker, vantage: Vantage, isText = (): boolean => false): Meaning | undefined {
+export function meaningOf(marker: Marker, context: TextContext, isText = (): boolean => false): Meaning | undefined {
   const { words } = marker;
-  const { builtins, constants } = vantage.frontEnd;
-  if (isInput(words, vantage.frontEnd)) return inputMeaning(marker, vantage);
+  const { builtins, constants } = context.frontEnd;
+  if (isInput(words, context.frontEnd)) return inputMeaning(marker, context);
   if (isRound(words)) return builtin('CONVERGE_ROUND', '$converge.round');
   const dotted = words.slice(0, 3).join('.');
   const constant = constants?.get(dotted);
   if (constant !== undefined) return { written: `$${dotted}`, value: [constant] };
   const word = /^\w*/.exec(dotted)?.[0] ?? '';
   const name = builtins.get(word);
-  return outputMeaning(marker, vantage, name ? (): boolean => true : isText) ?? (name && builtin(name, `$${word}`));
+  return outputMeaning(marker, context, name ? (): boolean => true : isText) ?? (name && builtin(name, `$${word}`));
 }
 
-export function compileText(text: string, vantage: Vantage): Template {
+export function compileText(text: string, context: TextContext): Template {
   let mask: Uint8Array | undefined;
-  const isId = (id: string): boolean => vantage.topology.find(id, scopeOf(vantage)) !== undefined;
+  const isId = (id: string): boolean => context.topology.find(id, scopeOf(context)) !== undefined;
   return parseText(text, (plain) => {
     const marker = plain.words.includes('output') ? plain : withOddId(text, plain, isId);
     if (marker.words.length === 0) return undefined;
-    return meaningOf(marker, vantage, () => {
+    return meaningOf(marker, context, () => {
       mask ??= codeMask(text);
       return mask[marker.start] === 1;
     });

@@ -2,7 +2,7 @@ import type { Rewritten, Span } from '../../expression/rewriting.ts';
 import { commentRanges, rewriteShell } from '../../expression/shell/rewrite.ts';
 import { findMarkers, type Marker } from '../../expression/text.ts';
 import type { BodyReading } from './body.ts';
-import { builtin, isInput, isRound, scopeOf, type Vantage } from './references.ts';
+import { builtin, isInput, isRound, scopeOf, type TextContext } from './references.ts';
 import { variableName } from './topology.ts';
 
 export const endOf = ({ start, words }: Marker): number => start + 1 + words.join('.').length;
@@ -36,30 +36,30 @@ export async function liveMarkers(reading: BodyReading): Promise<Marker[]> {
 /** Replaces each span of the body's source with a read of a variable. */
 export async function rewrite(reading: BodyReading, spans: Span[]): Promise<void> {
   if (spans.length === 0) return;
-  const { body, vantage } = reading;
+  const { body, context } = reading;
   const { source, variables, problems } = await rewritten(reading, spans);
   const ends = new Map(spans.map(({ start, end }) => [start, end]));
   for (const { start, message } of problems) {
     const near = body.source.slice(start, ends.get(start) ?? start);
-    vantage.report({ severity: 'error', code: 'unsafe-position', message, near });
+    context.report({ severity: 'error', code: 'unsafe-position', message, near });
   }
   body.source = source;
   body.variables = variables;
 }
 
 /** The variable that carries what a marker would give in text. */
-function variableFor({ words }: Marker, vantage: Vantage): { near: string; variable: string } | undefined {
+function variableFor({ words }: Marker, context: TextContext): { near: string; variable: string } | undefined {
   const [name = '', field = ''] = words;
   const near = `$${name}.${field}`;
-  if (isInput(words, vantage.frontEnd)) return { near, variable: `INPUTS_${variableName(field)}` };
-  if (!/^output(-|$)/.test(field) || !vantage.topology.find(name, scopeOf(vantage))) return undefined;
+  if (isInput(words, context.frontEnd)) return { near, variable: `INPUTS_${variableName(field)}` };
+  if (!/^output(-|$)/.test(field) || !context.topology.find(name, scopeOf(context))) return undefined;
   return { near, variable: `NODE_${variableName(name)}_OUTPUT` };
 }
 
 /** A body runs as written, but for `$converge.round`. Any other marker in it is a mistake. */
 export async function keepAsWritten(reading: BodyReading): Promise<void> {
-  const { vantage, language } = reading;
-  const prefix = vantage.frontEnd.dialect === 'keelson' ? 'KEELSON' : 'TRAMLINE';
+  const { context, language } = reading;
+  const prefix = context.frontEnd.dialect === 'keelson' ? 'KEELSON' : 'TRAMLINE';
   const round = builtin('CONVERGE_ROUND', '$converge.round');
   const spans: Span[] = [];
   for (const marker of await liveMarkers(reading)) {
@@ -68,14 +68,14 @@ export async function keepAsWritten(reading: BodyReading): Promise<void> {
     if (words[0] === 'LOOP_PREV' && words[2] === 'output') {
       const near = `$${words.slice(0, 3).join('.')}`;
       const message = `${near} is not replaced here, because the source runs as written. Give the node "env: { PREVIOUS: ${near} }", and read that variable.`;
-      vantage.report({ severity: 'warning', code: 'reference-in-shell', message, near });
+      context.report({ severity: 'warning', code: 'reference-in-shell', message, near });
     }
-    const mistake = variableFor(marker, vantage);
+    const mistake = variableFor(marker, context);
     if (!mistake) continue;
     const name = `${prefix}_${mistake.variable}`;
     const read = { bash: `"$${name}"`, javascript: `process.env.${name}`, python: `os.environ["${name}"]` }[language];
     const message = `${mistake.near} is not replaced here, because the source runs as written. Use ${read}.`;
-    vantage.report({ severity: 'warning', code: 'reference-in-shell', message, near: mistake.near });
+    context.report({ severity: 'warning', code: 'reference-in-shell', message, near: mistake.near });
   }
   await rewrite(reading, spans);
 }

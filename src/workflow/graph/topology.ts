@@ -1,5 +1,6 @@
 import type { JsonObject } from '../../expression/types.ts';
 import type { Graph, GraphNode } from '../model.ts';
+import { NODE_TRAITS } from '../traits.ts';
 
 /** What references need to know of a node. It is known before any text is compiled, and a compiled node has it too. */
 export interface Outline {
@@ -21,7 +22,7 @@ export function variableName(id: string): string {
 }
 
 export function isAgent({ kind }: Outline): boolean {
-  return kind === 'prompt' || kind === 'command' || kind === 'loop';
+  return NODE_TRAITS[kind].performer === 'agent';
 }
 
 /** Each node after its dependencies. Nodes in a cycle, or below one, are left out. */

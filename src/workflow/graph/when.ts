@@ -3,15 +3,15 @@ import { mapOperands } from '../../expression/evaluate.ts';
 import { findMarkers } from '../../expression/text.ts';
 import type { Condition, Template } from '../../expression/types.ts';
 import { standingOf } from '../json-schema.ts';
-import { builtin, inputMeaning, isRound, nodeFor, outputOf, scopeOf, type Vantage } from './references.ts';
+import { builtin, inputMeaning, isRound, nodeFor, outputOf, scopeOf, type TextContext } from './references.ts';
 
 /** What an operand reads, or undefined if it is not something that a `when` can compare. */
-function operand(written: string, vantage: Vantage): Template | undefined {
+function operand(written: string, context: TextContext): Template | undefined {
   const words = written.slice(1).split('.');
-  const { shorthands } = vantage.frontEnd;
+  const { shorthands } = context.frontEnd;
   if (words.length < 2 || words.includes('') || /[[\]{}]/.test(written)) return undefined;
   if (isRound(words)) return builtin('CONVERGE_ROUND', written).value;
-  if (words[0] === 'INPUTS' && shorthands) return inputMeaning({ words }, vantage).value;
+  if (words[0] === 'INPUTS' && shorthands) return inputMeaning({ words }, context).value;
   const previous = words[0] === 'LOOP_PREV';
   if (previous) words.shift();
   // An id may hold dots, so the id is the shortest run of words that names a node and is followed by what it gives.
@@ -19,24 +19,24 @@ function operand(written: string, vantage: Vantage): Template | undefined {
     index > 0 &&
     index < 10 &&
     (shorthands || word === 'output' || word === 'status') &&
-    vantage.topology.find(words.slice(0, index).join('.'), scopeOf(vantage)) !== undefined;
+    context.topology.find(words.slice(0, index).join('.'), scopeOf(context)) !== undefined;
   const at = Math.max(1, words.findIndex(named));
   const [field, ...path] = words.slice(at);
   const namesStatus = field === 'status' && path.length === 0 && !previous;
   if (field === undefined || (field !== 'output' && !namesStatus && !shorthands)) return undefined;
-  const node = nodeFor(vantage, words.slice(0, at).join('.'), written, previous);
+  const node = nodeFor(context, words.slice(0, at).join('.'), written, previous);
   if (!node) return [];
   // Where `$id.field` is short for a field, a schema says which `$id.status` means. With none, the output does.
-  const schema = vantage.topology.producerOf(node).outputSchema;
+  const schema = context.topology.producerOf(node).outputSchema;
   if (namesStatus && (!shorthands || (schema && standingOf(schema, [field]).is === 'lacking'))) {
     return [{ from: { kind: 'status', node: node.id }, path, missing: 'empty', written }];
   }
   const fields = field === 'output' ? path : [field, ...path];
-  const reference = outputOf(vantage, node, previous ? 'previous' : 'output', fields, written);
+  const reference = outputOf(context, node, previous ? 'previous' : 'output', fields, written);
   return [namesStatus && !schema ? { ...reference, missing: 'empty', orStatus: true } : reference];
 }
 
-function refuseRunValues(text: string, { report, frontEnd }: Vantage): boolean {
+function refuseRunValues(text: string, { report, frontEnd }: TextContext): boolean {
   const found = findMarkers(text).filter(({ words: [head = '', name] }) => {
     const meant = frontEnd.builtins.get(head);
     const isInput = head === 'inputs' || (head === 'INPUTS' && !frontEnd.shorthands);
@@ -50,17 +50,17 @@ function refuseRunValues(text: string, { report, frontEnd }: Vantage): boolean {
   return found.length > 0;
 }
 
-export function compileWhen(text: string, vantage: Vantage): Condition | undefined {
-  if (refuseRunValues(text, vantage)) return undefined;
+export function compileWhen(text: string, context: TextContext): Condition | undefined {
+  if (refuseRunValues(text, context)) return undefined;
   const parsed = parseCondition(text);
-  const operands = new Map(comparisonsOf(parsed).map(({ left }) => [left, operand(left, vantage)]));
+  const operands = new Map(comparisonsOf(parsed).map(({ left }) => [left, operand(left, context)]));
   let problem = parsed.kind === 'malformed' ? parsed.problem : undefined;
   for (const [written, template] of operands) {
     const hint = written.includes('[') ? ' (an element of a list is read as in $id.output.list.0)' : '';
     if (!template) problem ??= `${written} is none of $id.output, $id.output.field and $id.status${hint}`;
   }
   if (problem === undefined) return mapOperands(parsed, (written) => operands.get(written) ?? []);
-  const message = `This "when" is malformed, so "${vantage.reader.localId}" is always skipped: ${problem}.`;
-  vantage.report({ severity: 'warning', code: 'malformed-when', message });
+  const message = `This "when" is malformed, so "${context.reader.localId}" is always skipped: ${problem}.`;
+  context.report({ severity: 'warning', code: 'malformed-when', message });
   return { kind: 'malformed', problem };
 }

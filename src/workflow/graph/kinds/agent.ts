@@ -1,19 +1,23 @@
 import { asText, isObject } from '../../../expression/evaluate.ts';
 import type { Template } from '../../../expression/types.ts';
 import { type Fields, present } from '../../fields.ts';
-import { readContext, readLimits } from '../../limits.ts';
+import { keys, requiredText, textKey } from '../../key.ts';
+import { readLimits } from '../../limits.ts';
 import type { AgentSettings, PromptNode, PromptSource } from '../../model.ts';
-import { needSupplied, type Reading, readResource, readTemplate, vantageOf } from '../reading.ts';
+import { AGENT } from '../../shared-keys.ts';
+import { NODE_TRAITS } from '../../traits.ts';
+import { KIND_KEYS, WITH } from '../keys.ts';
+import { needSupplied, type Reading, readResource, readTemplate, textContextOf } from '../reading.ts';
 import { compileText } from '../references.ts';
 import { narrowed } from '../tools.ts';
 import { isAgent } from '../topology.ts';
 
 function readContinues({ graph: { topology, conversations }, draft }: Reading): string[] {
-  const context = readContext(draft.fields);
+  const context = AGENT.context.read(draft.fields);
   if (context === 'shared') return conversations.shared(draft);
   if (context === 'fresh') return [];
   if (context === undefined) {
-    const byDefault = draft.file.frontEnd.continuesByDefault && (draft.kind === 'prompt' || draft.kind === 'command');
+    const byDefault = draft.file.frontEnd.continuesByDefault && isAgent(draft) && !NODE_TRAITS[draft.kind].repeats;
     return byDefault ? conversations.inSequence(draft) : [];
   }
   const named = topology.find(context.resume, draft.parent);
@@ -30,19 +34,21 @@ export function readAgent(reading: Reading): AgentSettings {
   return present({
     limits: narrowed(inherited.limits, readLimits(draft.fields)),
     continues: continues.length > 0 ? continues : undefined,
-    requestSchema: draft.kind === 'approval' ? undefined : draft.requestSchema,
+    requestSchema: isAgent(draft) ? draft.requestSchema : undefined,
   });
 }
+
+const BINDING = keys({ from: requiredText('The value to give.', 'a reference such as $id.output') });
 
 /** The `with` of a command or a script, in the dialect that has it. */
 export function readBindings(reading: Reading): Record<string, Template> | undefined {
   if (!reading.draft.file.frontEnd.shorthands) return undefined;
-  return reading.draft.fields.record('with', (given, name) => {
+  return WITH.with.read(reading.draft.fields)?.each((given, name) => {
     const value = given.data[name];
-    if (typeof value === 'string') return readTemplate(reading, given, name);
+    if (typeof value === 'string') return readTemplate(reading, given, textKey(name));
     const directive = isObject(value) && 'from' in value && given.map(name);
     if (!directive) return [asText(value)];
-    const template = readTemplate(reading, directive, 'from', 'a reference such as $id.output');
+    const template = readTemplate(reading, directive, BINDING.from);
     const ifSkipped = asText(directive.raw('if_skipped'));
     directive.finish();
     return template?.map((part) => (typeof part === 'string' || !ifSkipped ? part : { ...part, ifSkipped }));
@@ -52,19 +58,19 @@ export function readBindings(reading: Reading): Record<string, Template> | undef
 /** The `prompt` or the `command` of a node or of its loop. */
 export function readPromptSource(reading: Reading, fields: Fields): PromptSource {
   if (!fields.has('command')) {
-    const text = readTemplate(reading, fields, 'prompt', 'the text of the prompt') ?? [];
+    const text = readTemplate(reading, fields, KIND_KEYS.prompt.prompt) ?? [];
     needSupplied(reading, fields, 'prompt', asText(fields.data.prompt), 'prompt');
     return { text };
   }
-  const command = fields.requiredText('command', 'the name of a file in commands/').trim();
+  const command = KIND_KEYS.command.command.read(fields).trim();
   const bindings = readBindings(reading);
   const text = command && reading.graph.library.checks ? readResource(reading, fields, 'command', command) : undefined;
   if (text !== undefined) {
-    const vantage = vantageOf({ ...reading, bindings }, fields, 'command');
+    const context = textContextOf({ ...reading, bindings }, fields, 'command');
     compileText(text, {
-      ...vantage,
+      ...context,
       report({ severity, code, message }) {
-        const fails = severity === 'error' && !vantage.frontEnd.lenient.includes(code);
+        const fails = severity === 'error' && !context.frontEnd.lenient.includes(code);
         fields.warn('command', code, `In the command "${command}"${fails ? ', which will fail' : ''}: ${message}`);
       },
     });

@@ -1,20 +1,22 @@
 import type { Json, Template } from '../../../expression/types.ts';
 import { type Fields, ON_KEY, present } from '../../fields.ts';
-import { TOOL_KEYS } from '../../limits.ts';
+import { textKey } from '../../key.ts';
 import type { ChildCall, WorkflowNode } from '../../model.ts';
-import { INNER_LEFTOVERS } from '../keys.ts';
+import { TOOL_KEYS } from '../../shared-keys.ts';
+import { FAN_OUT, KIND_KEYS, WITH } from '../keys.ts';
+import { INNER_LEFTOVERS } from '../leftovers.ts';
 import { type Reading, readTemplate } from '../reading.ts';
 
 const DEFAULT_FAN_OUT = 8;
 
 /** A node's `with`: text is a template, and any other value is passed as it is. */
 export function readWith(reading: Reading): Pick<ChildCall, 'inputs' | 'literals'> {
-  const given = reading.draft.fields.map('with');
+  const given = WITH.with.read(reading.draft.fields);
   if (!given) return { inputs: {} };
   const inputs: [string, Template][] = [];
   const literals: [string, Json][] = [];
   for (const [name, value] of Object.entries(given.data)) {
-    if (typeof value === 'string') inputs.push([name, readTemplate(reading, given, name) ?? []]);
+    if (typeof value === 'string') inputs.push([name, readTemplate(reading, given, textKey(name)) ?? []]);
     else literals.push([name, value]);
   }
   return { inputs: Object.fromEntries(inputs), ...(literals.length > 0 && { literals: Object.fromEntries(literals) }) };
@@ -29,9 +31,12 @@ function isJsonArray(text: string): boolean {
 }
 
 function readItems(reading: Reading, fields: Fields): Template {
-  if (Array.isArray(fields.data.items)) return [JSON.stringify(fields.list('items'))];
+  const written = FAN_OUT.items.read(fields);
+  if (written === undefined) return [];
+  if (Array.isArray(written)) return [JSON.stringify(written)];
   const expected = 'a list, or a reference to a JSON array';
-  const items = readTemplate(reading, fields, 'items', expected) ?? [];
+  const items =
+    readTemplate(reading, fields, { name: 'items', read: () => fields.requiredText('items', expected) }) ?? [];
   const [only] = items;
   if (items.length === 1 && typeof only === 'string' && !only.startsWith('$') && !isJsonArray(only))
     fields.wrong('items', expected);
@@ -39,9 +44,9 @@ function readItems(reading: Reading, fields: Fields): Template {
 }
 
 function readFanOut(reading: Reading, call: ChildCall): WorkflowNode['fanOut'] {
-  const fields = reading.draft.fields.map('fan_out');
+  const fields = KIND_KEYS.workflow.fan_out.read(reading.draft.fields);
   if (!fields) return undefined;
-  const as = fields.text('as');
+  const as = FAN_OUT.as.read(fields);
   if (as !== undefined && Object.hasOwn({ ...call.inputs, ...call.literals }, as)) {
     fields.error('as', 'invalid-value', `Each item is passed as "${as}", which "with" also gives. Rename one.`);
   } else if (as === undefined && call.arguments) {
@@ -51,8 +56,8 @@ function readFanOut(reading: Reading, call: ChildCall): WorkflowNode['fanOut'] {
   const fanOut = present({
     items: readItems(reading, fields),
     as,
-    maxParallel: fields.integer('max_parallel') ?? DEFAULT_FAN_OUT,
-    join: fields.oneOf('join', ['all_success', 'all_done']) ?? reading.draft.file.frontEnd.join,
+    maxParallel: FAN_OUT.max_parallel.read(fields) ?? DEFAULT_FAN_OUT,
+    join: FAN_OUT.join.read(fields) ?? reading.draft.file.frontEnd.join,
   });
   fields.finish(INNER_LEFTOVERS);
   return fanOut;
@@ -72,9 +77,9 @@ export function readChild(reading: Reading): Pick<WorkflowNode, 'call' | 'fanOut
   const { fields } = reading.draft;
   refuseToolLimits(reading);
   const call: ChildCall = present({
-    workflow: fields.requiredText('workflow', 'the name of a workflow').trim(),
+    workflow: KIND_KEYS.workflow.workflow.read(fields).trim(),
     ...readWith(reading),
-    arguments: readTemplate(reading, fields, 'input'),
+    arguments: readTemplate(reading, fields, KIND_KEYS.workflow.input),
   });
   return present({ call, fanOut: readFanOut(reading, call) });
 }

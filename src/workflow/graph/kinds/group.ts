@@ -6,7 +6,8 @@ import { ON_KEY, present } from '../../fields.ts';
 import type { Opened } from '../../library.ts';
 import { readLimits } from '../../limits.ts';
 import type { AgentLimits, GroupNode } from '../../model.ts';
-import { INNER_LEFTOVERS, TOP_LEFTOVERS } from '../keys.ts';
+import { GRAPH, UNTIL } from '../keys.ts';
+import { INNER_LEFTOVERS, TOP_LEFTOVERS } from '../leftovers.ts';
 import type { Inherited, Reading } from '../reading.ts';
 import { narrowed } from '../tools.ts';
 import { readWith } from './child.ts';
@@ -29,7 +30,7 @@ const OF_A_RUN = [
 
 /** The defaults that a file's top level gives its agent nodes, beyond those that the model keeps there. */
 export function fileLimits({ top }: Opened): AgentLimits {
-  return present({ thinking: top.raw('thinking') });
+  return present({ thinking: GRAPH.thinking.read(top) });
 }
 
 function includedInputs(reading: Reading, { header }: Opened): Inherited['inputs'] {
@@ -66,7 +67,7 @@ function readRounds(reading: Reading): GroupNode['until'] {
   const fields = reading.draft.group?.fields;
   if (!fields) return undefined;
   const until = readUntil(reading, fields);
-  if (fields.flag('fresh_context') === false) {
+  if (UNTIL.fresh_context.read(fields) === false) {
     const message =
       '"fresh_context: false" is not honoured on a loop_group: no conversation carries over between rounds.';
     fields.warn('fresh_context', 'unhonoured-key', message, ON_KEY);

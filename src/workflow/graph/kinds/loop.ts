@@ -1,6 +1,7 @@
 import { Fields, ON_KEY, present } from '../../fields.ts';
 import type { LoopNode, ShellBody, Until } from '../../model.ts';
-import { INNER_LEFTOVERS } from '../keys.ts';
+import { KIND_KEYS, UNTIL } from '../keys.ts';
+import { INNER_LEFTOVERS } from '../leftovers.ts';
 import { compileBody, type Reading, readTemplate } from '../reading.ts';
 import { readAgent, readPromptSource } from './agent.ts';
 
@@ -19,19 +20,16 @@ function testField(reading: Reading, field: string, body: ShellBody): void {
 export function readUntil(outside: Reading, fields: Fields): Until {
   const reading: Reading = { ...outside, afterwards: true };
   const { draft } = reading;
-  const optional = (key: string, what: string): string | undefined =>
-    fields.raw(key) === undefined ? undefined : fields.requiredText(key, what);
-  const signal = optional('until', 'the word that ends the loop')?.trim();
+  const signal = UNTIL.until.read(fields)?.trim();
   const field = draft.kind === 'loop' && draft.file.frontEnd.shorthands ? fields.text('until_field') : undefined;
-  const source = optional('until_bash', 'a command that exits 0 when the work is done') ?? (field && 'exit 1');
+  const source = UNTIL.until_bash.read(fields) ?? (field && 'exit 1');
   const bash = source ? compileBody(reading, fields, 'until_bash', 'bash', source) : undefined;
   if (field && bash) testField(reading, field, bash);
-  const interactive = fields.flag('interactive');
+  const interactive = UNTIL.interactive.read(fields);
   if (signal === undefined && source === undefined) {
     fields.error([], 'missing-key', `Nothing ends the loop "${draft.localId}": give "until", "until_bash" or both.`);
   }
-  fields.require('max_iterations', 'the most times that the loop may repeat');
-  const message = readTemplate(reading, fields, 'gate_message');
+  const message = readTemplate(reading, fields, UNTIL.gate_message);
   if (message && !interactive) {
     fields.warn(
       'gate_message',
@@ -43,7 +41,7 @@ export function readUntil(outside: Reading, fields: Fields): Until {
   return present({
     signal,
     bash,
-    maxIterations: fields.integer('max_iterations') ?? 1,
+    maxIterations: UNTIL.max_iterations.read(fields) ?? 1,
     gateMessage: interactive ? (message ?? [`"${draft.localId}" has finished an iteration. Go on?`]) : undefined,
   });
 }
@@ -51,14 +49,14 @@ export function readUntil(outside: Reading, fields: Fields): Until {
 export function readLoop(reading: Reading): Pick<LoopNode, 'prompt' | 'until' | 'freshContext' | 'agent'> {
   const { fields: node } = reading.draft;
   // After an error on `loop` itself, its missing keys would only be noise.
-  const fields = node.map('loop') ?? new Fields({}, node.at('loop'), []);
+  const fields = KIND_KEYS.loop.loop.read(node) ?? new Fields({}, node.at('loop'), []);
   if (fields.has('command') && fields.raw('prompt') !== undefined) {
     fields.error('command', 'invalid-value', 'A loop takes "prompt" or "command", not both. Remove one.', ON_KEY);
   }
   const loop = {
     prompt: readPromptSource(reading, fields),
     until: readUntil(reading, fields),
-    freshContext: fields.flag('fresh_context') ?? false,
+    freshContext: UNTIL.fresh_context.read(fields) ?? false,
     agent: readAgent(reading),
   };
   fields.finish(INNER_LEFTOVERS);

@@ -1,9 +1,8 @@
 import { ON_KEY, present } from '../../fields.ts';
 import type { BashNode, ScriptNode } from '../../model.ts';
+import { KIND_KEYS } from '../keys.ts';
 import { compileBody, needProgram, type Reading, readResource } from '../reading.ts';
 import { readBindings } from './agent.ts';
-
-export const RUNTIMES = ['node', 'bun', 'uv'] as const;
 
 /** No program is a single word with neither spaces nor punctuation. */
 const SCRIPT_NAME = /^[^\s;(){}&|<>$`"'=]+$/;
@@ -11,17 +10,16 @@ const INSTALL = { bun: 'Install Bun, or use "runtime: node".', uv: 'Install uv.'
 
 export function readBash(reading: Reading): Pick<BashNode, 'body'> {
   const { fields } = reading.draft;
-  return { body: compileBody(reading, fields, 'bash', 'bash', fields.requiredText('bash', 'the commands to run')) };
+  return { body: compileBody(reading, fields, 'bash', 'bash', KIND_KEYS.bash.bash.read(fields)) };
 }
 
 export function readScript(outside: Reading): Pick<ScriptNode, 'runtime' | 'deps' | 'body' | 'name'> {
   const reading = { ...outside, bindings: readBindings(outside) };
   const { fields } = reading.draft;
-  const source = fields.requiredText('script', 'the source, or the name of a file in scripts/');
-  fields.require('runtime', `one of ${RUNTIMES.join(', ')}`);
-  const runtime = fields.oneOf('runtime', RUNTIMES) ?? 'node';
+  const source = KIND_KEYS.script.script.read(fields);
+  const runtime = KIND_KEYS.script.runtime.read(fields) ?? 'node';
   if (runtime !== 'node') needProgram(reading, fields, 'runtime', runtime, INSTALL[runtime]);
-  const deps = fields.texts('deps') ?? [];
+  const deps = KIND_KEYS.script.deps.read(fields) ?? [];
   if (deps.length > 0 && runtime !== 'uv') {
     const instead =
       runtime === 'bun' ? 'Bun installs what a script imports' : "a script imports from the project's node_modules";

@@ -1,23 +1,18 @@
 // The two kinds that stop work: an approval until a person answers, and a cancel for good.
-import { isObject } from '../../../expression/evaluate.ts';
 import { type Fields, ON_KEY, present } from '../../fields.ts';
 import type { ApprovalNode, CancelNode } from '../../model.ts';
-import { INNER_LEFTOVERS } from '../keys.ts';
-import { type Reading, readTemplate } from '../reading.ts';
+import { APPROVAL, CANCEL, KIND_KEYS, ON_REJECT } from '../keys.ts';
+import { INNER_LEFTOVERS } from '../leftovers.ts';
+import { type Reading, readMainText, readTemplate } from '../reading.ts';
 import { readAgent } from './agent.ts';
 
 const DEFAULT_REJECTIONS = 3;
 
-/** The map under the node's kind, unless it is in the short form. */
-function longForm(fields: Fields, kind: string): Fields | undefined {
-  return isObject(fields.data[kind]) ? fields.map(kind) : undefined;
-}
-
 function readRework(reading: Reading, fields: Fields): ApprovalNode['onReject'] {
   const { draft, graph } = reading;
-  const maxAttempts = fields.integer('max_attempts') ?? DEFAULT_REJECTIONS;
-  const prompt = readTemplate(reading, fields, 'prompt', fields.has('prompt') ? 'the text of the prompt' : undefined);
-  const name = fields.text('rerun');
+  const maxAttempts = ON_REJECT.max_attempts.read(fields) ?? DEFAULT_REJECTIONS;
+  const prompt = readTemplate(reading, fields, ON_REJECT.prompt);
+  const name = ON_REJECT.rerun.read(fields);
   fields.finish(INNER_LEFTOVERS);
   if (prompt && name === undefined) return { maxAttempts, prompt, agent: readAgent(reading) };
   if (prompt || name === undefined) {
@@ -31,11 +26,10 @@ function readRework(reading: Reading, fields: Fields): ApprovalNode['onReject'] 
 }
 
 export function readApproval(reading: Reading): Pick<ApprovalNode, 'message' | 'viaPerson' | 'onReject'> {
-  const fields = longForm(reading.draft.fields, 'approval');
-  const message =
-    readTemplate(reading, fields ?? reading.draft.fields, fields ? 'message' : 'approval', 'the question to ask') ?? [];
-  const rework = fields?.map('on_reject');
-  const viaPerson = [fields, reading.draft.fields].map((map) => map?.oneOf('via', ['person'])).includes('person');
+  const fields = KIND_KEYS.approval.approval.read(reading.draft.fields);
+  const message = readMainText(reading, fields, APPROVAL.message);
+  const rework = fields && APPROVAL.on_reject.read(fields);
+  const viaPerson = [fields, reading.draft.fields].map((map) => map && APPROVAL.via.read(map)).includes('person');
   if (fields?.flag('capture_response') === false) {
     fields.warn(
       'capture_response',
@@ -49,11 +43,9 @@ export function readApproval(reading: Reading): Pick<ApprovalNode, 'message' | '
 }
 
 export function readCancel(reading: Reading): Pick<CancelNode, 'reason' | 'scope'> {
-  const fields = longForm(reading.draft.fields, 'cancel');
-  const reason =
-    readTemplate(reading, fields ?? reading.draft.fields, fields ? 'reason' : 'cancel', 'the reason for stopping') ??
-    [];
-  const scope = fields?.oneOf('scope', ['run', 'branch']) ?? 'run';
+  const fields = KIND_KEYS.cancel.cancel.read(reading.draft.fields);
+  const reason = readMainText(reading, fields, CANCEL.reason);
+  const scope = (fields && CANCEL.scope.read(fields)) ?? 'run';
   fields?.finish(INNER_LEFTOVERS);
   return { reason, scope };
 }
