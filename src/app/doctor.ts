@@ -25,6 +25,7 @@ export interface Examination {
 }
 
 const OLDEST_NODE = { major: 20, minor: 20 };
+const OLLAMA_PORT = '11434';
 
 const PROGRAMS: [name: string, whenMissing: Check['status'], fix: string][] = [
   ['bash', 'error', "Shell nodes run in it. Install it with your system's package manager."],
@@ -112,6 +113,19 @@ function agentCheck(providers: Providers, { floor, defaultProvider }: Config): C
   return { name: 'agent', status: 'warning', detail: 'none is usable', fix };
 }
 
+/** Nothing in Ollama's replies tells how much of a conversation it has dropped, so its port is all there is to go by. */
+function ollamaChecks({ providers }: Config): Check[] {
+  const onItsPort = Object.entries(providers).filter(
+    ([, { baseUrl }]) => baseUrl && new URL(baseUrl).port === OLLAMA_PORT,
+  );
+  return onItsPort.map(([name]) => ({
+    name: 'ollama',
+    status: 'warning',
+    detail: `${name} looks like Ollama, whose default context is 4k tokens on most machines. It drops the rest in silence`,
+    fix: 'Start it with OLLAMA_CONTEXT_LENGTH=64000, unless "ollama ps" already shows such a context.',
+  }));
+}
+
 /** Looks at all that a run depends on. One fault hides no other. */
 export async function examine(place: Place, open: () => Promise<Tramline>): Promise<Examination> {
   let providers: Providers = [];
@@ -126,7 +140,7 @@ export async function examine(place: Place, open: () => Promise<Tramline>): Prom
       const config = await readConfig(place);
       const { env, project } = place;
       providers = await describeProviders({ config, floor: config.floor, flags: {}, env, project });
-      return [...configChecks(config), agentCheck(providers, config)];
+      return [...configChecks(config), agentCheck(providers, config), ...ollamaChecks(config)];
     })),
   ];
   return { ok: checks.every(({ status }) => status !== 'error'), checks, providers };

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
+import { offerTools } from '../../src/agents/builtin/offer.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { fakeEndpoint, offered } from './fakes.ts';
 import { isRunning, marksServer, turnIn } from './turns.ts';
@@ -197,29 +198,52 @@ test('two turns can continue one conversation at once', async () => {
   expect(requests[3].messages.map((message) => message.content)).toEqual(['a', 're a', 'b', 're b', 'd']);
 });
 
-test.each([
-  [{ status: 401, message: 'rate limit, overloaded' }, 'fatal', /HTTP 401/],
-  [{ status: 429, code: 'insufficient_quota' }, 'fatal', /HTTP 429/],
-  [{ status: 429, message: 'invalid api key' }, 'transient', /HTTP 429/],
-  [{ status: 503 }, 'transient', /HTTP 503/],
-  [{ status: 400, message: 'timeout' }, 'other', /HTTP 400: timeout/],
-  [{ status: 404, type: 'application/json', body: '{"error": "pull the model"}' }, 'other', /404: .*pull the model/],
-  [{ status: 502, type: 'text/plain', body: 'no upstream\n' }, 'transient', /HTTP 502: no upstream$/],
-  [{ status: 200, type: 'text/html', body: '<p>Welcome' }, 'other', /text\/html.*providers\.local\.baseUrl/],
-  [{ text: 'Half', end: 'hum' }, 'transient', /idle_timeout/],
-  [{ text: ' \n' }, 'other', /empty reply/],
-  [{ text: 'Half', finish: 'length' }, 'other', /cut off/],
-  [{ text: 'Half', raw: 'data: {oops\n\n' }, 'other', /malformed stream/],
-  [{ text: 'Half', raw: 'data: {"error":{"message":"Upstream fell","code":502}}\n\n' }, 'transient', /Upstream fell/],
-  [{ text: 'Half', end: 'early' }, 'transient', /ended before/],
-  [{ text: 'Half', end: 'reset' }, 'transient', /connection to http:\/\/127/],
-  [{ text: 'Half', end: 'stall' }, 'transient', /idle_timeout/],
-  [{ tool: 'Nothing' }, 'other', /still calling tools/],
-])('%j is a failure of the class %s', async (reply, errorClass, message) => {
-  const { config } = await fakeEndpoint([reply]);
-  const { error, session } = await turnIn(sandbox(), config, {
-    limits: { idleTimeoutMs: ['stall', 'hum'].includes(reply.end) ? 300 : 30_000 },
+test("OpenRouter's blocks of reasoning are joined and sent back, in a later turn too", async () => {
+  const piece = (rest) => ({ type: 'reasoning.text', index: 0, format: 'anthropic-claude-v1', ...rest });
+  const sealed = { type: 'reasoning.encrypted', index: 1, data: 'opaque' };
+  const chunk = (detail) => `data: ${JSON.stringify({ choices: [{ delta: { reasoning_details: [detail] } }] })}\n\n`;
+  const pieces = [piece({ text: 'Look ', signature: '' }), piece({ text: 'first.' }), piece({ signature: 'signed' })];
+  const raw = [...pieces, sealed].map(chunk).join('');
+  const { config, requests } = await fakeEndpoint([{ tool: 'Glob', input: { pattern: '*' }, raw }, DONE]);
+  const box = sandbox();
+  await turnIn(box, config, { session: (await turnIn(box, config)).session });
+  const whole = [piece({ text: 'Look first.', signature: 'signed' }), sealed];
+  const sent = requests[2].messages.filter(({ role }) => role === 'assistant');
+  expect(sent.map((message) => message.reasoning_details)).toEqual([whole, undefined]);
+  expect(requests[1].messages.at(-2).reasoning_details).toEqual(whole);
+});
+
+test("a base URL's query comes after the path", async () => {
+  const { config, requests, provider } = await fakeEndpoint([DONE]);
+  provider.baseUrl += '/?api-version=2025-04-01';
+  await turnIn(sandbox(), config);
+  expect(requests[0].url).toBe('/v1/chat/completions?api-version=2025-04-01');
+});
+
+test('a tool is offered under a name that endpoints take, and is denied by either name', () => {
+  const names = ['files.read', 'a.b', 'a_b', 'x'.repeat(70), 'git.push', 'git.pull'].map((name) => `mcp__s__${name}`);
+  const grant = { allowed: [{ name: 'mcp' }], denied: [{ name: 'mcp__s__git.push' }, { name: 'mcp__s__git_pull' }] };
+  const tools = offerTools(
+    names.map((name) => ({ name })),
+    grant,
+  );
+  expect([...tools.values()].map(({ name }) => name)).toEqual(names.slice(0, 4));
+  expect(tools.get('mcp__s__files_read').name).toBe('mcp__s__files.read');
+  for (const name of tools.keys()) expect(name).toMatch(/^[\w-]{1,64}$/);
+});
+
+test("each call's result is reported, and so is a call that was refused", async () => {
+  const bash = (command) => ({ tool: 'Bash', input: { command } });
+  const { config } = await fakeEndpoint([bash('echo yes'), bash('ls missing'), bash('rm x'), DONE]);
+  const seen = [];
+  await turnIn(sandbox(), config, {
+    limits: { allowedTools: ['Bash(echo:*)', 'Bash(ls:*)'] },
+    onToolResult: (...result) => seen.push(result),
+    onToolDenied: (...call) => seen.push(call),
   });
-  expect(error).toEqual({ class: errorClass, message: expect.stringMatching(message) });
-  expect(session).toBeUndefined();
+  expect(seen).toEqual([
+    ['call', 'yes\n\n[exit 0]', false],
+    ['call', expect.stringMatching(/missing.*\[exit [12]\]$/s), true],
+    ['Bash', { command: 'rm x' }],
+  ]);
 });

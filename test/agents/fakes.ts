@@ -51,14 +51,14 @@ function stream(response, { text, tool, input = {}, finish, usage, raw, end = 'd
 export async function fakeEndpoint(replies) {
   const requests = [];
   const server = createServer(async (request, response) => {
-    const body = { ...JSON.parse(Buffer.concat(await request.toArray())), headers: request.headers };
+    const body = { ...JSON.parse(Buffer.concat(await request.toArray())), headers: request.headers, url: request.url };
     requests.push(body);
     const reply = Array.isArray(replies) ? replies[Math.min(requests.length, replies.length) - 1] : replies(body);
     if (!reply.status) return stream(response, reply);
     if (reply.body) return response.writeHead(reply.status, { 'content-type': reply.type }).end(reply.body);
     response
-      .writeHead(reply.status)
-      .end(JSON.stringify({ error: { message: reply.message ?? 'No.', code: reply.code } }));
+      .writeHead(reply.status, reply.headers)
+      .end(JSON.stringify({ error: { message: reply.message ?? 'No.', code: reply.code, metadata: reply.metadata } }));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => server.close().closeAllConnections());

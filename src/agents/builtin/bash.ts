@@ -7,6 +7,9 @@ import type { Turn } from '../driver/types.ts';
 const DEFAULT_TIMEOUT_MS = 600_000;
 const OUTPUT_KEPT = 30_000;
 
+/** Its message is the command's output, as a success would give it. */
+export class CommandFailed extends Error {}
+
 export async function bash(turn: Turn, input: { command: string; timeout?: number }): Promise<string> {
   const shell = which('bash', turn.context.env) ?? '/bin/bash';
   const { apiKeyEnv } = turn.provider.config;
@@ -30,5 +33,7 @@ export async function bash(turn: Turn, input: { command: string; timeout?: numbe
   await end();
   if (exit.error) throw exit.error;
   const ending = timedOut ? `stopped after ${timeoutMs} ms` : `exit ${exit.code ?? exit.signal}`;
-  return `${dropped > 0 ? `[${dropped} characters left out]\n` : ''}${output}\n[${ending}]`;
+  const said = `${dropped > 0 ? `[${dropped} characters left out]\n…` : ''}${output}\n[${ending}]`;
+  if (timedOut || exit.code !== 0) throw new CommandFailed(said);
+  return said;
 }

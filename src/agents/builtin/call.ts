@@ -1,10 +1,11 @@
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
-import { APICallError, InvalidResponseDataError } from 'ai';
-import { codeOf, messageOf } from '../../errors/refusal.ts';
+import { InvalidResponseDataError } from 'ai';
+import { messageOf } from '../../errors/refusal.ts';
 import { startOf } from '../../errors/shorten.ts';
 import type { Json, JsonObject } from '../../expression/types.ts';
-import { classOfStatus, sum, type Turn, TurnError } from '../driver/types.ts';
-import { count, fields, list, parseObject, text } from '../json.ts';
+import { sum, type Turn, TurnError } from '../driver/types.ts';
+import { fields, list, text } from '../json.ts';
+import { classify, endpointError } from './errors.ts';
 import type { Tool } from './tools.ts';
 
 type Model = ReturnType<ReturnType<typeof createOpenAICompatible>['chatModel']>;
@@ -14,38 +15,15 @@ export interface Reply {
   text: string;
   /** Only what came as `reasoning_content`. Endpoints that send it want it back, and others refuse it. */
   reasoning: string;
+  /** OpenRouter's blocks of reasoning, which it wants back as they were. */
+  reasoningDetails: JsonObject[];
   calls: { toolCallId: string; toolName: string; input: string; providerOptions: Message['providerOptions'] }[];
 }
 
-const FATAL_CODES = new Set(['insufficient_quota', 'invalid_api_key', 'billing_hard_limit_reached']);
-const PASSING_CODES = new Set(['rate_limit_exceeded', 'rate_limit_error', 'server_error', 'overloaded_error']);
-
-/** `body` is the `error` object of a response, or of a chunk in the middle of one. */
-function endpointError(message: string, body: JsonObject, status: number | null): TurnError {
-  const codes = [String(body.code), String(body.type)];
-  if (codes.some((code) => FATAL_CODES.has(code))) return new TurnError('fatal', message);
-  if (status === null && codes.some((code) => PASSING_CODES.has(code))) return new TurnError('transient', message);
-  return new TurnError(classOfStatus(status ?? count(body.code)), message);
-}
-
-function classify(error: unknown, baseUrl: string): TurnError {
-  if (error instanceof TurnError) return error;
-  if (APICallError.isInstance(error) && (error.statusCode ?? 0) >= 300) {
-    const sent = error.responseBody?.trim() ?? '';
-    const body = fields(parseObject(sent)?.error);
-    // Servers differ in how they word a refusal, and one that is not in OpenAI's shape still says what to mend.
-    const said = text(body.message) ?? (startOf(sent.replace(/\s+/g, ' '), 500) || error.message);
-    return endpointError(`HTTP ${error.statusCode}: ${said}`, body, error.statusCode ?? null);
-  }
-  for (let cause = error; cause instanceof Error; cause = cause.cause) {
-    if (codeOf(cause))
-      return new TurnError(
-        'transient',
-        `the connection to ${new URL(baseUrl).origin} failed: ${cause.message || codeOf(cause)}`,
-      );
-  }
-  return new TurnError('other', messageOf(error));
-}
+/** The finish reasons, in the words of several servers, that mean that the model had said all. */
+const FINISHED = new Set(['stop', 'stop_sequence', 'end_turn', 'eos', 'eos_token']);
+const CALLED_TOOLS = new Set(['tool_calls', 'function_call', 'tool_use']);
+const OUT_OF_TOKENS = new Set(['length', 'model_length', 'max_tokens']);
 
 /** A proxy keeps a stalled stream alive with chunks that add nothing to the reply. */
 function addsToReply(choice: Json): boolean {
@@ -53,13 +31,27 @@ function addsToReply(choice: Json): boolean {
   return Object.values(added).some((part) => (Array.isArray(part) ? part.length > 0 : part));
 }
 
+/** A block's text comes in pieces and its signature last, and the signature holds only for the pieces joined. */
+function addDetail(blocks: JsonObject[], piece: JsonObject): void {
+  const last = blocks.at(-1);
+  const field = piece.type === 'reasoning.summary' ? 'summary' : 'text';
+  const continues = last && last.type === piece.type && last.index === piece.index && !last.signature;
+  if (!continues || piece.type === 'reasoning.encrypted') blocks.push(piece);
+  else {
+    const filled = Object.fromEntries(Object.entries(piece).filter(([, value]) => value));
+    Object.assign(last, filled, { [field]: (text(last[field]) ?? '') + (text(piece[field]) ?? '') });
+  }
+}
+
 function readChunk(turn: Turn, chunk: JsonObject, reply: Reply, last: { usage: JsonObject }): void {
   if (chunk.error) {
     const body = fields(chunk.error);
-    throw endpointError(text(body.message) ?? JSON.stringify(chunk.error), body, null);
+    throw endpointError(text(body.message) ?? JSON.stringify(chunk.error), body);
   }
   if (list(chunk.choices).some(addsToReply)) turn.activity.progress();
-  reply.reasoning += text(fields(fields(list(chunk.choices)[0]).delta).reasoning_content) ?? '';
+  const delta = fields(fields(list(chunk.choices)[0]).delta);
+  reply.reasoning += text(delta.reasoning_content) ?? '';
+  for (const piece of list(delta.reasoning_details)) addDetail(reply.reasoningDetails, fields(piece));
   turn.report.model = text(chunk.model) || turn.report.model;
   if (chunk.usage) last.usage = fields(chunk.usage);
 }
@@ -71,32 +63,38 @@ function checkIsStream(type: string | undefined, provider: string): void {
   throw new TurnError('other', `the endpoint answered with ${type}, not with a stream of events. ${advice}`);
 }
 
-function checkFinish(reason: string | undefined): void {
-  if (reason === undefined) throw new TurnError('transient', 'the stream ended before the reply was finished');
-  if (reason === 'length') throw new TurnError('other', "the reply was cut off at the model's token limit");
-  if (reason === 'content_filter' || reason === 'error')
-    throw new TurnError('other', `the endpoint ended the reply: ${reason}`);
+function checkFinish(reason: string | undefined, reply: Reply): void {
+  if (!reason) throw new TurnError('transient', 'the stream ended before the reply was finished');
+  const word = reason.toLowerCase();
+  if (FINISHED.has(word) || (CALLED_TOOLS.has(word) && reply.calls.length > 0)) return;
+  if (OUT_OF_TOKENS.has(word)) throw new TurnError('other', "the reply was cut off at the model's token limit");
+  throw new TurnError('other', `the endpoint ended the reply with "${reason}", so it may not be whole`);
 }
 
-/** One request to the endpoint. */
-export async function callModel(turn: Turn, prompt: Message[], tools: Tool[]): Promise<Reply> {
+function modelOf(turn: Turn): Model {
   const { baseUrl = '', apiKeyEnv } = turn.provider.config;
-  const model = createOpenAICompatible({
+  return createOpenAICompatible({
     name: 'endpoint',
-    baseURL: baseUrl,
+    // The library appends its path to this text, so a query, such as Azure's `api-version`, is given apart.
+    baseURL: baseUrl.replace(/[?#].*/s, ''),
+    queryParams: Object.fromEntries(new URL(baseUrl).searchParams),
     apiKey: apiKeyEnv && turn.context.env[apiKeyEnv],
     includeUsage: true,
     supportsStructuredOutputs: true,
   }).chatModel(turn.model ?? '');
-  const reply: Reply = { text: '', reasoning: '', calls: [] };
+}
+
+/** One request to the endpoint. */
+export async function callModel(turn: Turn, prompt: Message[], tools: Map<string, Tool>): Promise<Reply> {
+  const reply: Reply = { text: '', reasoning: '', reasoningDetails: [], calls: [] };
   const last: { usage: JsonObject } = { usage: {} };
   const request = new AbortController();
   // Local servers turn a response format into a grammar, under which the model cannot call a tool.
-  const isShaped = turn.schema?.type === 'object' && tools.length === 0;
+  const isShaped = turn.schema?.type === 'object' && tools.size === 0;
   try {
-    const { stream, response } = await model.doStream({
+    const { stream, response } = await modelOf(turn).doStream({
       prompt,
-      tools: tools.map(({ name, description, schema }) => ({
+      tools: [...tools].map(([name, { description, schema }]) => ({
         type: 'function',
         name,
         description,
@@ -125,10 +123,12 @@ export async function callModel(turn: Turn, prompt: Message[], tools: Tool[]): P
       }
     }
     if (!hasChunks) checkIsStream(response?.headers?.['content-type'], turn.provider.name);
-    checkFinish(reason);
+    checkFinish(reason, reply);
     return reply;
   } catch (error) {
-    throw classify(error, baseUrl);
+    // What a later request streams starts on a line of its own.
+    if (reply.text) turn.onText('\n');
+    throw classify(error, turn.provider.config.baseUrl ?? '');
   } finally {
     request.abort();
     const { inputTokens, outputTokens, costUsd } = turn.report.usage;

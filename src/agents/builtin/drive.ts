@@ -1,16 +1,21 @@
 import type { Transport } from '@modelcontextprotocol/client';
 import { messageOf } from '../../errors/refusal.ts';
+import { startOf } from '../../errors/shorten.ts';
+import type { JsonObject } from '../../expression/types.ts';
 import { loadConversation, saveConversation } from '../driver/conversation.ts';
 import { type Turn, TurnError } from '../driver/types.ts';
 import { parseObject } from '../json.ts';
 import { refuseCall } from '../permissions/refuse-call.ts';
-import { allowsTool } from '../permissions/rules.ts';
+import { CommandFailed } from './bash.ts';
 import { callModel, type Message, type Reply } from './call.ts';
+import { offerTools } from './offer.ts';
+import { withRetries } from './retry.ts';
 import { TOOLS, type Tool } from './tools.ts';
 
 /** A model that calls tools for ever makes progress all the while, so `idle_timeout` would not stop it. */
 const MAX_REQUESTS = 200;
 const MAX_RESULT_CHARACTERS = 100_000;
+const NOT_RUN = 'Error: The turn was stopped before this call was run.';
 
 function systemMessage(turn: Turn, hasTools: boolean): Message[] {
   const setting = `You are carrying out one step of a workflow, and nobody can answer questions. The working folder is ${turn.cwd} and the artifacts folder is ${turn.artifactsDir}. Your last message is the step's result.`;
@@ -18,55 +23,93 @@ function systemMessage(turn: Turn, hasTools: boolean): Message[] {
   return content ? [{ role: 'system', content }] : [];
 }
 
+type Call = Reply['calls'][number];
+
+async function runTool(turn: Turn, tool: Tool, input: JsonObject, id: string): Promise<string> {
+  turn.onTool(tool.name, input, id);
+  turn.activity.toolStarted(id);
+  let [said, isError] = ['', false];
+  try {
+    said = await tool.run(turn, input);
+  } catch (error) {
+    [said, isError] = [error instanceof CommandFailed ? error.message : `Error: ${messageOf(error)}`, true];
+  } finally {
+    turn.activity.toolEnded(id);
+  }
+  if (said.length > MAX_RESULT_CHARACTERS) said = `${startOf(said, MAX_RESULT_CHARACTERS)}\n[cut off]`;
+  turn.onToolResult(id, said, isError);
+  return said;
+}
+
 /** What goes wrong with a call is told to the model, which may then try something else. */
-async function runCall(turn: Turn, tools: Tool[], call: Reply['calls'][number]): Promise<string> {
-  turn.signal.throwIfAborted();
-  const tool = tools.find(({ name }) => name.toLowerCase() === call.toolName.toLowerCase());
+async function answerCall(turn: Turn, tools: Map<string, Tool>, call: Call): Promise<string> {
+  if (turn.signal.aborted) return NOT_RUN;
+  const names = [...tools.keys()];
+  const spelled = names.find((name) => name.toLowerCase() === call.toolName.toLowerCase());
+  const tool = tools.get(call.toolName) ?? tools.get(spelled ?? '');
   const input = parseObject(call.input || '{}');
   const refuse = (why: string): string => {
     turn.onNotice(why);
     return `Error: ${why}`;
   };
-  const names = tools.map(({ name }) => name).join(', ') || 'none';
-  if (!tool) return refuse(`There is no tool "${call.toolName}" in this step. Its tools: ${names}.`);
+  if (!tool) {
+    turn.onToolDenied(call.toolName, input ?? call.input);
+    return refuse(`There is no tool "${call.toolName}" in this step. Its tools: ${names.join(', ') || 'none'}.`);
+  }
   if (!input) return refuse(`The arguments of ${tool.name} are not a JSON object.`);
-  turn.activity.toolStarted(call.toolCallId);
   try {
     const refusal = refuseCall(turn.grant, tool.name, input, turn.cwd);
-    if (refusal) return refuse(refusal);
-    turn.onTool(tool.name, input);
-    const result = await tool.run(turn, input);
-    return result.length > MAX_RESULT_CHARACTERS ? `${result.slice(0, MAX_RESULT_CHARACTERS)}\n[cut off]` : result;
+    if (!refusal) return await runTool(turn, tool, input, call.toolCallId);
+    turn.onToolDenied(tool.name, input);
+    return refuse(refusal);
   } catch (error) {
-    return `Error: ${messageOf(error)}`;
-  } finally {
-    turn.activity.toolEnded(call.toolCallId);
+    return refuse(messageOf(error));
   }
 }
 
-async function converse(turn: Turn, tools: Tool[]): Promise<void> {
-  const earlier = [...systemMessage(turn, tools.length > 0), ...loadConversation<Message>(turn)];
-  const messages: Message[] = [{ role: 'user', content: [{ type: 'text', text: turn.prompt }] }];
+function assistantMessage({ text, reasoning, reasoningDetails, calls }: Reply): Message {
+  const asked = calls.map((call) => ({ ...call, type: 'tool-call' as const, input: parseObject(call.input) ?? {} }));
+  return {
+    role: 'assistant',
+    content: [{ type: 'reasoning', text: reasoning }, { type: 'text', text }, ...asked],
+    ...(reasoningDetails.length > 0 && {
+      providerOptions: { openaiCompatible: { reasoning_details: reasoningDetails } },
+    }),
+  };
+}
+
+/** Adds to `messages` as it goes, and leaves no call in them unanswered: endpoints refuse such a conversation. */
+async function converse(turn: Turn, tools: Map<string, Tool>, messages: Message[]): Promise<void> {
+  const earlier = [...systemMessage(turn, tools.size > 0), ...loadConversation<Message>(turn)];
   for (let requests = 0; requests < MAX_REQUESTS; requests++) {
-    const { text, reasoning, calls } = await callModel(turn, [...earlier, ...messages], tools);
-    const [cost, budget] = [turn.report.usage.costUsd ?? 0, turn.limits.maxCostUsd ?? Number.POSITIVE_INFINITY];
-    const asked = calls.map((call) => ({ ...call, type: 'tool-call' as const, input: parseObject(call.input) ?? {} }));
-    messages.push({
-      role: 'assistant',
-      content: [{ type: 'reasoning', text: reasoning }, { type: 'text', text }, ...asked],
-    });
-    if (calls.length === 0 || cost > budget) {
-      turn.report.text = text;
-      turn.report.session = { conversation: saveConversation(turn, messages) };
-      return;
-    }
-    for (const call of calls) {
+    turn.signal.throwIfAborted();
+    const reply = await withRetries(turn, () => callModel(turn, [...earlier, ...messages], tools));
+    const isOverBudget = (turn.report.usage.costUsd ?? 0) > (turn.limits.maxCostUsd ?? Number.POSITIVE_INFINITY);
+    if (reply.text.trim() || reply.calls.length > 0) messages.push(assistantMessage(reply));
+    for (const call of reply.calls) {
       const { toolCallId, toolName } = call;
-      const output = { type: 'text' as const, value: await runCall(turn, tools, call) };
+      const output = { type: 'text' as const, value: isOverBudget ? NOT_RUN : await answerCall(turn, tools, call) };
       messages.push({ role: 'tool', content: [{ type: 'tool-result', toolCallId, toolName, output }] });
+    }
+    if (reply.calls.length === 0 || isOverBudget) {
+      turn.report.text = reply.text;
+      return;
     }
   }
   throw new TurnError('other', `the model was still calling tools after ${MAX_REQUESTS} requests. Split the task`);
+}
+
+/** A turn that fails is saved as well, so that its next attempt does not do the same work again. */
+async function converseAndSave(turn: Turn, tools: Map<string, Tool>): Promise<void> {
+  const messages: Message[] = [{ role: 'user', content: [{ type: 'text', text: turn.prompt }] }];
+  try {
+    await converse(turn, tools, messages);
+  } finally {
+    // Mistral, and many local models' templates, refuse a user's message straight after a tool's result.
+    if (messages.at(-1)?.role === 'tool')
+      messages.push({ role: 'assistant', content: [{ type: 'text', text: 'I was interrupted here.' }] });
+    if (messages.length > 1) turn.report.session = { conversation: saveConversation(turn, messages) };
+  }
 }
 
 export async function driveEndpoint(turn: Turn): Promise<void> {
@@ -75,10 +118,7 @@ export async function driveEndpoint(turn: Turn): Promise<void> {
     const tools = [...TOOLS];
     for (const server of turn.servers)
       tools.push(...(await (await import('./mcp.ts')).connectServer(turn, server, opened)));
-    await converse(
-      turn,
-      tools.filter((tool) => allowsTool(turn.grant, tool.name)),
-    );
+    await converseAndSave(turn, offerTools(tools, turn.grant));
   } finally {
     turn.activity.stop();
     await Promise.allSettled(opened.map((transport) => transport.close()));
