@@ -1,11 +1,9 @@
 // What must hold before any node runs, for a new run and a resumed one alike.
 import { Refusal } from '../errors/refusal.ts';
-import { hasLiveOwner } from '../runtime/run-loop.ts';
-import type { Setup, StoredRun } from '../store/store.ts';
+import type { Setup } from '../store/store.ts';
 import type { Program } from '../workflow/model.ts';
 import type { Diagnostic, Loaded } from '../workflow/source.ts';
 import type { Config, Place } from '../workspace/types.ts';
-import type { Core } from './core.ts';
 
 export function workflowsOf({ root, children }: Program): Program['root'][] {
   return [root, ...Object.values(children)];
@@ -51,20 +49,4 @@ export async function preflight(
   const error = diagnostics.find(({ severity }) => severity === 'error');
   if (error) throw new Refusal('invalid', `"${program.root.name}" cannot run here, so nothing was run.`, diagnostics);
   return diagnostics;
-}
-
-/** Refuses a run whose checkout another holds. Call it in the transaction that opens the run. */
-export function checkLock({ store }: Core, { checkout, locking }: Setup, self?: StoredRun): void {
-  if (checkout === undefined) return;
-  const conflicts = ({ setup }: StoredRun): boolean => setup.locking === 'exclusive' || locking === 'exclusive';
-  const isAlive = (run: StoredRun): boolean => !run.owner || hasLiveOwner(run);
-  const holder = store
-    .lockHolders(checkout)
-    .find((run) => run.number !== self?.number && conflicts(run) && isAlive(run));
-  if (!holder) return;
-  throw new Refusal(
-    'conflict',
-    `The run ${holder.id} of "${holder.workflow}" is ${holder.status} and holds ${holder.setup.locking === 'shared' ? 'a shared' : 'an exclusive'} ` +
-      `lock on ${checkout}. Wait for it, end it with "tramline cancel ${holder.id}", or run with --worktree.`,
-  );
 }

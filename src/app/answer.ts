@@ -1,7 +1,6 @@
 // Answers to what a run has asked: a person's at a gate, and a host agent's result for a step.
 
 import { createHash } from 'node:crypto';
-import type { Outcome } from '../engine/effects.ts';
 import { isByPerson } from '../engine/gate.ts';
 import { addressOf } from '../engine/scope.ts';
 import { Refusal } from '../errors/refusal.ts';
@@ -15,6 +14,7 @@ import { readConfig } from '../workspace/config.ts';
 import { mergeFloors } from '../workspace/floor.ts';
 import type { Floor } from '../workspace/types.ts';
 import type { AnswerOptions, RunHandle } from './api.ts';
+import type { GivenAnswer } from './backend.ts';
 import { type Core, handleOf, isOpen, lookAt, placeOf } from './core.ts';
 import { refuseDeep } from './nesting.ts';
 
@@ -69,27 +69,9 @@ async function floorHere(core: Core, run: StoredRun): Promise<Floor> {
   return mergeFloors(run.setup.floor, (await readConfig(placeOf(core, run))).floor);
 }
 
-async function give(
-  core: Core,
-  run: StoredRun,
-  ask: Ask,
-  answer: { outcome: Outcome; digest: string; floor: Floor },
-): Promise<void> {
-  const { store, runtime } = core;
-  const accepted = await runtime.deliver(
-    run,
-    { type: 'answer', ticket: ask.ticket, outcome: answer.outcome },
-    (current) => {
-      if (!store.journal(run).accept(ask, answer.digest)) return false;
-      const floor = mergeFloors(current.setup.floor, answer.floor);
-      if (JSON.stringify(floor) !== JSON.stringify(current.setup.floor))
-        store.saveSetup(run, { ...current.setup, floor });
-      return true;
-    },
-    answer.digest,
-  );
-  // Another answer got there first. If it was this same one, sent twice, there is nothing to refuse.
-  if (!accepted) openAsk(core, run, ask.ticket, answer.digest);
+async function give(core: Core, run: StoredRun, answer: GivenAnswer): Promise<void> {
+  // Another answer may have got there first. If it was this same one, sent twice, there is nothing to refuse.
+  if (!(await core.backend.answer(run, answer))) openAsk(core, run, answer.ask.ticket, answer.digest);
 }
 
 export async function answer(core: Core, prefix: string, options: AnswerOptions): Promise<RunHandle> {
@@ -116,7 +98,7 @@ export async function answer(core: Core, prefix: string, options: AnswerOptions)
     );
   }
   const text = message === undefined ? undefined : new FileValues(core.store.folder(run.id)).write(message);
-  await give(core, run, gate, { outcome: { type: 'gate', approved, text, via }, digest, floor });
+  await give(core, run, { ask: gate, outcome: { type: 'gate', approved, text, via }, digest, floor });
   return handle;
 }
 
@@ -140,7 +122,7 @@ export async function submit(core: Core, prefix: string, ticket: string, given: 
     );
   const { hostOutcome } = await import('../runtime/performers/host-result.ts');
   const outcome = hostOutcome(result, step.offer.expects, new FileValues(core.store.folder(run.id)));
-  await give(core, run, step, { outcome, digest, floor: await floorHere(core, run) });
+  await give(core, run, { ask: step, outcome, digest, floor: await floorHere(core, run) });
   // The engine counts a mismatch, offers the step again under the same ticket, and fails it at the third.
   if (outcome.type === 'turn' && outcome.mismatch)
     throw new Refusal('usage', `The result was not accepted. ${outcome.mismatch}`);
@@ -150,10 +132,6 @@ export async function submit(core: Core, prefix: string, ticket: string, given: 
 export async function cancel(core: Core, prefix: string, reason = 'The run was cancelled.'): Promise<void> {
   const run = await lookAt(core, prefix);
   if (!isOpen(run)) return;
-  await core.runtime.deliver(
-    run,
-    { type: 'stop', stop: { ending: { status: 'cancelled', error: reason }, mode: 'cancel' } },
-    isOpen,
-  );
-  await core.runtime.settled(run);
+  await core.backend.stop(run, { ending: { status: 'cancelled', error: reason }, mode: 'cancel' });
+  await core.backend.settled(run);
 }

@@ -93,6 +93,10 @@ export interface StartOptions {
   drive?: Drive | 'auto';
   /** Refuse a draft, and take only catalog names, not paths: for callers other than the command line. */
   publishedOnly?: boolean;
+  /** A second start with this key makes no run and gives the first one, for as long as that run is kept. */
+  idempotencyKey?: string;
+  /** They are shown in the record, and `list` can filter by them. */
+  labels?: Record<string, string>;
 }
 
 export interface AnswerOptions {
@@ -120,6 +124,8 @@ export interface RunHandle {
   warnings: Diagnostic[];
   /** Remarks with no position, such as a finished node that was edited. */
   notices: string[];
+  /** Nothing was started: this is the run that an earlier start with the same `idempotencyKey` made. */
+  repeated?: true;
   /** Resolves once the run has ended or only waits for a person or a host agent, whichever process runs it. */
   settled(): Promise<void>;
 }
@@ -201,6 +207,8 @@ export interface Tramline {
   project: string;
   workflows: Workflows;
   runs: Runs;
+  /** The same home, seen from another project's folder: its workflows, starts and board. Closing either closes both. */
+  inProject(project: string): Tramline;
   /** Interrupts the runs that this object is running, which can be resumed, and closes the database. */
   close(): Promise<void>;
 }

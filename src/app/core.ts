@@ -1,15 +1,18 @@
 import { Refusal } from '../errors/refusal.ts';
-import { Runtime } from '../runtime/runtime.ts';
 import { secretsIn } from '../runtime/secrets.ts';
-import { Store, type StoredRun } from '../store/store.ts';
+import type { Store, StoredRun } from '../store/store.ts';
 import type { Place } from '../workspace/types.ts';
 import type { RunHandle } from './api.ts';
+import type { Backend } from './backend.ts';
+
+export { isOpen } from '../store/store.ts';
 
 /** What the functions behind `Runs` share. */
 export interface Core {
   place: Place;
+  backend: Backend;
+  /** The back end's. */
   store: Store;
-  runtime: Runtime;
   secrets: string[];
 }
 
@@ -18,16 +21,8 @@ export function placeOf({ place }: Core, run: StoredRun): Place {
   return { ...place, project: run.project, cwd: run.project };
 }
 
-export function openCore(place: Place): Core {
-  const store = new Store(place.home);
-  const runtime = new Runtime(store, place, {
-    prepare: async (run) => (await import('./stored-program.ts')).prepareStored(core, run),
-    rested: async (run, { notify }) => {
-      if (notify) await (await import('./notify.ts')).notify(core, run, notify);
-    },
-  });
-  const core: Core = { place, store, runtime, secrets: secretsIn(place.env) };
-  return core;
+export function coreOver(backend: Backend, place: Place): Core {
+  return { place, backend, store: backend.store, secrets: secretsIn(place.env) };
 }
 
 export function findRun({ store }: Core, prefix: string): StoredRun {
@@ -44,18 +39,14 @@ export function findRun({ store }: Core, prefix: string): StoredRun {
 
 /** The run, after recovery if its process has died. */
 export function lookAt(core: Core, prefix: string): Promise<StoredRun> {
-  return core.runtime.recover(findRun(core, prefix));
-}
-
-export function isOpen({ status }: StoredRun): boolean {
-  return status === 'running' || status === 'paused';
+  return core.backend.refresh(findRun(core, prefix));
 }
 
 export function handleOf(
-  { runtime }: Core,
+  { backend }: Core,
   run: StoredRun,
   after: number,
   said: Partial<Pick<RunHandle, 'warnings' | 'notices'>> = {},
 ): RunHandle {
-  return { id: run.id, after, warnings: [], notices: [], ...said, settled: () => runtime.settled(run) };
+  return { id: run.id, after, warnings: [], notices: [], ...said, settled: () => backend.settled(run) };
 }

@@ -72,16 +72,16 @@ export async function* follow(
   stored: StoredRun,
   { after = 0, signal }: FollowOptions,
 ): AsyncGenerator<FeedEvent[]> {
-  const { runtime, store } = core;
+  const { backend, store } = core;
   const show = new Display(core, stored);
   for (let seq = after; !signal?.aborted; ) {
     // The status is read first, so that a run seen to have ended has no event that the page misses.
-    const run = await runtime.recover(runtime.reread(stored));
+    const run = await backend.refresh(stored);
     const page = store.journal(run).page(seq, PAGE);
     seq = page.at(-1)?.seq ?? seq;
     show.secrets.refresh();
     if (page.length > 0) yield page.map((event) => showEvent(show, event));
-    else if (isOpen(run)) await runtime.changed(run, signal);
+    else if (isOpen(run)) await backend.changed(run, signal);
     else return;
   }
 }

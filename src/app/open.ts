@@ -1,9 +1,25 @@
+import { resolve } from 'node:path';
 import { prepareHome } from '../workspace/home.ts';
 import { findPlace } from '../workspace/place.ts';
+import type { Place } from '../workspace/types.ts';
 import type { OpenOptions, Tramline } from './api.ts';
-import { type Core, openCore } from './core.ts';
+import { type Core, coreOver, placeOf } from './core.ts';
+import { LocalBackend } from './local-backend.ts';
+import { isNotified, notify } from './notify.ts';
 import { openRuns } from './runs.ts';
 import { openWorkflows } from './workflows.ts';
+
+/** Opens the home, with the local back end. */
+export function openCore(place: Place): Core {
+  const backend = new LocalBackend(place, {
+    compile: async (run) =>
+      (await import('./stored-program.ts')).compileStored(placeOf(core, run), core.store.definition(run)),
+    isNotified,
+    notify: (run, events) => notify(core, run, events),
+  });
+  const core = coreOver(backend, place);
+  return core;
+}
 
 /** Opens the project that holds `cwd`, and the home. */
 export function openTramline({ cwd = process.cwd(), env = process.env }: OpenOptions = {}): Tramline {
@@ -15,16 +31,21 @@ export function openTramline({ cwd = process.cwd(), env = process.env }: OpenOpt
     opened ??= openCore(place);
     return opened;
   };
+  return tramlineOver(place, core, async () => {
+    await opened?.backend.close();
+    opened = undefined;
+  });
+}
+
+/** The API over a back end. `core` is called at each use of the runs. */
+export function tramlineOver(place: Place, core: () => Core, close: () => Promise<void>): Tramline {
   const workflows = openWorkflows(place);
   return {
     home: place.home,
     project: place.project,
     workflows,
-    runs: openRuns(place, core, workflows),
-    async close(): Promise<void> {
-      await opened?.runtime.close();
-      opened?.store.db.close();
-      opened = undefined;
-    },
+    runs: openRuns(place, () => ({ ...core(), place }), workflows),
+    inProject: (project) => tramlineOver({ ...place, project: resolve(project), cwd: resolve(project) }, core, close),
+    close,
   };
 }

@@ -1,7 +1,8 @@
 // Views across runs: the list, the inbox of open approvals, and the board.
 
+import { Refusal } from '../errors/refusal.ts';
 import type { BoardEntry, InboxEntry, NodeRecord, RunSummary, WaitingGate } from '../record/record.ts';
-import type { StoredRun } from '../store/store.ts';
+import { isOpen, type StoredRun } from '../store/store.ts';
 import type { RunFilter, WorkflowSummary } from './api.ts';
 import { type Core, findRun } from './core.ts';
 import { gatesOf, iso, recordOf, summaryOf } from './show-record.ts';
@@ -9,10 +10,19 @@ import { Display } from './show-value.ts';
 
 const DEFAULT_LIMIT = 50;
 
-/** Recovers every run whose process has died, and gives their ids. */
-export async function reconcile({ store, runtime }: Core): Promise<string[]> {
+/** Recovers every run whose process has died, and gives their ids. One that cannot be recovered holds up no other. */
+export async function reconcile({ backend }: Core): Promise<string[]> {
   const recovered: string[] = [];
-  for (const run of store.owned()) if ((await runtime.recover(run)).epoch !== run.epoch) recovered.push(run.id);
+  for (const run of backend.unsettled()) {
+    try {
+      const current = await backend.refresh(run);
+      if (current.epoch !== run.epoch && !isOpen(current)) recovered.push(run.id);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      if (error.kind !== 'not-found')
+        process.stderr.write(`warning: The run ${run.id} could not be brought up to date. ${error.message}\n`);
+    }
+  }
   return recovered;
 }
 

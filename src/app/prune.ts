@@ -1,4 +1,5 @@
 import { rmSync } from 'node:fs';
+import { Refusal } from '../errors/refusal.ts';
 import type { StoredRun } from '../store/store.ts';
 import { removeWorktree } from '../workspace/worktree.ts';
 import type { Pruned, PruneOptions } from './api.ts';
@@ -8,6 +9,7 @@ import { reconcile } from './overview.ts';
 /** Deletes runs that ended long enough ago, with their files and worktrees. One that is open, or on the board, stays. */
 export async function prune(core: Core, { olderThanMs, force, dryRun }: PruneOptions): Promise<Pruned> {
   const { store, place } = core;
+  if (!core.backend.isLocal) throw new Refusal('usage', 'Runs on Temporal are not pruned by Tramline.');
   await reconcile(core);
   const cutoff = Date.now() - olderThanMs;
   const isOld = (run: StoredRun | undefined): boolean =>

@@ -7,15 +7,14 @@ import type { Definition, LoadContext, Loaded } from '../workflow/source.ts';
 import { rereadSource } from '../workspace/catalog.ts';
 import { readConfig } from '../workspace/config.ts';
 import { mergeFloors } from '../workspace/floor.ts';
-import { loadContext } from '../workspace/load-context.ts';
 import type { Place } from '../workspace/types.ts';
-import { checkLock, preflight, programOf } from './admit.ts';
+import { preflight, programOf } from './admit.ts';
 import type { ResumeOptions, RunHandle } from './api.ts';
 import { type Core, handleOf, isOpen, lookAt, placeOf } from './core.ts';
 import { storedSource } from './stored-program.ts';
 
 /** Each file as it is now, or its stored copy if it is gone. */
-export async function reload(place: Place, stored: Definition, current = loadContext(place)): Promise<Loaded> {
+async function reload(place: Place, stored: Definition, current: LoadContext): Promise<Loaded> {
   const context: LoadContext = {
     ...current,
     findWorkflow: async (name, from) => (await current.findWorkflow(name, from)) ?? storedSource(stored, name),
@@ -23,7 +22,7 @@ export async function reload(place: Place, stored: Definition, current = loadCon
   return loadWorkflow((await rereadSource(place, stored.root)) ?? stored.root, context);
 }
 
-export function checkResumable(run: StoredRun, { from }: ResumeOptions): void {
+function checkResumable(run: StoredRun, { from }: ResumeOptions): void {
   if (isOpen(run)) {
     const next =
       run.status === 'paused'
@@ -39,17 +38,15 @@ export function checkResumable(run: StoredRun, { from }: ResumeOptions): void {
   }
 }
 
-export function resumeInput({ from, rerun = [], assumeDone = [] }: ResumeOptions): Opening {
-  return { type: 'resume', from, consent: { rerun, assumeDone } };
-}
-
+/** The one way in which a run is resumed, on every back end. */
 export async function resume(core: Core, prefix: string, options: ResumeOptions = {}): Promise<RunHandle> {
-  const { store, runtime } = core;
+  const { store, backend } = core;
   const run = await lookAt(core, prefix);
   checkResumable(run, options);
   const place = placeOf(core, run);
   const config = await readConfig(place);
-  const loaded = await reload(place, store.definition(run));
+  const pending = await backend.beginResume(place, run);
+  const loaded = await reload(place, store.definition(run), pending.files);
   const program = programOf(loaded);
   if (options.publishedOnly && program.root.status === 'draft') {
     throw new Refusal(
@@ -59,25 +56,20 @@ export async function resume(core: Core, prefix: string, options: ResumeOptions 
   }
   const floor = mergeFloors(run.setup.floor, config.floor);
   const setup: Setup = { ...run.setup, floor, snapshot: program.root.snapshot, revision: run.setup.revision + 1 };
-  const warnings = await preflight(place, loaded, config, setup);
+  const warnings = await preflight(place, loaded, config, setup, !backend.isLocal);
 
-  const { state, seq } = runtime.replay(run);
-  const live = await runtime.build({ ...run, setup }, program, config, state, seq);
-  try {
-    runtime.takeOn(live, [resumeInput(options)], () => {
-      const current = runtime.reread(run);
-      if (current.setup.revision !== run.setup.revision || store.journal(run).lastSeq() !== seq) {
-        throw new Refusal('conflict', `Another process has just resumed the run ${run.id}.`);
-      }
-      checkLock(core, setup, run);
-      store.saveSetup(run, setup);
-      store.saveDefinition(run, loaded.definition);
-      return { ...current, setup };
+  const { from, rerun = [], assumeDone = [] } = options;
+  const opening = (): Opening => ({ type: 'resume', from, consent: { rerun, assumeDone } });
+  const committed = await pending
+    .commit({ program, definition: loaded.definition, config, setup, opening })
+    .catch((error: unknown) => {
+      throw error instanceof ResumeRefused ? new Refusal('conflict', error.message) : error;
     });
-  } catch (error) {
-    throw error instanceof ResumeRefused ? new Refusal('conflict', error.message) : error;
-  }
-  const said = store.journal(run).page(seq, 100);
+  if (!committed) throw new Refusal('conflict', `Another process has just resumed the run ${run.id}.`);
+  const said = store.journal(run).page(committed.after, 100);
   const notices = said.flatMap((event) => (event.type === 'run.notice' ? event.message : []));
-  return handleOf(core, run, seq, { warnings, notices: [...config.warnings, ...notices] });
+  return handleOf(core, run, committed.after, {
+    warnings,
+    notices: [...config.warnings, ...notices, ...committed.notices],
+  });
 }

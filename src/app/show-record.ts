@@ -34,6 +34,8 @@ export function summaryOf(core: Core, run: StoredRun, row = scopeRow(core.store.
     project: run.project,
     drive: run.setup.drive,
     usage: row.usage,
+    interruption: row.interruption,
+    labels: run.setup.labels,
   };
 }
 
@@ -190,7 +192,7 @@ export function visitsOf(core: Core, run: StoredRun, node: string, scope = ''): 
 
 export function progressOf(core: Core, stored: StoredRun): Progress {
   return core.store.db.transaction(() => {
-    const run = core.runtime.reread(stored);
+    const run = core.store.reread(stored);
     const journal = core.store.journal(run);
     const show = new Display(core, run);
     const { workflow, status, output, error } = scopeRow(journal, run, '');

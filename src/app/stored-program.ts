@@ -1,12 +1,9 @@
 import { Refusal } from '../errors/refusal.ts';
-import type { StoredRun } from '../store/store.ts';
 import { loadWorkflow } from '../workflow/load.ts';
 import type { Program } from '../workflow/model.ts';
 import type { Definition, LoadContext, Source } from '../workflow/source.ts';
-import { readConfig } from '../workspace/config.ts';
 import { loadContext } from '../workspace/load-context.ts';
-import type { Config, Place } from '../workspace/types.ts';
-import { type Core, placeOf } from './core.ts';
+import type { Place } from '../workspace/types.ts';
 
 export function storedSource({ named }: Definition, name: string): Source | undefined {
   return Object.hasOwn(named, name) ? named[name] : undefined;
@@ -18,9 +15,4 @@ export async function compileStored(place: Place, definition: Definition): Promi
   const { program, diagnostics } = await loadWorkflow(definition.root, context, { rules: false });
   if (!program) throw new Refusal('invalid', `The stored copy of ${definition.root.file} does not load.`, diagnostics);
   return program;
-}
-
-export async function prepareStored(core: Core, run: StoredRun): Promise<{ program: Program; config: Config }> {
-  const place = placeOf(core, run);
-  return { program: await compileStored(place, core.store.definition(run)), config: await readConfig(place) };
 }

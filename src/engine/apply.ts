@@ -57,8 +57,15 @@ function applyToRun(run: RunState, state: ScopeState, event: RunEvent): void {
       return;
     case 'run.stopping':
     case 'run.ended': {
-      const { status, output, result, error, cancelsRoot } = event;
-      state[event.type === 'run.ended' ? 'ending' : 'stopping'] = { status, output, result, error, cancelsRoot };
+      const { status, output, result, error, cancelsRoot, interruption } = event;
+      state[event.type === 'run.ended' ? 'ending' : 'stopping'] = {
+        status,
+        output,
+        result,
+        error,
+        cancelsRoot,
+        interruption,
+      };
       run.paused = false;
       return;
     }

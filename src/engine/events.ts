@@ -119,6 +119,12 @@ export interface NodeEnding {
   change?: FlowChange;
 }
 
+/**
+ * Why a run's effects were lost. Its process died or could no longer commit (`process-lost`), or was closed in good
+ * order (`shutdown`), or its Temporal workflow was ended from outside (`terminated`).
+ */
+export type Interruption = 'process-lost' | 'shutdown' | 'terminated';
+
 export interface RunEnding {
   status: EndStatus;
   output?: Value;
@@ -127,6 +133,7 @@ export interface RunEnding {
   error?: string;
   /** A rejection or a `stop` step, which cancels every level above too. */
   cancelsRoot?: true;
+  interruption?: Interruption;
 }
 
 /** What a person chose for irreversible nodes when resuming, by their addresses. Events keep it as `consent`. */

@@ -1,6 +1,7 @@
 // What every surface shows. These shapes are public: add fields freely, never rename or remove one.
 import type {
   Comparison,
+  Interruption,
   NodeFact,
   NodeStatus,
   OutlineNode,
@@ -15,7 +16,7 @@ import type { Value } from '../engine/value.ts';
 import type { Json } from '../expression/types.ts';
 import type { Shape } from '../workflow/model.ts';
 
-export type { Comparison, Json, NodeStatus, OutlineNode, RunStatus, Shape, SkipCause, Usage, Via };
+export type { Comparison, Interruption, Json, NodeStatus, OutlineNode, RunStatus, Shape, SkipCause, Usage, Via };
 
 export type Drive = 'engine' | 'agent';
 
@@ -33,6 +34,10 @@ export interface RunSummary {
   drive: Drive;
   /** Children included. */
   usage: Usage;
+  /** Set if the run failed because whatever was executing it went away. */
+  interruption?: Interruption;
+  /** Those that it was started with. */
+  labels?: Record<string, string>;
 }
 
 export interface WaitingGate {

@@ -6,6 +6,8 @@ export interface RunFilter {
   status?: RunStatus[];
   /** Only the runs of this project. */
   project?: string;
+  /** Only runs with each of these labels. A null value asks for runs without that label. */
+  labels?: Record<string, string | null>;
   /** Only runs older than this one, for paging. */
   before?: string;
   limit?: number;

@@ -29,9 +29,8 @@ export function hasLiveOwner({ owner, id, epoch }: StoredRun): boolean {
 }
 
 export interface RunLoopHooks {
-  committed(): void;
-  /** The run has just paused or ended. */
-  rested(): Promise<void>;
+  /** Is told of each commit. The loop is not done until what it gives has resolved. */
+  committed(events: Event[]): Promise<void>;
 }
 
 /**
@@ -42,6 +41,8 @@ export class RunLoop {
   /** Rejects if a commit failed, and then the run is left for recovery. */
   readonly done: Promise<void>;
   readonly loaded: LoadedRun;
+  /** The run came to rest with a deadline pending. The tree still counts on that timer, so it must not be used again. */
+  droppedTimers = false;
   private readonly store: Store;
   private readonly run: StoredRun;
   private readonly hooks: RunLoopHooks;
@@ -51,7 +52,7 @@ export class RunLoop {
   private reports: Event[] = [];
   private effects: (Effect | Cancel)[] = [];
   private owns: boolean;
-  private rested = false;
+  private appended: Event[] = [];
   private scheduled = false;
   private over = false;
   private releaseShell?: () => void;
@@ -169,16 +170,18 @@ export class RunLoop {
     const { seq, root } = store.journal(run).append(loaded.seq, events);
     loaded.seq = seq;
     if (root) store.setStatus({ ...run, setup: loaded.context.setup }, root.status, seq);
-    this.rested = root !== undefined && root.status !== 'running';
+    this.appended = events;
   }
 
   private act(): void {
     const { effects, loaded } = this;
     this.effects = [];
     this.releaseShell?.();
-    if (loaded.tree.atRest) this.end(this.rested ? this.hooks.rested() : Promise.resolve());
-    else for (const effect of effects) this.start(effect);
-    this.hooks.committed();
+    if (!loaded.tree.atRest) for (const effect of effects) this.start(effect);
+    const told = this.hooks.committed(this.appended);
+    if (!loaded.tree.atRest) return;
+    this.droppedTimers = effects.length + this.running.size > 0;
+    this.end(told);
   }
 
   private start(effect: Effect | Cancel, committed?: Promise<void>): void {

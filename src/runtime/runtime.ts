@@ -1,50 +1,52 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { apply } from '../engine/apply.ts';
-import type { Stop } from '../engine/effects.ts';
+import type { Event } from '../engine/events.ts';
+import { interruption } from '../engine/interruption.ts';
 import { emptyRun, type RunState } from '../engine/state.ts';
 import { type Input, Tree } from '../engine/tree.ts';
-import { Refusal } from '../errors/refusal.ts';
 import { endRecordedGroups } from '../process/groups.ts';
 import type { Store, StoredRun } from '../store/store.ts';
 import type { Program } from '../workflow/model.ts';
+import { readConfig, readHomeConfig } from '../workspace/config.ts';
 import type { Config, Place } from '../workspace/types.ts';
 import { groupsFileOf, RunContext } from './context.ts';
 import { shortcutFor } from './perform.ts';
-import { hasLiveOwner, type LoadedRun, RunLoop } from './run-loop.ts';
+import { hasLiveOwner, type LoadedRun, RunLoop, type RunLoopHooks } from './run-loop.ts';
 
 const POLL_MS = 25;
 /** Runs at rest that are kept in memory, so that a host agent's next result does not replay the journal. */
 const KEPT = 16;
 
-const INTERRUPTED = 'The run was interrupted: the process that was running it ended. Resume it to go on.';
-
 export interface RuntimeHooks {
-  /** Compiles the files that a run has stored, and reads the configuration of its project. */
-  prepare(run: StoredRun): Promise<{ program: Program; config: Config }>;
-  rested(run: StoredRun, config: Config): Promise<void>;
+  /** Compiles the files that a run has stored. */
+  compile(run: StoredRun): Promise<Program>;
+  isNotified(event: Event): boolean;
+  /** Is given those events of each commit. It never rejects. */
+  notify(run: StoredRun, events: Event[]): Promise<void>;
 }
 
-/** Carries runs on in this process, or passes word to the process that is carrying them. */
+/** A run at rest, as of the event `seq`. Without a tree, one is built from the state. */
+interface Kept {
+  context: RunContext;
+  state: RunState;
+  tree?: Tree;
+  seq: number;
+}
+
+/** Executes runs in this process, or passes inputs to the process that is executing them. */
 export class Runtime {
-  readonly store: Store;
+  private readonly store: Store;
   /** Emits a run's id after each commit that this process makes to it. */
-  readonly commits = new EventEmitter().setMaxListeners(0);
+  private readonly commits = new EventEmitter().setMaxListeners(0);
   private readonly place: Place;
   private readonly hooks: RuntimeHooks;
   private readonly loops = new Map<number, RunLoop>();
-  private readonly resting = new Map<number, LoadedRun>();
+  private readonly resting = new Map<number, Kept>();
 
   constructor(store: Store, place: Place, hooks: RuntimeHooks) {
     this.store = store;
     this.place = place;
     this.hooks = hooks;
-  }
-
-  reread(run: StoredRun): StoredRun {
-    const current = this.store.get(run.number);
-    if (!current) throw new Refusal('not-found', `The run ${run.id} has been pruned.`);
-    return current;
   }
 
   /** Builds an engine over a run's state. */
@@ -55,7 +57,7 @@ export class Runtime {
     state = emptyRun(),
     seq = 0,
   ): Promise<LoadedRun> {
-    const place = { ...this.place, project: run.project, cwd: run.project };
+    const place = this.placeOf(run);
     const context = new RunContext({ ...run, folder: this.store.folder(run.id) }, place, program, config);
     for (const [name, used] of state.answersUsed) context.answerPlaces.set(name, used);
     return { context, tree: new Tree(program, state, context.settings), shortcut: await shortcutFor(context), seq };
@@ -65,44 +67,38 @@ export class Runtime {
   replay(run: StoredRun): { state: RunState; seq: number } {
     const kept = this.resting.get(run.number);
     this.resting.delete(run.number);
-    const state = kept?.tree.run ?? emptyRun();
-    let seq = kept?.seq ?? 0;
-    for (const event of this.store.journal(run).events(seq)) {
-      apply(state, event);
-      seq = event.seq;
-    }
-    return { state, seq };
+    return this.store.journal(run).replay(kept?.state, kept?.seq);
   }
 
-  private async load(run: StoredRun): Promise<LoadedRun> {
+  /** Whatever is kept in memory, the configuration is read afresh. A run that is only to be stopped needs no project's. */
+  private async load(run: StoredRun, { type }: Input): Promise<LoadedRun> {
+    const config = await (type === 'stop' ? readHomeConfig : readConfig)(this.placeOf(run));
     const kept = this.resting.get(run.number);
-    if (kept?.seq === this.store.journal(run).lastSeq()) {
-      this.resting.delete(run.number);
-      return kept;
-    }
-    const { program, config } = await this.hooks.prepare(run);
+    const isCurrent = kept?.seq === this.store.journal(run).lastSeq() && kept.context.place.project === run.project;
+    const program = isCurrent ? kept.context.program : await this.hooks.compile(run);
     const { state, seq } = this.replay(run);
-    return this.build(run, program, config, state, seq);
+    const loaded = await this.build(run, program, config, state, seq);
+    return isCurrent && kept.tree && seq === kept.seq ? { ...loaded, tree: kept.tree } : loaded;
+  }
+
+  private placeOf({ project }: Pick<StoredRun, 'project'>): Place {
+    return { ...this.place, project, cwd: project };
   }
 
   /**
    * Takes a run on. `admit` runs in the same transaction as the first events: it gives the run, after any
    * change of its own, or nothing to back out.
    */
-  takeOn(loaded: LoadedRun, inputs: Input[], admit: () => StoredRun | undefined): boolean {
+  takeOn(loaded: LoadedRun, inputs: Input[], admit: () => StoredRun | undefined): StoredRun | undefined {
     const claimed = this.store.db.transaction(() => {
       const run = admit();
       if (!run) return undefined;
       loaded.context.setup = run.setup;
-      const hooks = {
-        committed: () => this.commits.emit(run.id),
-        rested: () => this.hooks.rested(run, loaded.context.config),
-      };
-      const loop = new RunLoop(this.store, run, loaded, hooks);
+      const loop = new RunLoop(this.store, run, loaded, this.hooksFor(run));
       loop.claim(inputs);
       return { run, loop };
     });
-    if (!claimed) return false;
+    if (!claimed) return undefined;
     const { run, loop } = claimed;
     this.loops.set(run.number, loop);
     loop.begin();
@@ -110,35 +106,42 @@ export class Runtime {
       if (this.loops.get(run.number) !== loop) return;
       this.loops.delete(run.number);
       if (loaded.seq < 0 || loaded.tree.ended) return;
-      this.resting.set(run.number, loaded);
+      const { context, tree, seq } = loaded;
+      this.resting.set(run.number, { context, state: tree.run, tree: loop.droppedTimers ? undefined : tree, seq });
       if (this.resting.size > KEPT) this.resting.delete(this.resting.keys().next().value ?? 0);
     };
     loop.done.then(leave, leave);
-    return true;
+    return run;
+  }
+
+  private hooksFor(run: StoredRun): RunLoopHooks {
+    let notified = Promise.resolve();
+    return {
+      committed: (events) => {
+        this.commits.emit(run.id);
+        const due = events.filter(this.hooks.isNotified);
+        if (due.length > 0) notified = notified.then(() => this.hooks.notify(run, due));
+        return notified;
+      },
+    };
   }
 
   /** Whether a run is still as it was when `loaded` was built from it. */
-  isCurrent(loaded: LoadedRun, run: StoredRun): boolean {
+  private isCurrent(loaded: LoadedRun, run: StoredRun): boolean {
     return run.setup.revision === loaded.context.setup.revision && this.store.journal(run).lastSeq() === loaded.seq;
   }
 
   /**
-   * Gets an input to an open run exactly once: through its inbox if a process is carrying it, and otherwise by
-   * carrying it here. `accept` runs in that transaction; false means that there is nothing to deliver.
-   * A runtime whose runs are elsewhere has no such transaction, and tells answers apart by their digest.
+   * Gets an input to an open run exactly once: through its inbox if a process is executing it, and otherwise by
+   * taking it on here. `accept` runs in that transaction; false means that there is nothing to deliver.
    */
-  async deliver(
-    stored: StoredRun,
-    input: Input,
-    accept: (run: StoredRun) => boolean,
-    _digest?: string,
-  ): Promise<boolean> {
+  async deliver(stored: StoredRun, input: Input, accept: (run: StoredRun) => boolean): Promise<boolean> {
     let accepted = false;
     for (let delivered = false; !delivered; ) {
-      const run = await this.recover(this.reread(stored));
+      const run = await this.recover(this.store.reread(stored));
       if (run.owner) {
         delivered = this.store.db.transaction(() => {
-          const current = this.reread(run);
+          const current = this.store.reread(run);
           if (!hasLiveOwner(current)) return false;
           accepted = accept(current);
           if (accepted) this.store.post(current, input);
@@ -147,13 +150,13 @@ export class Runtime {
         this.loops.get(run.number)?.checkInbox();
         continue;
       }
-      const loaded = await this.load(run);
+      const loaded = await this.load(run, input);
       this.takeOn(loaded, [input], () => {
-        const current = this.reread(run);
+        const current = this.store.reread(run);
         if (current.owner || !this.isCurrent(loaded, current)) return undefined;
         delivered = true;
         accepted = accept(current);
-        return accepted ? this.reread(run) : undefined;
+        return accepted ? this.store.reread(run) : undefined;
       });
     }
     return accepted;
@@ -164,16 +167,16 @@ export class Runtime {
     let run = stored;
     while (run.owner && !hasLiveOwner(run)) {
       const { epoch } = run;
-      const loaded = await this.load(run);
+      const stop = interruption('process-lost');
+      const loaded = await this.load(run, stop);
       // Reading the groups and then seeing the same dead lease proves that none of them is a new owner's.
-      await endRecordedGroups(groupsFileOf(this.store.folder(run.id)), () => this.reread(stored).epoch === epoch);
-      const stop: Stop = { ending: { status: 'failed', error: INTERRUPTED }, mode: 'interrupt' };
-      const taken = this.takeOn(loaded, [{ type: 'stop', stop }], () => {
-        const current = this.reread(stored);
+      await endRecordedGroups(groupsFileOf(this.store.folder(run.id)), () => this.store.reread(stored).epoch === epoch);
+      const taken = this.takeOn(loaded, [stop], () => {
+        const current = this.store.reread(stored);
         return current.owner && current.epoch === epoch && this.isCurrent(loaded, current) ? current : undefined;
       });
       if (taken) await this.loops.get(run.number)?.done;
-      run = this.reread(stored);
+      run = this.store.reread(stored);
     }
     return run;
   }
@@ -182,12 +185,12 @@ export class Runtime {
   async settled(stored: StoredRun): Promise<void> {
     for (;;) {
       await this.loops.get(stored.number)?.done;
-      if (!(await this.recover(this.reread(stored))).owner) return;
+      if (!(await this.recover(this.store.reread(stored))).owner) return;
       await sleep(POLL_MS);
     }
   }
 
-  /** Resolves when the run may have changed: at a commit made here, or soon, if another process is carrying it. */
+  /** Resolves when the run may have changed: at a commit made here, or soon, if another process is executing it. */
   changed(run: StoredRun, signal?: AbortSignal): Promise<void> {
     return new Promise((resolve) => {
       const done = (): void => {
@@ -202,11 +205,10 @@ export class Runtime {
     });
   }
 
-  /** Stops the runs that this process is carrying, as interrupted. */
+  /** Stops the runs that this process is executing, as interrupted. */
   async close(): Promise<void> {
-    const stop: Stop = { ending: { status: 'failed', error: INTERRUPTED }, mode: 'interrupt' };
     const loops = [...this.loops.values()];
-    for (const loop of loops) loop.send({ type: 'stop', stop });
+    for (const loop of loops) loop.send(interruption('shutdown'));
     await Promise.allSettled(loops.map((loop) => loop.done));
   }
 }

@@ -1,6 +1,5 @@
 import { createRequire } from 'node:module';
 import { messageOf, Refusal } from '../errors/refusal.ts';
-import { MIGRATIONS } from './migrations.ts';
 
 type Parameter = string | number | null;
 
@@ -18,6 +17,12 @@ interface Connection {
 
 interface Driver {
   DatabaseSync: new (file: string) => Connection;
+}
+
+/** The format that this release writes, and how a file of an earlier one is brought to it. */
+export interface Schema {
+  version: number;
+  migrate(db: Database, from: number): void;
 }
 
 const BUSY_TIMEOUT_MS = 60_000;
@@ -69,11 +74,13 @@ const TROUBLE: Record<number, string> = {
 /** The home's SQLite file. Every commit is on disk before it returns. */
 export class Database {
   readonly file: string;
+  private readonly schema: Schema;
   private readonly connection: Connection;
   private readonly statements = new Map<string, Statement>();
   private inTransaction = false;
 
-  constructor(file: string) {
+  constructor(file: string, schema: Schema) {
+    this.schema = schema;
     this.file = file;
     this.connection = this.guard(() => new (driver().DatabaseSync)(file));
     try {
@@ -86,8 +93,8 @@ export class Database {
 
   private version(): number {
     const version = this.get<{ user_version: number }>('PRAGMA user_version')?.user_version ?? 0;
-    if (version <= MIGRATIONS.length) return version;
-    const formats = `its format is ${version}, and this release reads up to ${MIGRATIONS.length}`;
+    if (version <= this.schema.version) return version;
+    const formats = `its format is ${version}, and this release reads up to ${this.schema.version}`;
     throw new Refusal(
       'failed',
       `${this.file} was written by a newer Tramline: ${formats}. Upgrade Tramline. The file is untouched.`,
@@ -95,12 +102,13 @@ export class Database {
   }
 
   private prepareFile(): void {
-    this.connection.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}; PRAGMA synchronous = FULL`);
-    if (this.version() === MIGRATIONS.length) return;
+    // On macOS an fsync reaches only the drive's cache. Elsewhere `fullfsync` does nothing.
+    this.connection.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON`);
+    if (this.version() === this.schema.version) return;
     this.enterWalMode();
     this.transaction(() => {
-      for (const migration of MIGRATIONS.slice(this.version())) this.connection.exec(migration);
-      this.connection.exec(`PRAGMA user_version = ${MIGRATIONS.length}`);
+      this.schema.migrate(this, this.version());
+      this.connection.exec(`PRAGMA user_version = ${this.schema.version}`);
     });
   }
 
@@ -130,6 +138,11 @@ export class Database {
     const statement = this.statements.get(sql) ?? this.connection.prepare(sql);
     this.statements.set(sql, statement);
     return statement;
+  }
+
+  /** For several statements, with no parameters. */
+  exec(sql: string): void {
+    this.guard(() => this.connection.exec(sql));
   }
 
   run(sql: string, ...parameters: Parameter[]): ReturnType<Statement['run']> {

@@ -1,5 +1,8 @@
+import { apply } from '../engine/apply.ts';
 import type { Event, JournalEvent, NodeEvent } from '../engine/events.ts';
+import { emptyRun, type RunState } from '../engine/state.ts';
 import type { Database } from './database.ts';
+import { knownEvent } from './event-types.ts';
 import { fold, type NodeRow, type Rows, type ScopeRow } from './rows.ts';
 
 export type Ask = Extract<JournalEvent, { type: 'gate.opened' | 'step.offered' }>;
@@ -26,6 +29,22 @@ export class Journal {
 
   /** Call it inside a transaction. It gives the last sequence number, and the root's row if that changed. */
   append(after: number, events: Event[]): { seq: number; root?: ScopeRow } {
+    const numbered = events.map((event, index): JournalEvent => {
+      const seq = after + index + 1;
+      const node = 'node' in event ? nodeColumn(event.scope, event.node) : null;
+      this.db.run('INSERT INTO events VALUES (?, ?, ?, ?)', this.run, seq, node, JSON.stringify(event));
+      return { seq, ...event };
+    });
+    return { seq: after + events.length, root: this.foldIntoRows(numbered) };
+  }
+
+  /** Makes the rows of scopes and nodes again from the events. Those of asks stay: their digests are in no event. */
+  refold(): void {
+    for (const table of ['scopes', 'nodes']) this.db.run(`DELETE FROM ${table} WHERE run = ?`, this.run);
+    this.foldIntoRows(this.events(), { openAsk: () => {}, closeAsk: () => {} });
+  }
+
+  private foldIntoRows(events: Iterable<JournalEvent>, overrides?: Partial<Rows>): ScopeRow | undefined {
     const { db, run } = this;
     const scopes = new Map<string, ScopeRow>();
     const nodes = new Map<string, NodeRow>();
@@ -45,13 +64,9 @@ export class Journal {
       },
       openAsk: (ticket, seq) => db.run('INSERT OR REPLACE INTO asks VALUES (?, ?, 1, ?, NULL)', run, ticket, seq),
       closeAsk: (ticket) => db.run('UPDATE asks SET open = 0 WHERE run = ? AND ticket = ? AND open', run, ticket),
+      ...overrides,
     };
-    let seq = after;
-    for (const event of events) {
-      const node = 'node' in event ? nodeColumn(event.scope, event.node) : null;
-      db.run('INSERT INTO events VALUES (?, ?, ?, ?)', run, ++seq, node, JSON.stringify(event));
-      fold(rows, { seq, ...event });
-    }
+    for (const event of events) fold(rows, event);
     for (const row of scopes.values())
       db.run('INSERT OR REPLACE INTO scopes VALUES (?, ?, ?)', run, row.scope, JSON.stringify(row));
     for (const row of nodes.values()) {
@@ -64,14 +79,14 @@ export class Journal {
         JSON.stringify(row),
       );
     }
-    return { seq, root: scopes.get('') };
+    return scopes.get('');
   }
 
   private select(where: string, ...parameters: (string | number)[]): JournalEvent[] {
     const sql = `SELECT seq, body FROM events WHERE run = ? AND ${where}`;
     return this.db
       .all<Body & { seq: number }>(sql, this.run, ...parameters)
-      .map((row) => ({ seq: row.seq, ...this.db.parse<Event>(row.body) }));
+      .map((row) => ({ seq: row.seq, ...knownEvent(this.db.parse<Event>(row.body)) }));
   }
 
   /** At most `limit` events, of the whole run or of one node. */
@@ -84,6 +99,16 @@ export class Journal {
   *events(after = 0, only?: { scope: string; node: string }): Generator<JournalEvent> {
     for (let page = this.page(after, 500, only); page.length > 0; page = this.page(page.at(-1)?.seq ?? 0, 500, only))
       yield* page;
+  }
+
+  /** The engine's state after the last event. It goes on from `state`, which is as of the event `after`. */
+  replay(state: RunState = emptyRun(), after = 0): { state: RunState; seq: number } {
+    let seq = after;
+    for (const event of this.events(after)) {
+      apply(state, event);
+      seq = event.seq;
+    }
+    return { state, seq };
   }
 
   event(seq: number): JournalEvent | undefined {

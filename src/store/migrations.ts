@@ -1,9 +1,15 @@
+import type { Database, Schema } from './database.ts';
+import { Journal } from './journal.ts';
+
+/** SQL, or the runs whose rows are to be folded again from their journals, as a query for a column `run`. */
+export type Migration = string | { refold: string };
+
 /**
  * Each entry takes the database from the version before it to its own, which is its index plus one.
  * A released entry never changes. Text that a user or an agent wrote is only stored as JSON, because
  * SQLite's bindings cut text at a NUL.
  */
-export const MIGRATIONS: string[] = [
+export const MIGRATIONS: Migration[] = [
   `CREATE TABLE runs (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
@@ -51,4 +57,26 @@ export const MIGRATIONS: string[] = [
     project TEXT NOT NULL, key TEXT NOT NULL, run INTEGER NOT NULL, seq INTEGER NOT NULL,
     PRIMARY KEY (project, key)
   ) WITHOUT ROWID;`,
+
+  `CREATE TABLE start_keys (key TEXT PRIMARY KEY, run INTEGER NOT NULL UNIQUE) WITHOUT ROWID;
+
+  CREATE TABLE labels (
+    run INTEGER NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL,
+    PRIMARY KEY (run, name)
+  ) WITHOUT ROWID;
+  CREATE INDEX runs_by_label ON labels (name, value, run);`,
+
+  // An interrupted run's row gains its cause.
+  { refold: "SELECT run FROM scopes WHERE scope = '' AND body LIKE '%The run was interrupted: %'" },
 ];
+
+/** Call it in a transaction. Today's fold writes today's tables, so rows are folded again after all the SQL has run. */
+function migrate(db: Database, from: number): void {
+  const migrations = MIGRATIONS.slice(from);
+  for (const sql of migrations) if (typeof sql === 'string') db.exec(sql);
+  const queries = migrations.flatMap((migration) => (typeof migration === 'string' ? [] : migration.refold));
+  const runs = new Set(queries.flatMap((query) => db.all<{ run: number }>(query).map(({ run }) => run)));
+  for (const run of runs) new Journal(db, run).refold();
+}
+
+export const SCHEMA: Schema = { version: MIGRATIONS.length, migrate };

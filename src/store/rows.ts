@@ -2,6 +2,7 @@
 import { NO_USAGE } from '../engine/effects.ts';
 import type {
   Comparison,
+  Interruption,
   JournalEvent,
   NodeEnding,
   NodeEvent,
@@ -11,9 +12,11 @@ import type {
   Usage,
   Via,
 } from '../engine/events.ts';
+import { causeOfInterruption } from '../engine/interruption.ts';
 import { enclosingScopes } from '../engine/scope.ts';
 import type { Value } from '../engine/value.ts';
 import type { Shape } from '../workflow/model.ts';
+import { EVENT_TYPES } from './event-types.ts';
 
 export interface ScopeRow {
   scope: string;
@@ -28,6 +31,7 @@ export interface ScopeRow {
   endedAt?: number;
   output?: Value;
   error?: string;
+  interruption?: Interruption;
   /** Children included. */
   usage: Usage;
   /** For a child, the visit of its parent that last started it. */
@@ -75,10 +79,8 @@ export function addUsage(a: Usage, b: Usage = NO_USAGE): Usage {
   return { inputTokens: add('inputTokens'), outputTokens: add('outputTokens'), costUsd: add('costUsd') };
 }
 
-const FEED_ONLY = new Set(['node.output', 'tool.called', 'node.notice', 'run.notice', 'run.stopping', 'loop.repeated']);
-
 export function fold(rows: Rows, event: JournalEvent): void {
-  if (FEED_ONLY.has(event.type)) return;
+  if (EVENT_TYPES[event.type] === 'feed') return;
   if ('node' in event) foldNode(rows, event);
   else foldScope(rows, event);
 }
@@ -104,9 +106,10 @@ function foldScope(rows: Rows, event: Exclude<JournalEvent, NodeEvent>): void {
     rows.addScope({ ...blankScope(scope, workflow, event), shape, hash, origin: row?.origin });
   } else if (row && event.type === 'run.resumed') {
     Object.assign(row, { status: 'running', hash: event.hash, outlineSeq: event.seq });
-    row.endedAt = row.output = row.error = undefined;
+    row.endedAt = row.output = row.error = row.interruption = undefined;
   } else if (row && event.type === 'run.ended') {
     Object.assign(row, { status: event.status, endedAt: event.at, output: event.output, error: event.error });
+    row.interruption = causeOfInterruption(event);
   } else if (row) {
     row.status = event.type === 'run.paused' ? 'paused' : 'running';
   }

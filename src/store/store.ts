@@ -1,12 +1,14 @@
 import { join } from 'node:path';
 import type { RunStatus } from '../engine/events.ts';
 import type { Input } from '../engine/tree.ts';
+import { Refusal } from '../errors/refusal.ts';
 import type { Json } from '../expression/types.ts';
 import type { Identity } from '../process/identity.ts';
 import type { Definition } from '../workflow/source.ts';
 import type { Floor, Worktree } from '../workspace/types.ts';
 import { Database } from './database.ts';
 import { Journal } from './journal.ts';
+import { SCHEMA } from './migrations.ts';
 
 /** How a run was started. It holds through every approval and resume. */
 export interface Setup {
@@ -24,6 +26,9 @@ export interface Setup {
   snapshot?: string;
   /** Counts the times that a resume has read the files again. */
   revision: number;
+  /** The start's idempotency key, and the workflow as the caller named it. */
+  key?: { value: string; target: string };
+  labels?: Record<string, string>;
 }
 
 export interface StoredRun {
@@ -42,8 +47,14 @@ export interface RunQuery {
   workflow?: string;
   status?: RunStatus[];
   project?: string;
+  /** A run must have each of these labels, or lack it if the value is null. */
+  labels?: Record<string, string | null>;
   before?: number;
   limit?: number;
+}
+
+export function isOpen({ status }: StoredRun): boolean {
+  return status === 'running' || status === 'paused';
 }
 
 type RunColumns = Omit<StoredRun, 'owner' | 'setup'> & { owner: string | null; setup: string };
@@ -53,9 +64,12 @@ export class Store {
   readonly db: Database;
   readonly home: string;
 
-  constructor(home: string) {
+  private readonly runsFolder: string;
+
+  constructor(home: string, runsFolder: string = join(home, 'runs')) {
+    this.runsFolder = runsFolder;
     this.home = home;
-    this.db = new Database(join(home, 'tramline.db'));
+    this.db = new Database(join(home, 'tramline.db'), SCHEMA);
   }
 
   private readonly fromColumns = (row: RunColumns): StoredRun => ({
@@ -70,7 +84,7 @@ export class Store {
 
   /** Where a run's large values, logs and artifacts are. */
   folder(id: string): string {
-    return join(this.home, 'runs', id);
+    return join(this.runsFolder, id);
   }
 
   create(run: Pick<StoredRun, 'id' | 'workflow' | 'project' | 'setup'>, definition: Definition): StoredRun {
@@ -78,6 +92,9 @@ export class Store {
     const number = this.db.run(sql, run.id, run.workflow, run.project, JSON.stringify(run.setup)).lastInsertRowid;
     const stored: StoredRun = { ...run, number, status: 'running', epoch: 0 };
     this.saveDefinition(stored, definition);
+    const { key, labels = {} } = run.setup;
+    if (key) this.db.run('INSERT INTO start_keys VALUES (?, ?)', key.value, number);
+    for (const label of Object.entries(labels)) this.db.run('INSERT INTO labels VALUES (?, ?, ?)', number, ...label);
     return stored;
   }
 
@@ -93,27 +110,40 @@ export class Store {
     return row && this.fromColumns(row);
   }
 
-  /** Newest first. */
-  list({ workflow, status, project, before, limit = -1 }: RunQuery): StoredRun[] {
-    // One query a status keeps each on the index, in order.
-    if (status && status.length > 1) {
-      const each = status.flatMap((one) => this.list({ workflow, project, before, limit, status: [one] }));
-      return each.sort((a, b) => b.number - a.number).slice(0, limit < 0 ? undefined : limit);
-    }
-    const isOpen = status?.[0] === 'running' || status?.[0] === 'paused';
-    const tests = Object.entries({
-      'workflow =': workflow,
-      'status =': status?.[0],
-      'project =': project,
-      'number <': before,
-    });
-    const given = tests.filter((test): test is [string, string | number] => test[1] !== undefined);
-    const where = given.map(([test]) => `${test} ?`).join(' AND ') || 'true';
-    const sql = `SELECT * FROM runs ${isOpen ? 'INDEXED BY runs_by_status' : ''} WHERE ${where} ORDER BY number DESC LIMIT ?`;
-    return this.db.all<RunColumns>(sql, ...given.map(([, value]) => value), limit).map(this.fromColumns);
+  reread(run: StoredRun): StoredRun {
+    const current = this.get(run.number);
+    if (!current) throw new Refusal('not-found', `The run ${run.id} has been pruned.`);
+    return current;
   }
 
-  /** The runs that a process is carrying, or was when it died. */
+  withKey(key: string): StoredRun | undefined {
+    const row = this.db.get<{ run: number }>('SELECT run FROM start_keys WHERE key = ?', key);
+    return row && this.get(row.run);
+  }
+
+  /** Newest first. */
+  list({ workflow, status, project, labels = {}, before, limit = -1 }: RunQuery): StoredRun[] {
+    // One query a status keeps each on the index, in order.
+    if (status && status.length > 1) {
+      const each = status.flatMap((one) => this.list({ workflow, project, labels, before, limit, status: [one] }));
+      return each.sort((a, b) => b.number - a.number).slice(0, limit < 0 ? undefined : limit);
+    }
+    const tests: [sql: string, ...values: (string | number)[]][] = [['true']];
+    if (workflow !== undefined) tests.push(['workflow = ?', workflow]);
+    if (status?.[0]) tests.push(['status = ?', status[0]]);
+    if (project !== undefined) tests.push(['project = ?', project]);
+    if (before !== undefined) tests.push(['number < ?', before]);
+    for (const [name, value] of Object.entries(labels)) {
+      if (value === null) tests.push(['NOT EXISTS (SELECT 1 FROM labels WHERE run = number AND name = ?)', name]);
+      else tests.push(['number IN (SELECT run FROM labels WHERE name = ? AND value = ?)', name, value]);
+    }
+    // Few runs are open, however many there are of a workflow or a project.
+    const index = status?.[0] === 'running' || status?.[0] === 'paused' ? 'INDEXED BY runs_by_status' : '';
+    const sql = `SELECT * FROM runs ${index} WHERE ${tests.map(([test]) => test).join(' AND ')} ORDER BY number DESC LIMIT ?`;
+    return this.db.all<RunColumns>(sql, ...tests.flatMap(([, ...values]) => values), limit).map(this.fromColumns);
+  }
+
+  /** The runs that a process is executing, or was when it died. */
   owned(): StoredRun[] {
     const sql = "SELECT * FROM runs INDEXED BY runs_by_status WHERE status = 'running' AND owner IS NOT NULL";
     return this.db.all<RunColumns>(sql).map(this.fromColumns);
@@ -183,7 +213,17 @@ export class Store {
   }
 
   delete(run: StoredRun): void {
-    for (const table of ['definitions', 'events', 'scopes', 'nodes', 'asks', 'inbox', 'snapshots']) {
+    for (const table of [
+      'definitions',
+      'events',
+      'scopes',
+      'nodes',
+      'asks',
+      'inbox',
+      'snapshots',
+      'start_keys',
+      'labels',
+    ]) {
       this.db.run(`DELETE FROM ${table} WHERE run = ?`, run.number);
     }
     this.db.run('DELETE FROM runs WHERE number = ?', run.number);

@@ -74,7 +74,15 @@ export function unreachable({ address }: ClusterSettings, error: unknown): Refus
   return new Refusal('failed', `The Temporal server at ${address} cannot be reached (${messageOf(error)}). ${advice}`);
 }
 
-export function noWorker({ address, queue }: ClusterSettings): string {
-  const start = `tramline worker --temporal ${address}${queue === 'tramline' ? '' : ` --queue ${queue}`}`;
-  return `No worker of Tramline ${version()} is serving the queue "${queue}". Start one with: ${start}`;
+/** `wanted` is the task queue that the run was started on. */
+export function noWorker({ address, queue, taskQueue }: ClusterSettings, wanted: string = taskQueue): string {
+  const at = wanted.lastIndexOf('@');
+  if (wanted.slice(at) !== taskQueue.slice(queue.length)) {
+    const how =
+      'Start a worker of that release, or terminate the workflow in Temporal and resume the run with this one.';
+    return `No worker is serving "${wanted}", the task queue of the release that started the run. ${how}`;
+  }
+  const pool = wanted.slice(0, at);
+  const start = `tramline worker --temporal ${address}${pool === 'tramline' ? '' : ` --queue ${pool}`}`;
+  return `No worker of Tramline ${version()} is serving the queue "${pool}". Start one with: ${start}`;
 }

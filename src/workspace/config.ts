@@ -27,6 +27,11 @@ export async function readConfig(place: Place): Promise<Config> {
   };
 }
 
+/** For work that no project's file may hold up, such as recording that a run has stopped. */
+export function readHomeConfig(place: Place): Promise<Config> {
+  return readConfig({ ...place, project: place.home });
+}
+
 function projectFile(place: Place): string {
   return join(place.project, '.tramline', 'config.json');
 }

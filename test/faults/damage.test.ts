@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { openCore } from '../../src/app/core.ts';
+import { openCore } from '../../src/app/open.ts';
 import { start } from '../../src/app/start.ts';
 import { findPlace } from '../../src/workspace/place.ts';
 import { nodeOf, sandbox } from '../support/sandbox.ts';

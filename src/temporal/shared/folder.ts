@@ -3,13 +3,19 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Event } from '../../engine/events.ts';
 import { Refusal } from '../../errors/refusal.ts';
 import type { StoredRun } from '../../store/store.ts';
 import { FileValues } from '../../store/values.ts';
 import type { Definition } from '../../workflow/source.ts';
 import { digestOf, writing } from '../../workspace/files.ts';
+import { mergeFloors } from '../../workspace/floor.ts';
+import type { Floor } from '../../workspace/types.ts';
 import type { Batch, Entry, Launch } from '../protocol.ts';
 import { Log } from './log.ts';
+
+/** The layout of the directory. Raise it with any change that an earlier release would misread. */
+const FORMAT = 1;
 
 export interface Repository {
   url: string;
@@ -40,6 +46,10 @@ export type Segment = Batch | { entries: Entry[] };
 /** How many entries of each writer have been read. */
 export type Seen = Map<string, number>;
 
+export function isEvent(entry: Entry): entry is Event {
+  return entry.type !== 'launched' && entry.type !== 'accepted';
+}
+
 export function freshEntries(segment: Segment, seen: Seen): Entry[] {
   if (!('writer' in segment)) return segment.entries;
   const { writer, from, entries } = segment;
@@ -56,6 +66,20 @@ export class SharedFolder {
   constructor(path: string) {
     this.path = path;
     this.launches = new Log(join(path, 'launches'));
+    this.checkFormat();
+  }
+
+  /** The marks are a list, of which the last counts. A directory from before there were marks has format 1. */
+  private checkFormat(): void {
+    const marks = new Log<number>(join(this.path, 'format'));
+    if (!marks.has(1)) this.writing(() => marks.claim(1, FORMAT));
+    const format = marks.get(marks.length());
+    if (format === FORMAT) return;
+    const formats = `its format is ${format}, and this release reads up to ${FORMAT}`;
+    throw new Refusal(
+      'failed',
+      `The shared directory ${this.path} was written by a newer Tramline: ${formats}. Upgrade Tramline. It is untouched.`,
+    );
   }
 
   /** A directory that is emptied and used again has a new one. */
@@ -83,6 +107,16 @@ export class SharedFolder {
 
   journal(id: string): Log<Segment> {
     return new Log(join(this.run(id), 'journal'));
+  }
+
+  /** The floors of the machines that have answered the run's gates. */
+  floors(id: string): Log<Floor> {
+    return new Log(join(this.run(id), 'floors'));
+  }
+
+  /** `launched` is the floor in the run's manifest. */
+  floorOf(id: string, launched: Floor): Floor {
+    return [...this.floors(id).after(0)].reduce((all, floor) => mergeFloors(all, floor), launched);
   }
 
   saveManifest(run: string, manifest: Manifest): Launch {

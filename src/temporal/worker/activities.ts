@@ -1,21 +1,23 @@
 // The activities that need no checkout, which any worker takes.
-import { findRun } from '../../app/core.ts';
-import { notify } from '../../app/notify.ts';
+import { coreOver, findRun } from '../../app/core.ts';
+import { isNotified, notify } from '../../app/notify.ts';
 import { apply } from '../../engine/apply.ts';
 import type { Effect, Outcome } from '../../engine/effects.ts';
+import type { Event } from '../../engine/events.ts';
 import { answerQuery } from '../../engine/query.ts';
 import { emptyRun, type RunState } from '../../engine/state.ts';
 import { messageOf } from '../../errors/refusal.ts';
 import { failedOutcome } from '../../runtime/perform.ts';
 import { performCheck } from '../../runtime/performers/schema.ts';
+import { knownEvent } from '../../store/event-types.ts';
 import { FileValues } from '../../store/values.ts';
 import { readConfig } from '../../workspace/config.ts';
 import type { Place } from '../../workspace/types.ts';
-import { openClusterCore } from '../client/runtime.ts';
+import { TemporalBackend } from '../client/backend.ts';
 import type { Service } from '../ports.ts';
-import { type Entry, pack } from '../protocol.ts';
+import { pack } from '../protocol.ts';
 import type { ClusterSettings } from '../settings.ts';
-import { freshEntries, type Seen, type SharedFolder } from '../shared/folder.ts';
+import { freshEntries, isEvent, type Seen, type SharedFolder } from '../shared/folder.ts';
 import { record, type Workplace } from './performer.ts';
 
 function replay(shared: SharedFolder, run: string, scope: string): RunState {
@@ -23,8 +25,8 @@ function replay(shared: SharedFolder, run: string, scope: string): RunState {
   const state = emptyRun();
   const seen: Seen = new Map();
   for (const segment of shared.journal(run).after(0))
-    for (const entry of freshEntries(segment, seen))
-      if ('scope' in entry && entry.scope.startsWith(scope)) apply(state, entry);
+    for (const event of freshEntries(segment, seen).filter(isEvent).map(knownEvent))
+      if (event.scope.startsWith(scope)) apply(state, event);
   return { ...state, scopes: new Map([...state.scopes].filter(([other]) => other === scope)) };
 }
 
@@ -34,20 +36,16 @@ async function inspect(effect: Effect, values: FileValues): Promise<Outcome> {
   throw new Error(`A "${effect.type}" effect needs a checkout.`);
 }
 
-function comesToRest(entry: Entry): boolean {
-  return entry.type === 'run.paused' || (entry.type === 'run.ended' && entry.scope === '');
-}
-
-/** Runs the `notify` command of the worker's home, if it has one. */
-async function announce(place: Place, settings: ClusterSettings, id: string): Promise<void> {
-  const { notify: command } = await readConfig(place);
-  if (!command) return;
-  const core = openClusterCore(place, settings);
+/** Runs the `notify` command of the worker's home. Without one, the worker keeps no mirror. */
+async function announce(place: Place, settings: ClusterSettings, id: string, events: Event[]): Promise<void> {
+  if (!(await readConfig(place)).notify) return;
+  const backend = new TemporalBackend(place, settings);
   try {
-    core.store.catchUp(id);
-    await notify(core, { ...findRun(core, id), project: place.home }, command);
+    backend.mirror.catchUp(id);
+    const core = coreOver(backend, place);
+    await notify(core, findRun(core, id), events);
   } finally {
-    core.store.db.close();
+    await backend.close();
   }
 }
 
@@ -56,8 +54,9 @@ export function activitiesOf(at: Workplace, place: Place, settings: ClusterSetti
   return {
     async record({ run }, batch): Promise<void> {
       record(at, run, batch);
-      if (!batch.entries.some(comesToRest)) return;
-      announce(place, settings, run).catch((error: unknown) => {
+      const events = batch.entries.filter(isEvent).filter(isNotified);
+      if (events.length === 0) return;
+      announce(place, settings, run, events).catch((error: unknown) => {
         process.stderr.write(`warning: The notify command was not run: ${messageOf(error)}\n`);
       });
     },

@@ -61,7 +61,8 @@ export class Contexts {
     const project = join(checkout.tree.path, manifest.repository?.project ?? '');
     const place = { ...this.place, project, cwd: project };
     const config = await readConfig(place);
-    const setup = { ...manifest.setup, cwd: project, floor: mergeFloors(manifest.setup.floor, config.floor) };
+    const floor = mergeFloors(this.shared.floorOf(launch.run, manifest.setup.floor), config.floor);
+    const setup = { ...manifest.setup, cwd: project, floor };
     const findResource = resourceFinder(manifest.resources, { run: folder, checkout: checkout.tree.path });
     if (!known.program) {
       const { definition } = manifest;

@@ -1,0 +1,48 @@
+// Where a local run works: in a worktree of its own, or in the user's checkout under a lock.
+import { Refusal } from '../errors/refusal.ts';
+import { hasLiveOwner } from '../runtime/run-loop.ts';
+import type { Setup, Store, StoredRun } from '../store/store.ts';
+import type { Place } from '../workspace/types.ts';
+import { createWorktree, removeWorktree, repositoryRoot } from '../workspace/worktree.ts';
+import { workflowsOf } from './admit.ts';
+import type { AdmittedStart } from './backend.ts';
+
+/** Gives `create` the setup with the checkout filled in. A new worktree is removed if `create` makes no run. */
+export async function withCheckout<Result>(
+  place: Place,
+  id: string,
+  { program, setup, worktree: wanted }: AdmittedStart,
+  create: (setup: Setup) => Promise<Result | undefined>,
+): Promise<Result | undefined> {
+  const { name, worktree: declared } = program.root;
+  const repository = repositoryRoot(place.project, place.env);
+  if (!(wanted ?? (declared.enabled === 'if-repository' ? repository !== undefined : declared.enabled))) {
+    const locks = workflowsOf(program).map((workflow) => workflow.locking);
+    const locking = locks.includes('exclusive') ? 'exclusive' : locks.find(Boolean);
+    return create({ ...setup, checkout: repository ?? place.project, locking });
+  }
+  const worktree = await createWorktree(place, { id, workflow: name, branch: declared.branch });
+  let created: Result | undefined;
+  try {
+    created = await create({ ...setup, worktree, cwd: worktree.cwd ?? worktree.path });
+    return created;
+  } finally {
+    if (!created) await removeWorktree(worktree, place.env, { force: true });
+  }
+}
+
+/** Refuses a run whose checkout another holds. Call it in the transaction that opens the run. */
+export function checkLock(store: Store, { checkout, locking }: Setup, self?: StoredRun): void {
+  if (checkout === undefined) return;
+  const conflicts = ({ setup }: StoredRun): boolean => setup.locking === 'exclusive' || locking === 'exclusive';
+  const isAlive = (run: StoredRun): boolean => !run.owner || hasLiveOwner(run);
+  const holder = store
+    .lockHolders(checkout)
+    .find((run) => run.number !== self?.number && conflicts(run) && isAlive(run));
+  if (!holder) return;
+  throw new Refusal(
+    'conflict',
+    `The run ${holder.id} of "${holder.workflow}" is ${holder.status} and holds ${holder.setup.locking === 'shared' ? 'a shared' : 'an exclusive'} ` +
+      `lock on ${checkout}. Wait for it, end it with "tramline cancel ${holder.id}", or run with --worktree.`,
+  );
+}
