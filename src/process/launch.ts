@@ -1,41 +1,24 @@
-import { spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
-import type { Readable, Writable } from 'node:stream';
-import { endGroups, recordGroup } from './groups.ts';
-import { REGISTER, unregister, watcherPipe } from './watcher.ts';
+import { PassThrough, Readable, type Writable } from 'node:stream';
+import { Forker } from './forker.ts';
+import { endGroups, groupsOf, recordGroup } from './groups.ts';
+import { spawnShell } from './spawn.ts';
+import type { Command, Exit, Leader, Policy, ShellCommand, Started } from './types.ts';
+import { startWatcher, unwatch, watch } from './watcher.ts';
+
+export type { Command, Exit, Policy } from './types.ts';
 
 /** How long output may stay open after a process has exited, held by something that it left in the background. */
 const LINGER_MS = 1000;
 
-/** A child's stdout is a socket, so it can also carry the word to go. If the engine dies first, the read fails. */
-const AWAIT_GO = 'read _ <&1||exit;';
-
-/** A program by its full path (see `which`), or source for `shell -c`, whose `$0` is the first of `args`. */
-export type Command = { program: string; args: string[] } | { shell: string; source: string; args: string[] };
-
-/** Where a process runs, what it is given, and who answers for it. */
-export interface Policy {
-  cwd: string;
-  /** All of its variables: it inherits none. */
-  env: Record<string, string | undefined>;
-  /** Where its group is noted, for recovery. */
-  groupsFile?: string;
-}
+/** A process runs nothing until the watcher knows of it. If the engine dies first, this read fails. */
+const AWAIT_GO = 'read _ <&3||exit;exec 3<&-;';
 
 export interface LaunchOptions {
   /** Without it, the process reads `/dev/null`. */
   stdin?: 'pipe';
   /** The shell loads at once, and runs nothing until this resolves. */
   after?: Promise<void>;
-}
-
-export interface Exit {
-  code: number | null;
-  signal: NodeJS.Signals | null;
-  /** The process could not be started. */
-  error?: Error;
-  /** A background process still holds its output. */
-  lingering?: true;
 }
 
 /** A process in a group of its own, which ends if the engine dies. */
@@ -45,72 +28,127 @@ export interface Running {
   stdin?: Writable;
   stdout: Readable;
   stderr: Readable;
-  /** Never rejects. */
+  /** Resolves once its output has been given out. Never rejects. */
   exited: Promise<Exit>;
   /** Ends the whole group and its descendants: `first`, by default TERM, then KILL. */
   end(first?: NodeJS.Signals): Promise<void>;
 }
 
+/** One stream of a process's output, which can be listened to before the process has started. */
+class Output extends Readable {
+  readonly drained = new Promise<void>((resolve) => this.on('close', resolve));
+  private source?: Socket;
+
+  connect(source: Socket): void {
+    this.source = source
+      .on('data', (chunk: Buffer) => this.destroyed || this.push(chunk) || source.pause())
+      .on('error', () => this.finish())
+      .on('end', () => this.finish());
+  }
+
+  /** Whatever is written from now on is dropped. */
+  finish(): void {
+    this.source?.removeAllListeners('data').resume().unref();
+    this.push(null);
+  }
+
+  override _read(): void {
+    this.source?.resume();
+  }
+}
+
+function asShell(command: Command): ShellCommand {
+  return 'shell' in command
+    ? { ...command, source: AWAIT_GO + command.source }
+    : { shell: '/bin/sh', source: `${AWAIT_GO}exec "$0" "$@"`, args: [command.program, ...command.args] };
+}
+
+function note({ groupsFile }: Policy, { pid, session }: Leader, began: boolean): void {
+  try {
+    if (groupsFile) recordGroup(groupsFile, pid, began, session);
+  } catch {
+    // The watcher still guards the group, and the next commit reports a full disk.
+  }
+}
+
+/** Whether both streams end in time. */
+function drain(outputs: Output[]): Promise<boolean> | boolean {
+  const open = outputs.filter((output) => !output.destroyed);
+  if (open.length === 0) return true;
+  return new Promise((resolve) => {
+    // One more turn of the loop first, so that output that is already in the pipe is read.
+    const timer = setTimeout(() => setImmediate(resolve, false), LINGER_MS);
+    void Promise.all(open.map((output) => output.resume().drained)).then(() => {
+      clearTimeout(timer);
+      resolve(true);
+    });
+  });
+}
+
 /** Starts a process. Every process of a node, an agent or a notification starts here. */
 export function launch(command: Command, policy: Policy, options: LaunchOptions = {}): Running {
-  const { shell, source, args } =
-    'shell' in command
-      ? command
-      : { shell: '/bin/sh', source: 'exec "$0" "$@"', args: [command.program, ...command.args] };
-  const { cwd, env, groupsFile } = policy;
-  const { after } = options;
-  const child = spawn(shell, ['-c', REGISTER + (after ? AWAIT_GO : '') + source, ...args], {
-    cwd,
-    env,
-    detached: true,
-    stdio: [options.stdin ?? 'ignore', 'pipe', 'pipe', watcherPipe()],
-  });
-  const { pid } = child;
-  const note = (began: boolean): void => {
-    try {
-      if (pid && groupsFile) recordGroup(groupsFile, pid, began);
-    } catch {
-      // The watcher still guards the group, and the next commit reports a full disk.
-    }
-  };
-  note(true);
-  // A program may exit without reading its input, and its exit says more than the broken pipe does.
-  child.stdin?.on('error', () => {});
-  void after?.then(() => (child.stdout as Socket | null)?.on('error', () => {}).write('\n'));
-
+  const shell = asShell(command);
+  const stdin = options.stdin && new PassThrough().on('error', () => {});
+  const outputs = [new Output(), new Output()] as const;
+  let forker: Forker | undefined;
+  let leader: Leader | undefined;
   let ending: Promise<void> | undefined;
-  const closed = new Promise<Exit>((resolve) => {
-    let timer: NodeJS.Timeout | undefined;
-    child.on('error', (error) => resolve({ code: null, signal: null, error }));
-    child.on('exit', (code, signal) => {
-      const letGo = (): void => {
-        for (const stream of [child.stdout, child.stderr] as Socket[])
-          stream.removeAllListeners('data').resume().unref();
-        resolve({ code, signal, lingering: true });
-      };
-      // One more turn of the loop first, so that output that is already in the pipe is read.
-      if (child.stdout?.readable || child.stderr?.readable) timer = setTimeout(() => setImmediate(letGo), LINGER_MS);
-    });
-    child.on('close', (code, signal) => {
-      clearTimeout(timer);
-      resolve({ code, signal });
-    });
-  });
-  const exited = closed.then(async (exit) => {
+
+  async function start(): Promise<Started> {
+    forker = Forker.take();
+    const forking = stdin ? undefined : forker?.fork(shell, policy);
+    startWatcher();
+    const forked = await forking;
+    // One that was killed while it waited is only found out by using it.
+    if (!forked && forker?.isClosed) forker = Forker.take();
+    const started = forked ?? (await spawnShell(shell, policy, options.stdin ?? 'ignore', forker));
+    leader = started;
+    watch(started);
+    note(policy, started, true);
+    return started;
+  }
+
+  async function attend(started: Started): Promise<Exit> {
+    void Promise.resolve(options.after).then(() => ending ?? started.go());
+    outputs[0].connect(started.stdout);
+    outputs[1].connect(started.stderr);
+    if (started.stdin) stdin?.pipe(started.stdin);
+    const exit = await started.exit;
+    if (exit.error) await end();
+    const isDrained = await drain([...outputs]);
     if (ending) await ending;
-    if (pid) unregister(pid);
-    note(false);
-    return exit;
-  });
+    unwatch(started);
+    note(policy, started, false);
+    // A forker's session now goes on to another process.
+    leader = { pid: started.pid, session: started.pid };
+    return isDrained ? exit : { ...exit, lingering: true };
+  }
+
+  function end(first?: NodeJS.Signals): Promise<void> {
+    ending ??= starting.then(
+      () => leader && endGroups(groupsOf([leader]), first),
+      () => {},
+    );
+    return ending;
+  }
+
+  const starting = start();
+  const exited = starting
+    .then(attend, (error: Error): Exit => ({ code: null, signal: null, error }))
+    .then((exit) => {
+      for (const output of outputs) if (!output.destroyed) output.finish();
+      if (exit.lingering) forker?.close();
+      else forker?.release();
+      return exit;
+    });
   return {
-    pid,
-    stdin: child.stdin ?? undefined,
-    stdout: child.stdout as Readable,
-    stderr: child.stderr as Readable,
-    exited,
-    end(first?: NodeJS.Signals): Promise<void> {
-      ending ??= pid ? endGroups([pid], first) : Promise.resolve();
-      return ending;
+    get pid(): number | undefined {
+      return leader?.pid;
     },
+    stdin,
+    stdout: outputs[0],
+    stderr: outputs[1],
+    exited,
+    end,
   };
 }

@@ -1,35 +1,60 @@
 import { spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
+import type { Leader } from './types.ts';
 
-// Children outlive a SIGKILL of the engine. This shell holds the other end of a pipe, and ends the groups
-// still registered when the pipe closes.
+// Children outlive a SIGKILL of the engine. This shell holds the other end of a pipe, and when the pipe closes it ends
+// the groups still registered, with those that they have made, by the same rules as `groupsOf` and `liveGroups`.
 const SCRIPT = `trap '' INT TERM HUP
-g=' '
-while read -r l; do
-  p=\${l#?}
-  case $l in
-    +*) g="$g$p " ;;
-    -*) case $g in *" $p "*) g="\${g%% $p *} \${g#* $p }" ;; esac ;;
+leaders=' '
+while read -r line; do
+  l=\${line#?}
+  case $line in
+    +*) leaders="$leaders$l " ;;
+    -*) case $leaders in *" $l "*) leaders="\${leaders%% $l *} \${leaders#* $l }" ;; esac ;;
   esac
 done
-[ "$g" = ' ' ] && exit
-for p in $g; do kill -TERM -$p; done
+[ "$leaders" = ' ' ] && exit
+
+# One word for each process: id:parent:group:session
+processes() {
+  if [ -r /proc/self/stat ]; then
+    for p in /proc/[0-9]*; do
+      read -r stat <$p/stat && set -- \${stat##*) } && echo \${p#/proc/}:$2:$3:$4
+    done
+  else
+    ps -A -o pid= -o ppid= -o pgid= | while read -r id parent group; do echo $id:$parent:$group:0; done
+  fi
+}
+has() { case $1 in *" $2 "*) return 0; esac; return 1; }
+add() { has "$groups" $1 || groups="$groups$1 "; }
+look() {
+  all=$(processes) members=' ' before=
+  while [ "$before" != "$groups$members" ]; do
+    before=$groups$members
+    for row in $all; do
+      IFS=:; set -- $row; IFS=' \n'
+      for l in $leaders; do [ $4 = \${l#*:} ] && [ $3 -ge \${l%:*} ] && add $3; done
+      has "$members" $2 && add $3
+      has "$groups" $3 && ! has "$members" $1 && members="$members$1 "
+    done
+  done
+}
+
+groups=' '
+for l in $leaders; do add \${l%:*}; done
+look
+for g in $groups; do kill -TERM -$g; done
 for i in 1 2 3 4 5 6 7 8 9 10; do
   sleep 0.1
-  l=; for p in $g; do kill -0 -$p && l="$l $p"; done
-  g=$l; [ -z "$g" ] && exit
+  left=' '; for g in $groups; do kill -0 -$g && left="$left$g "; done
+  groups=$left; [ "$groups" = ' ' ] && break
 done
-for p in $g; do kill -KILL -$p; done`;
-
-/**
- * Shell source by which a child registers itself on descriptor 3. Because the child holds the pipe open
- * until then, there is no moment at which the engine can die and leave it unregistered.
- */
-export const REGISTER = 'echo +$$ >&3;exec 3>&-;';
+look
+for g in $groups; do kill -KILL -$g; done`;
 
 let pipe: Socket | undefined;
 
-export function watcherPipe(): Socket {
+export function startWatcher(): Socket | undefined {
   if (pipe) return pipe;
   const watcher = spawn('/bin/sh', ['-c', SCRIPT, 'tramline-watcher'], {
     cwd: '/',
@@ -41,10 +66,14 @@ export function watcherPipe(): Socket {
     if (pipe === watcher.stdin) pipe = undefined;
   };
   watcher.on('error', forget).on('exit', forget).unref();
-  pipe = (watcher.stdin as Socket).on('error', forget).unref();
+  pipe = (watcher.stdin as Socket | undefined)?.on('error', forget).unref();
   return pipe;
 }
 
-export function unregister(pid: number): void {
-  pipe?.write(`-${pid}\n`);
+export function watch({ pid, session }: Leader): void {
+  startWatcher()?.write(`+${pid}:${session}\n`);
+}
+
+export function unwatch({ pid, session }: Leader): void {
+  pipe?.write(`-${pid}:${session}\n`);
 }

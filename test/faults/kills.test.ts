@@ -12,8 +12,13 @@ import { cli, http, mcp } from './surfaces.ts';
 const KILLS = Number(process.env.TORTURE_KILLS ?? 6);
 const BIG = 100_000;
 
+/** On Linux a forker stands between a node and the engine. */
+const FIND_ENGINE =
+  'engine=$PPID; read -r _ name _ above _ 2>/dev/null </proc/$PPID/stat; [ "$name" = "(bash)" ] && engine=$above';
+
 /** Signs the ledger with its address. If the engine dies meanwhile it stays, so that an orphan cannot go unseen. */
-const work = (address) => `echo ${address} >> ledger; sleep 0.02; kill -0 $PPID 2>/dev/null || sleep 120`;
+const work = (address) =>
+  `${FIND_ENGINE}; echo ${address} >> ledger; sleep 0.02; [ $engine -gt 1 ] && kill -0 $engine 2>/dev/null || sleep 120`;
 
 function project() {
   const box = sandbox();

@@ -7,6 +7,8 @@ import { ownIdentity, startTime } from '../../src/process/identity.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { eventually, inStore, LINUX, linesOf, open, processesOf, settle, untilExists, watcherOf } from './support.ts';
 
+const OWN_GROUPS = `(timeout 120 sleep 120 &); timeout 120 sh -c "trap '' TERM; sleep 120" & `;
+
 async function running(prelude = '') {
   const box = sandbox();
   const engine = box.spawn(
@@ -70,8 +72,14 @@ test("a dead engine's processes end with no further command, even those that ign
   await eventually(() => processesOf(box)).toEqual([]);
 });
 
+test.runIf(LINUX)('so do those that made groups of their own, whether or not their parents are left', async () => {
+  const { box, kill } = await running(`${OWN_GROUPS}setsid sleep 120 & sleep 0.1; `);
+  await kill();
+  await eventually(() => processesOf(box)).toEqual([]);
+});
+
 test.runIf(LINUX)('if the watcher dies too, the next command ends them before anything runs again', async () => {
-  const { box, engine, run, runs, kill } = await running('[ -e go ] || sleep 120 & ');
+  const { box, engine, run, runs, kill } = await running(`[ -e go ] || { ${OWN_GROUPS}sleep 120 & }; `);
   process.kill(watcherOf(engine), 'SIGKILL');
   await kill();
   expect(processesOf(box)).not.toEqual([]);

@@ -89,7 +89,10 @@ export async function execute(
       message: 'It left a background process holding its output. What that prints is not kept.',
     });
   }
-  if (exit.error) problem ??= { message: `It could not be started: ${exit.error.message}`, class: 'other' };
+  if (exit.error) {
+    const what = running.pid ? 'It was ended' : 'It could not be started';
+    problem ??= { message: `${what}: ${exit.error.message}`, class: 'other' };
+  }
   if (exit.signal) problem ??= { message: `It was killed by ${exit.signal}.`, class: 'other' };
   return { exitCode: problem ? null : exit.code, problem, stdout, stderr };
 }

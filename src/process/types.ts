@@ -1,0 +1,46 @@
+import type { Socket } from 'node:net';
+import type { Writable } from 'node:stream';
+
+export interface ShellCommand {
+  shell: string;
+  source: string;
+  /** The first is the source's `$0`. */
+  args: string[];
+}
+
+/** A program by its full path (see `which`), or source for `shell -c`. */
+export type Command = { program: string; args: string[] } | ShellCommand;
+
+/** Where a process runs, what it is given, and who answers for it. */
+export interface Policy {
+  cwd: string;
+  /** All of its variables: it inherits none. */
+  env: Record<string, string | undefined>;
+  /** Where its group is noted, for recovery. */
+  groupsFile?: string;
+}
+
+export interface Exit {
+  code: number | null;
+  signal: NodeJS.Signals | null;
+  /** The process could not be started, or how it ended cannot be known. */
+  error?: Error;
+  /** A background process still holds its output. */
+  lingering?: true;
+}
+
+/** A process that leads its own group, and the session that it is in. */
+export interface Leader {
+  pid: number;
+  session: number;
+}
+
+/** A shell that has loaded, and runs nothing until `go` writes a line to its descriptor 3. */
+export interface Started extends Leader {
+  stdin?: Writable;
+  stdout: Socket;
+  stderr: Socket;
+  go(): void;
+  /** Never rejects. */
+  exit: Promise<Exit>;
+}
