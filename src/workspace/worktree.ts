@@ -1,15 +1,25 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { delimiter, dirname, join, relative } from 'node:path';
-import { Refusal } from '../errors/refusal.ts';
+import { messageOf, Refusal } from '../errors/refusal.ts';
 import { realPath, slugOf, statOf, upward, writing } from './files.ts';
 import { askGit, git } from './git.ts';
 import { HOME_ADVICE } from './home.ts';
 import type { Environment, Place, Worktree } from './types.ts';
 
+const NO_HOOKS = ['-c', 'core.hooksPath=/dev/null'];
+
 interface WorktreeRun {
   id: string;
   workflow: string;
   branch?: string;
+  /** The commit that it starts at, by any name that git knows. The default is the checkout's HEAD. */
+  base?: string;
+  /** Patterns for files that git does not track, to bring from the checkout. */
+  copy?: string[];
+  /** The id of a checkpoint whose files it starts with. `base` is then that checkpoint's HEAD. */
+  checkpoint?: string;
+  /** What to do when there can be no worktree. */
+  advice?: string;
 }
 
 /** Found without starting git, so that a missing or distrustful git cannot make a repository look like a folder. */
@@ -34,15 +44,22 @@ export function baseBranch(dir: string, env: Environment): string {
   );
 }
 
-/** A new worktree under the home, on a new branch from the checkout's HEAD. */
+/** A new worktree under the home, on a new branch, with the submodules that the checkout has. */
 export async function createWorktree(place: Place, run: WorktreeRun): Promise<Worktree> {
   const { env, project } = place;
+  const { base = 'HEAD', advice = 'To run in place, pass --no-worktree.' } = run;
   const refuse = (why: string): Refusal =>
-    new Refusal('usage', `Cannot make a worktree for "${run.workflow}": ${why}\nTo run in place, pass --no-worktree.`);
+    new Refusal('usage', `Cannot make a worktree for "${run.workflow}": ${why}\n${advice}`);
   const repository = repositoryRoot(project, env);
   if (!repository) throw refuse(`${project} is not in a git repository.`);
-  const head = await git(repository, ['rev-list', '-1', '--ignore-missing', 'HEAD', '--'], env);
+  const head = await git(
+    repository,
+    ['rev-list', '-1', '--ignore-missing', '--end-of-options', `${base}^{commit}`, '--'],
+    env,
+  );
   if (!head.ok) throw refuse(head.error);
+  if (!head.output && base !== 'HEAD')
+    throw refuse(`its base "${base}" is no commit of ${repository}. Fetch it first.`);
   if (!head.output) throw refuse(`the repository ${repository} has no commit yet. Make one first.`);
 
   const path = join(place.home, 'worktrees', run.id);
@@ -60,15 +77,32 @@ export async function createWorktree(place: Place, run: WorktreeRun): Promise<Wo
     if (!taken || !(await claim(branch)).ok) throw refuse(first.error);
   }
 
-  const added = await addWorktree({ path, branch, repository }, env);
+  const added = await addWorktree(
+    repository,
+    path,
+    [...(run.checkpoint ? ['--no-checkout'] : []), '--', path, branch],
+    env,
+  );
   if (added !== undefined) {
     await git(repository, ['branch', '-D', '--', branch], env);
     throw refuse(added);
   }
-  // A project below the repository's root may have no committed file, and so no folder here.
-  const cwd = join(path, relative(repository, realPath(project)));
-  mkdirSync(cwd, { recursive: true });
-  return { path, branch, repository, cwd };
+  const folder = relative(repository, realPath(project));
+  const worktree = { path, branch, repository, cwd: join(path, folder) };
+  try {
+    const { furnish } = await import('../checkpoints/copy.ts');
+    const source = { root: repository, scratch: scratchOf(place), env };
+    await furnish(source, { ...source, root: path, owner: repository }, { ...run, project: folder });
+  } catch (error) {
+    await removeWorktree(worktree, env, { force: true });
+    throw refuse(messageOf(error));
+  }
+  return worktree;
+}
+
+/** Where Tramline keeps its working files for git. */
+export function scratchOf({ home }: Place): string {
+  return join(home, 'git');
 }
 
 function branchName({ id, workflow, branch = 'tramline/{workflow}-{run_id_short}' }: WorktreeRun): string {
@@ -77,9 +111,18 @@ function branchName({ id, workflow, branch = 'tramline/{workflow}-{run_id_short}
 }
 
 /** Gives git's error, having removed whatever was made. */
-async function addWorktree({ path, branch, repository }: Worktree, env: Environment): Promise<string | undefined> {
+export async function addWorktree(
+  repository: string,
+  path: string,
+  args: string[],
+  env: Environment,
+): Promise<string | undefined> {
   for (let attempt = 1; ; attempt++) {
-    const added = await git(repository, ['worktree', 'add', '--quiet', '--', path, branch], env);
+    const added = await git(
+      repository,
+      [...(args.includes('--no-checkout') ? NO_HOOKS : []), 'worktree', 'add', '--quiet', ...args],
+      env,
+    );
     if (added.ok) return undefined;
     await git(repository, ['worktree', 'remove', '--force', '--force', '--', path], env);
     rmSync(path, { recursive: true, force: true });
@@ -88,14 +131,17 @@ async function addWorktree({ path, branch, repository }: Worktree, env: Environm
   }
 }
 
-/** `why` says what kept it. A branch stays if it has a commit that no other branch has, even with `force`. */
+/**
+ * `why` says what kept it. A branch stays if it has a commit that no other branch has, even with `force`.
+ * `filesAreSafe` says that the checkout has been given all of its uncommitted work.
+ */
 export async function removeWorktree(
   worktree: Worktree,
   env: Environment,
-  options: { force?: boolean; dryRun?: boolean } = {},
+  options: { force?: boolean; dryRun?: boolean; filesAreSafe?: boolean } = {},
 ): Promise<{ removed: boolean; why?: string }> {
   const { path, branch, repository } = worktree;
-  const why = options.force || !statOf(path) ? undefined : await workAtRisk(path, env);
+  const why = options.force || !statOf(path) ? undefined : await workAtRisk(path, env, options.filesAreSafe);
   if (why) return { removed: false, why };
   if (options.dryRun) return { removed: true };
 
@@ -112,23 +158,32 @@ export async function removeWorktree(
   return { removed: true };
 }
 
-async function workAtRisk(path: string, env: Environment): Promise<string | undefined> {
-  // Naming the git folder keeps git from answering for a repository further up, if this one has lost its link.
-  const ask = (...args: string[]) => git(path, ['--git-dir=.git', ...args], env);
-  const status = await ask('status', '--porcelain', '--untracked-files=normal', '--ignore-submodules=none');
-  if (!status.ok) return `git cannot tell whether its worktree ${path} holds uncommitted work: ${status.error}`;
-  if (status.output) return `its worktree ${path} holds uncommitted work`;
-  const loose = await ask('rev-list', '-1', 'HEAD', '--not', '--branches', '--tags', '--remotes', '--');
-  if (!loose.ok || loose.output) return `its worktree ${path} holds commits that are on no branch`;
-  // A submodule's objects are deleted with the worktree.
-  const inner = await ask(
-    'submodule',
-    '--quiet',
-    'foreach',
-    '--recursive',
-    'git rev-list -1 --all --not --remotes --tags',
-  );
-  return inner.ok && inner.output
-    ? `its worktree ${path} holds a submodule with commits that were not pushed`
-    : undefined;
+async function workAtRisk(path: string, env: Environment, filesAreSafe?: boolean): Promise<string | undefined> {
+  const { submodulesOf, unfilteredGit, workInSubmodules } = await import('../checkpoints/submodules.ts');
+  const ask = (...args: string[]): Promise<string> => unfilteredGit(path, args, env);
+  try {
+    const status = await ask('status', '--porcelain', '--untracked-files=normal', '--ignore-submodules=dirty');
+    if (status && !filesAreSafe) return `its worktree ${path} holds uncommitted work`;
+    const loose = await ask(
+      'rev-list',
+      '-1',
+      '--ignore-missing',
+      'HEAD',
+      '--not',
+      '--branches',
+      '--tags',
+      '--remotes',
+      '--',
+    );
+    if (loose) return `its worktree ${path} holds commits that are on no branch`;
+    // A submodule's objects are deleted with the worktree.
+    const inner = await workInSubmodules(
+      path,
+      (await submodulesOf(path, env)).map(([name]) => name),
+      env,
+    );
+    return inner && `its worktree ${path} holds ${inner}`;
+  } catch (error) {
+    return `git cannot tell whether its worktree ${path} holds uncommitted work: ${messageOf(error)}`;
+  }
 }
