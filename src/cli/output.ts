@@ -1,5 +1,7 @@
 // Everything that the command line writes goes through here, so that a reader that went away harms nothing.
+
 import { codeOf, messageOf } from '../errors/refusal.ts';
+import { writeJson } from '../expression/json.ts';
 
 const closing = new AbortController();
 let fault: unknown;
@@ -33,7 +35,7 @@ export function printError(lines: string[]): void {
 
 /** Prints the command's one document. A later one, such as an error while closing, is left to stderr. */
 export function printJson(document: unknown): 0 {
-  if (!hasDocument) write(`${JSON.stringify(document, null, process.stdout.isTTY ? 2 : undefined)}\n`);
+  if (!hasDocument) write(`${writeJson(document, process.stdout.isTTY ? 2 : undefined)}\n`);
   hasDocument = true;
   return 0;
 }

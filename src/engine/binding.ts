@@ -1,5 +1,4 @@
 import { asText, fieldOf, isContainer } from '../expression/evaluate.ts';
-import { mayBeRounded, parseMarked, writeMarked } from '../expression/long-integers.ts';
 import { quoteFor } from '../expression/quote.ts';
 import { longerName } from '../expression/text.ts';
 import type { Json, Reference } from '../expression/types.ts';
@@ -62,18 +61,6 @@ function resolve(binding: Binding, values: Values): Json | undefined {
   return current;
 }
 
-function textOf(binding: Binding, values: Values): string {
-  const found = resolve(binding, values) ?? binding.otherwise;
-  const text = asText(found);
-  if (typeof found === 'string' || binding.reference.path.length === 0 || !mayBeRounded(text)) return text;
-  const exact: Values = {
-    read: (value) => values.read(value),
-    parse: (value) => parseMarked(values.read(value)),
-    write: (written, json) => values.write(written, json),
-  };
-  return writeMarked(resolve(binding, exact) ?? found);
-}
-
 /** Only the value can tell `$a.output.pr-number` from `$a.output.id-fix`: a field's name runs on if it has that field. */
 function overHyphens(bound: Bound, values: Values): Bound {
   const parts = [...bound];
@@ -109,7 +96,7 @@ export function render(bound: Bound, values: Values): string {
       text += part;
       continue;
     }
-    const value = textOf(part, values);
+    const value = asText(resolve(part, values) ?? part.otherwise);
     text += part.reference.quote ? quoteFor(part.reference.quote, value) : value;
   }
   return text;

@@ -1,11 +1,13 @@
 // The one way to run children, for a graph's `workflow` and `fan_out` and a flow's two steps alike.
+
+import { writeJson } from '../expression/json.ts';
 import type { ChildCall } from '../workflow/model.ts';
 import type { Bound, Held } from './binding.ts';
 import type { ChildRequest, Outcome } from './effects.ts';
 import type { ChildEnding } from './events.ts';
 import { Failure } from './failure.ts';
 import { askForChoice, choicesUnder, withoutChoice } from './irreversible.ts';
-import type { QueryResult } from './query.ts';
+import type { CallConstants, QueryResult } from './query.ts';
 import { addressOf, childScope } from './scope.ts';
 import type { ChildState } from './state.ts';
 import type { Task, Work } from './task.ts';
@@ -43,9 +45,11 @@ function* inputsFor(task: Task, { call, each }: ChildSet, index: number): Work<Q
   return yield* task.read({
     kind: 'call',
     workflow: call.workflow,
-    declared: task.machine.engine.program.children[call.workflow]?.inputs,
+    constants: writeJson({
+      declared: task.machine.engine.program.children[call.workflow]?.inputs,
+      literals: call.literals,
+    } satisfies CallConstants),
     inputs: [...task.bindAll(call.inputs, own.task), ...(own.inputs ?? [])],
-    literals: call.literals,
     arguments: own.arguments ?? (call.arguments && task.bind(call.arguments, own.task)),
   });
 }

@@ -1,6 +1,8 @@
 // Everything that the engine needs to know about the content of values. It answers a query itself when
 // the values are inline, and asks the runtime to when one is stored.
+
 import { asText, compare, fieldOf, holds, isContainer, parseJson } from '../expression/evaluate.ts';
+import { isExact, isTooLong, readJson, writeJson } from '../expression/json.ts';
 import { hasSignal } from '../expression/signal.ts';
 import type { Condition, Json, JsonObject } from '../expression/types.ts';
 import { bindInputs } from '../workflow/inputs.ts';
@@ -12,12 +14,18 @@ import { EMPTY, INLINE_LIMIT, typed, type Value, type Values, writeTyped } from 
 
 export type Collected = { output?: Value } | { error: string; status: string };
 
+/** What the files say of a call: the child's declared inputs, and the values that the caller wrote out. */
+export interface CallConstants {
+  declared?: Record<string, InputDeclaration>;
+  literals?: JsonObject;
+}
+
 interface CallQuery {
   kind: 'call';
   workflow: string;
-  declared?: Record<string, InputDeclaration>;
+  /** A `CallConstants` as JSON text, in which a number reaches a Temporal worker with all its digits. */
+  constants: string;
   inputs: [string, Bound][];
-  literals?: JsonObject;
   arguments?: Bound;
 }
 
@@ -50,7 +58,8 @@ function condition(query: Condition<Bound>, values: Values): QueryResult['condit
   const compared: Comparison[] = [];
   const result = holds(query, ({ left, written, operator, right }) => {
     const value = render(left, values);
-    const held = compare(value, operator, right);
+    const found = renderTyped(left, values);
+    const held = compare(isExact(found) ? found : value, operator, right);
     compared.push({ reference: written, value: preview(value), operator, literal: right, holds: held });
     return held;
   });
@@ -63,13 +72,13 @@ function list({ source, label, objects }: Extract<Query, { kind: 'list' }>, valu
   const wanted = `${label} must be a JSON array${objects ? ' of objects' : ''}`;
   if (!Array.isArray(items)) throw new Failure(`${wanted}, but it is: ${preview(asText(found)) || 'empty'}`);
   const odd = objects ? items.findIndex((item) => !isContainer(item) || Array.isArray(item)) : -1;
-  if (odd >= 0) throw new Failure(`${wanted}, but element ${odd} is ${preview(JSON.stringify(items[odd]))}`);
+  if (odd >= 0) throw new Failure(`${wanted}, but element ${odd} is ${preview(writeJson(items[odd]))}`);
   return { items: writeTyped(values, items), count: items.length };
 }
 
 function call(query: CallQuery, values: Values): QueryResult['call'] {
-  const { declared } = query;
-  const given = Object.entries(query.literals ?? {});
+  const { declared, literals } = readJson<CallConstants>(query.constants);
+  const given = Object.entries(literals ?? {});
   for (const [name, bound] of query.inputs) {
     const value = renderTyped(bound, values);
     const wantsText = declared && Object.hasOwn(declared, name) && declared[name]?.type === 'string';
@@ -101,9 +110,8 @@ export function answerQuery(query: Query, values: Values): QueryResult[keyof Que
     case 'variable': {
       const text = render(query.text, values);
       const parsed = parseJson(text);
-      // An id such as the commit 12e4567 is a JSON number too, but no number can hold it.
-      const isLost = typeof parsed === 'number' && Math.abs(parsed) > Number.MAX_SAFE_INTEGER;
-      return writeTyped(values, parsed === undefined || isLost ? text : parsed);
+      // An id such as the commit 12e4567 is a JSON number too, but whoever parses the record would lose it.
+      return writeTyped(values, parsed === undefined || isTooLong(parsed) ? text : parsed);
     }
     case 'list':
       return list(query, values);

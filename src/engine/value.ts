@@ -1,4 +1,4 @@
-import { parseJson } from '../expression/evaluate.ts';
+import { parseJson, writeJson } from '../expression/json.ts';
 import type { Json } from '../expression/types.ts';
 
 /** Text longer than this is stored in a file and passed by reference. */
@@ -26,7 +26,7 @@ export function typed(values: Values, value: Value): Json {
 }
 
 export function writeTyped(values: Values, data: Json): Value {
-  return typeof data === 'string' ? values.write(data) : values.write(JSON.stringify(data), true);
+  return typeof data === 'string' ? values.write(data) : values.write(writeJson(data), true);
 }
 
 export function sameValue(a: Value | undefined, b: Value | undefined): boolean {

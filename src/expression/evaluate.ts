@@ -1,20 +1,14 @@
+import { isExact, writeJson } from './json.ts';
 import type { Condition, Json, JsonObject, Operator } from './types.ts';
 
-export function parseJson(text: string): Json | undefined {
-  try {
-    // A file that a node prints may have been saved with a byte order mark.
-    return JSON.parse(text.replace(/^\ufeff/, ''));
-  } catch {
-    return undefined;
-  }
-}
+export { parseJson } from './json.ts';
 
 export function isContainer(value: Json | undefined): value is Json[] | { [key: string]: Json } {
-  return typeof value === 'object' && value !== null;
+  return typeof value === 'object' && value !== null && !isExact(value);
 }
 
 export function isObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+  return typeof value === 'object' && value !== null && !Array.isArray(value) && !isExact(value);
 }
 
 /** One field of an object or element of an array. Nothing inherited is ever reached. */
@@ -25,7 +19,7 @@ export function fieldOf(container: Json[] | { [key: string]: Json }, key: string
 
 export function asText(value: Json | undefined): string {
   if (value === undefined || value === null) return '';
-  return typeof value === 'string' ? value : JSON.stringify(value);
+  return typeof value === 'string' ? value : writeJson(value);
 }
 
 const NUMBER = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
@@ -34,20 +28,35 @@ export function asNumber(text: string): number {
   return NUMBER.test(text.trim()) ? Number(text) : Number.NaN;
 }
 
-export function compare(left: string, operator: Operator, right: string): boolean {
+const WHOLE = /^[+-]?\d+$/;
+
+/** Negative, zero or positive as `left` is below, at or above `right`; NaN if either is no number. */
+function difference(left: string, right: string): number {
+  const [a, b] = [asNumber(left), asNumber(right)];
+  if (a !== b) return a - b;
+  // Long integers that differ can round to the same number.
+  return WHOLE.test(left.trim()) && WHOLE.test(right.trim()) ? Number(BigInt(left) - BigInt(right)) : 0;
+}
+
+/** Whether a value is what `text` says. A number that kept its text equals any spelling of it: 1.0 is also 1. */
+export function equalsText(value: Json | undefined, text: string): boolean {
+  return isExact(value) ? difference(value.text, text) === 0 : asText(value).trim() === text.trim();
+}
+
+export function compare(left: Json | undefined, operator: Operator, right: string): boolean {
   switch (operator) {
     case '==':
-      return left.trim() === right.trim();
+      return equalsText(left, right);
     case '!=':
-      return left.trim() !== right.trim();
+      return !equalsText(left, right);
     case '<':
-      return asNumber(left) < asNumber(right);
+      return difference(asText(left), right) < 0;
     case '<=':
-      return asNumber(left) <= asNumber(right);
+      return difference(asText(left), right) <= 0;
     case '>':
-      return asNumber(left) > asNumber(right);
+      return difference(asText(left), right) > 0;
     case '>=':
-      return asNumber(left) >= asNumber(right);
+      return difference(asText(left), right) >= 0;
   }
 }
 

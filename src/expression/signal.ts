@@ -1,5 +1,17 @@
-/** Whether a reply gives a loop's signal: inside a pair of tags, or alone on a line. */
-export function hasSignal(reply: string, signal: string): boolean {
+import { codeMask } from './markdown.ts';
+import { withoutReasoning } from './reasoning.ts';
+
+/** The text with a backtick in place of each character of its code spans and fences. */
+function withoutCode(text: string): string {
+  if (!/`|~~~/.test(text)) return text;
+  const mask = codeMask(text);
+  return text.replace(/[^\n]/g, (character, at: number) => (mask[at] ? '`' : character));
+}
+
+/** Whether a reply gives a loop's signal: inside a pair of tags, or alone on a line. Reasoning and code only mention it. */
+export function hasSignal(whole: string, signal: string): boolean {
+  if (!whole.includes(signal.trim())) return false;
+  const reply = withoutCode(withoutReasoning(whole));
   const wanted = signal.trim();
   if (reply.split('\n').some((line) => line.trim() === wanted)) return true;
   for (const [, open, inside, close] of reply.matchAll(/<([\w-]{1,64})>([^<]*)<\/([\w-]{1,64})>/g)) {

@@ -1,4 +1,5 @@
 // One node or step, as a reviewer needs to see it.
+import { writeJson } from '../expression/json.ts';
 import type { Condition, Template } from '../expression/types.ts';
 import type {
   AgentLimits,
@@ -159,9 +160,7 @@ function assemble(
     ...details,
     ['mcp', limits?.mcp && `starts the servers in ${limits.mcp}`],
     ...assignments('with', call?.inputs),
-    ...Object.entries(call?.literals ?? {}).map(
-      ([name, value]): Detail => ['with', `${name} = ${JSON.stringify(value)}`],
-    ),
+    ...Object.entries(call?.literals ?? {}).map(([name, value]): Detail => ['with', `${name} = ${writeJson(value)}`]),
     ['input', call?.arguments && written(call.arguments)],
     ...more,
   ];

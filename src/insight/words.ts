@@ -1,3 +1,4 @@
+import { writeJson } from '../expression/json.ts';
 import type { Json } from '../expression/types.ts';
 
 const LISTED = 5;
@@ -12,7 +13,7 @@ export function listed(items: string[], most: number = LISTED): string {
 }
 
 export function textOf(value: Json): string {
-  return typeof value === 'string' ? value : value === null ? '' : JSON.stringify(value, null, 2);
+  return typeof value === 'string' ? value : value === null ? '' : writeJson(value, 2);
 }
 
 /** The first line of a message. What a command printed follows that line, and is no part of a sentence. */

@@ -1,4 +1,5 @@
 import { unescape as unescapeUrl } from 'node:querystring';
+import { isExact, isNumber } from '../expression/json.ts';
 import type { Json } from '../expression/types.ts';
 import type { Environment } from '../workspace/types.ts';
 
@@ -107,7 +108,7 @@ export function mask<Data>(data: Data, secrets: string[]): Data {
   if (secrets.length === 0 || data === null) return data;
   if (typeof data === 'string') return maskText(data, secrets) as Data;
   if (Array.isArray(data)) return data.map((item) => mask(item, secrets)) as Data;
-  if (typeof data !== 'object') return data;
+  if (typeof data !== 'object' || isExact(data)) return data;
   return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, mask(value, secrets)])) as Data;
 }
 
@@ -115,7 +116,7 @@ export function mask<Data>(data: Data, secrets: string[]): Data {
 export function maskValue(data: Json, secrets: string[]): Json {
   if (secrets.length === 0) return data;
   if (typeof data === 'string') return maskText(data, secrets);
-  if (typeof data === 'number') return secrets.includes(String(data)) ? MASK : data;
+  if (isNumber(data)) return secrets.includes(String(data)) ? MASK : data;
   if (Array.isArray(data)) return data.map((item) => maskValue(item, secrets));
   if (data === null || typeof data !== 'object') return data;
   return Object.fromEntries(

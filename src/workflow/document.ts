@@ -1,5 +1,17 @@
-import { CORE_SCHEMA, constructFromEvents, EVENT_ID, mergeTag, parseEvents, YAMLException } from 'js-yaml';
-import { isObject } from '../expression/evaluate.ts';
+import {
+  CORE_SCHEMA,
+  constructFromEvents,
+  EVENT_ID,
+  floatCoreTag,
+  intCoreTag,
+  mapTag,
+  mergeTag,
+  parseEvents,
+  type ScalarTagDefinition,
+  YAMLException,
+} from 'js-yaml';
+import { isContainer, isObject } from '../expression/evaluate.ts';
+import { isExact, numberOf } from '../expression/json.ts';
 import type { Json, JsonObject } from '../expression/types.ts';
 import { diagnosticAt, duplicateKeys } from './positions.ts';
 import type { Diagnostic, Source } from './source.ts';
@@ -9,7 +21,26 @@ export const MAX_NODES = 20_000;
 const MAX_DEPTH = 100;
 const MAX_MERGED_KEYS = 1_000_000;
 
-const SCHEMA = CORE_SCHEMA.withTags(mergeTag);
+/** A number that is spelt as JSON spells numbers keeps its text. YAML's other spellings, such as 0x1F, do not. */
+function keepingText(tag: ScalarTagDefinition<number>): ScalarTagDefinition {
+  return {
+    ...tag,
+    resolve(source, isExplicit, name) {
+      const value = tag.resolve(source, isExplicit, name);
+      return typeof value === 'number' ? (numberOf(source) ?? value) : value;
+    },
+  };
+}
+
+/** The parser would refuse such a number as a key, since it is an object. */
+const asKey = (key: unknown): unknown => (isExact(key) ? key.text : key);
+const MAP: typeof mapTag = {
+  ...mapTag,
+  addPair: (map, key, value) => mapTag.addPair(map, asKey(key), value),
+  has: (map, key) => mapTag.has(map, asKey(key)),
+};
+
+const SCHEMA = CORE_SCHEMA.withTags(mergeTag, keepingText(intCoreTag), keepingText(floatCoreTag), MAP);
 const TOO_DEEP = `The file is nested beyond the limit of ${MAX_DEPTH} levels. Flatten it.`;
 const TOO_EXPANDED = 'The aliases in this file expand it beyond the limit of 10 MiB. Repeat less through them.';
 
@@ -33,7 +64,7 @@ function expansionProblem(root: Json): string | undefined {
   function walk(value: Json, depth: number): string | undefined {
     room -= typeof value === 'string' ? Buffer.byteLength(value) + 1 : 2;
     if (room < 0) return TOO_EXPANDED;
-    if (typeof value !== 'object' || value === null) return undefined;
+    if (!isContainer(value)) return undefined;
     if (depth > MAX_DEPTH) return TOO_DEEP;
     for (const part of Array.isArray(value) ? value : Object.entries(value).flat()) {
       const problem = walk(part, depth + 1);

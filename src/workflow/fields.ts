@@ -1,5 +1,6 @@
 import { startOf } from '../errors/shorten.ts';
-import { isObject } from '../expression/evaluate.ts';
+import { isContainer, isObject } from '../expression/evaluate.ts';
+import { isExact } from '../expression/json.ts';
 import type { Json, JsonObject } from '../expression/types.ts';
 import { MAX_DURATION_MS, parseDuration } from './duration.ts';
 import type { DocumentPath, Site } from './model.ts';
@@ -29,7 +30,7 @@ function describe(value: Json): string {
 
 /** YAML reads `true` and `42` as other types, where their author meant text. */
 function asText(value: Json): string | undefined {
-  return typeof value === 'object' ? undefined : String(value);
+  return value === null || isContainer(value) ? undefined : String(value);
 }
 
 /**
@@ -70,6 +71,12 @@ export class Fields {
     return Object.hasOwn(this.data, key) ? (this.data[key] ?? undefined) : undefined;
   }
 
+  /** As `raw`, for a key that is a quantity: a number is JavaScript's own, however it was spelt. */
+  quantity(key: string): Exclude<Json, null> | undefined {
+    const value = this.raw(key);
+    return isExact(value) ? Number(value) : value;
+  }
+
   /** Reports that the key's value is not `expected`, a phrase such as "a list". */
   wrong(key: string, expected: string, hint = ''): undefined {
     this.error(key, 'invalid-value', `"${key}" must be ${expected}, not ${describe(this.data[key] ?? null)}.${hint}`);
@@ -101,7 +108,7 @@ export class Fields {
   }
 
   integer(key: string, least = 1): number | undefined {
-    const value = this.raw(key);
+    const value = this.quantity(key);
     if (value === undefined) return undefined;
     if (typeof value === 'number' && Number.isSafeInteger(value) && value >= least) return value;
     return this.wrong(key, `a whole number of at least ${least}`);
@@ -109,7 +116,7 @@ export class Fields {
 
   /** A finite number that is not negative. */
   amount(key: string): number | undefined {
-    const value = this.raw(key);
+    const value = this.quantity(key);
     if (value === undefined) return undefined;
     if (typeof value === 'number' && Number.isFinite(value) && value >= 0) return value;
     return this.wrong(key, 'a number that is not negative');
@@ -117,7 +124,7 @@ export class Fields {
 
   /** In milliseconds. A key whose name gives the unit, such as `delay_ms`, may be zero and is never doubted. */
   duration(key: string): number | undefined {
-    const value = this.raw(key);
+    const value = this.quantity(key);
     if (value === undefined) return undefined;
     const explicit = key.endsWith('_ms');
     const ms = typeof value === 'string' ? parseDuration(value) : value;

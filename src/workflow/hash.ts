@@ -1,8 +1,11 @@
 import { createHash } from 'node:crypto';
+import { isExact, isTooLong } from '../expression/json.ts';
 import type { Json } from '../expression/types.ts';
 
 function canonical(value: Json): string {
   if (typeof value === 'string') return JSON.stringify(value);
+  // Stored runs hold hashes in which 0.50 is 0.5, and a resume compares with them.
+  if (isExact(value)) return isTooLong(value) ? value.text : String(Number(value));
   // Not JSON.stringify, which writes YAML's infinities as null.
   if (typeof value !== 'object' || value === null) return String(value);
   if (Array.isArray(value)) return `[${value.map(canonical).join(',')}]`;

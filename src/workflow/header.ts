@@ -1,5 +1,6 @@
 // The top-level keys that graphs and flows share.
 
+import { isContainer } from '../expression/evaluate.ts';
 import { type Fields, present } from './fields.ts';
 import { hashOf } from './hash.ts';
 import { bindInputs } from './inputs.ts';
@@ -22,7 +23,7 @@ function readInput(inputs: Fields, name: string): InputDeclaration {
     enum: INPUT.enum.read(fields),
   });
   // YAML reads `default: 3` as a number, whatever the type says.
-  if (declaration.type === 'string' && typeof (declaration.default ?? {}) !== 'object') {
+  if (declaration.type === 'string' && !isContainer(declaration.default ?? {})) {
     declaration.default = String(declaration.default);
   }
   const [problem] = bindInputs({ [name]: { ...declaration, required: false } }, {}).problems;

@@ -1,5 +1,7 @@
 // The keys that graphs and flows share. Those of one shape are in graph/keys.ts and flow/keys.ts.
+
 import { isObject } from '../expression/evaluate.ts';
+import { rounded } from '../expression/json.ts';
 import type { Json, JsonObject } from '../expression/types.ts';
 import type { Fields } from './fields.ts';
 import { schemaProblem } from './json-schema.ts';
@@ -84,7 +86,7 @@ export const RETRY = keys({
 
 function jsonSchema(description: string): Optional<Mapping, JsonObject> {
   return custom({ type: 'object', description }, (fields, name) => {
-    const schema = fields.object(name);
+    const schema = rounded(fields.object(name));
     const problem = schema && schemaProblem(schema);
     if (problem) {
       fields.error([name, ...problem.path], 'invalid-schema', `"${name}" is not a JSON Schema: ${problem.message}.`);

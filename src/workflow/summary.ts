@@ -1,4 +1,5 @@
 import { basename, extname } from 'node:path';
+import { isContainer } from '../expression/evaluate.ts';
 import type { JsonObject } from '../expression/types.ts';
 import { parseDocument } from './document.ts';
 import { present } from './fields.ts';
@@ -30,8 +31,7 @@ export function dialectOf(data: JsonObject, source: Source): Dialect {
 /** What the catalog shows of a file, without compiling it. */
 export function summarize(source: Source): Summary {
   const { data = {}, diagnostics } = parseDocument(source);
-  const text = (key: string): string | undefined =>
-    typeof (data[key] ?? {}) === 'object' ? undefined : String(data[key]);
+  const text = (key: string): string | undefined => (isContainer(data[key] ?? {}) ? undefined : String(data[key]));
   const [first] = diagnostics;
   const shape = shapeOf(data);
   let problem = first && `Line ${first.line}: ${first.message}`;

@@ -73,7 +73,7 @@ test('set_variable keeps as text a number that parsing would destroy', async () 
   const set = (id, valueTemplate) => ({ id, type: 'set_variable', config: { variableName: id, valueTemplate } });
   const steps = [set('a', '12e4567'), set('b', '12345678901234567890'), set('c', '1.50')];
   const run = await inProcess().run(linearFlow('w', steps, '{{a}} {{b}} {{c}}'));
-  expect(run.output).toBe('12e4567 12345678901234567890 1.5');
+  expect(run.output).toBe('12e4567 12345678901234567890 1.50');
 });
 
 describe('in an Archon file', () => {

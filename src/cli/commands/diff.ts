@@ -1,4 +1,5 @@
 import type { Pair, RunDiff } from '../../app/api.ts';
+import { writeJson } from '../../expression/json.ts';
 import { type AnyCommand, defineCommand } from '../command.ts';
 import { CLUSTER_FLAGS } from '../flags.ts';
 import { print, printJson } from '../output.ts';
@@ -50,7 +51,7 @@ function diffLines(diff: RunDiff): string[] {
   return [
     ...columns(facts.flatMap(([name = '', value]) => (value ? [[paint('dim', name), value]] : []))),
     ...diff.definition.flatMap(({ file, patch }) => section(`Definition: ${shortPath(file)}`, patchLines(patch, '  '))),
-    ...section('Inputs', columns(inputs.map((input) => [`  ${oneLine(input.name)}`, change(input, JSON.stringify)]))),
+    ...section('Inputs', columns(inputs.map((input) => [`  ${oneLine(input.name)}`, change(input, writeJson)]))),
     ...section('Nodes', [
       ...columns(rows),
       ...(rest > 0 ? [paint('dim', `  and ${count(rest)} more that did the same`)] : []),

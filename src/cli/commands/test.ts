@@ -1,5 +1,6 @@
 import type { CaseResult, Coverage, Mismatch, TestReport } from '../../app/api.ts';
 import { Refusal } from '../../errors/refusal.ts';
+import { writeJson } from '../../expression/json.ts';
 import { listed } from '../../insight/words.ts';
 import { type AnyCommand, defineCommand } from '../command.ts';
 import { print, printError, printJson } from '../output.ts';
@@ -10,7 +11,7 @@ const NAMES_SHOWN = 20;
 
 function mismatchLines(file: string, { what, expected, actual, why, patch, line }: Mismatch): string[] {
   const isStatus = what === 'status' || what.startsWith('nodes.');
-  const shown = (value: Mismatch['actual']): string => oneLine(isStatus ? String(value) : JSON.stringify(value), 400);
+  const shown = (value: Mismatch['actual']): string => oneLine(isStatus ? String(value) : writeJson(value), 400);
   const verb = what === 'error' ? 'expected it to contain' : 'expected';
   const difference = patch
     ? '- expected, + got'

@@ -1,4 +1,5 @@
 import { startOf } from '../../errors/shorten.ts';
+import { writeJson } from '../../expression/json.ts';
 import type { FeedEvent, Json, Usage } from '../../record/record.ts';
 import { cost, count, duration, oneLine, statusWord } from './text.ts';
 
@@ -8,7 +9,7 @@ const TOOL_INPUT_SHOWN = 160;
 const TOOL_OUTPUT_LINES = 10;
 
 export function textOf(value: Json | undefined): string {
-  return typeof value === 'string' ? value : value === undefined || value === null ? '' : JSON.stringify(value);
+  return typeof value === 'string' ? value : value === undefined || value === null ? '' : writeJson(value);
 }
 
 /** A tool and what it was called on: the command, path or pattern where the input has one. */

@@ -1,3 +1,4 @@
+import { writeJson } from '../../expression/json.ts';
 import type { NodeStatus, RunRecord } from '../../record/record.ts';
 import { commandLine, cost, count, duration, indented, mark, oneLine, paint, shortPath, statusWord } from './text.ts';
 
@@ -32,7 +33,7 @@ function tally({ nodes }: RunRecord): string {
 function output(record: RunRecord): string[] {
   if (record.outputFile) return [`The output is too large to show. It is in ${shortPath(record.outputFile)}`, ''];
   if (record.status !== 'succeeded' || record.output === null || record.output === '') return [];
-  const text = typeof record.output === 'string' ? record.output : JSON.stringify(record.output, null, 2);
+  const text = typeof record.output === 'string' ? record.output : writeJson(record.output, 2);
   const lines = indented(text.slice(0, OUTPUT_SHOWN.characters), '');
   if (lines.length <= OUTPUT_SHOWN.lines && text.length <= OUTPUT_SHOWN.characters) return [...lines, ''];
   const rest = `… the whole output is in: ${commandLine('status', record.id, '--json')}`;

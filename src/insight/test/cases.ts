@@ -1,7 +1,8 @@
 // Reads the cases of a test file, and checks them against the workflow that they are for.
 
 import type { NodeStatus, RunStatus } from '../../engine/events.ts';
-import { isObject } from '../../expression/evaluate.ts';
+import { isContainer, isObject } from '../../expression/evaluate.ts';
+import { writeJson } from '../../expression/json.ts';
 import type { Json } from '../../expression/types.ts';
 import { Fields, ON_KEY, type Where } from '../../workflow/fields.ts';
 import { bindInputs } from '../../workflow/inputs.ts';
@@ -74,7 +75,7 @@ function readShell(map: Fields, name: string): ShellStub[] {
     refuseUnknown(stub, ['stdout', 'stderr', 'exitCode']);
     const stdout = stub.raw('stdout') ?? '';
     return {
-      stdout: typeof stdout === 'string' ? stdout : JSON.stringify(stdout),
+      stdout: typeof stdout === 'string' ? stdout : writeJson(stdout),
       stderr: stub.text('stderr') ?? '',
       exitCode: stub.integer('exitCode', 0) ?? 0,
     };
@@ -85,7 +86,7 @@ function readApprovals(map: Fields, name: string): GateStub[] {
   return oneOrMore(map, name, (item, where) => {
     const [[word, text] = [], more] = isObject(item) ? Object.entries(item) : [[item, undefined] as const];
     const verdict = VERDICTS.find((each) => each === word);
-    if (verdict && !more && typeof text !== 'object')
+    if (verdict && !more && text !== null && !isContainer(text))
       return { verdict, text: text === undefined ? text : String(text) };
     return map.error(
       where,

@@ -2,9 +2,10 @@
 
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { dump } from 'js-yaml';
+import { DUMP_SCHEMA, dump, floatCoreTag, intCoreTag, type ScalarTagDefinition } from 'js-yaml';
 import { Refusal } from '../../errors/refusal.ts';
 import { isObject } from '../../expression/evaluate.ts';
+import { isExact, readJson, writeJson } from '../../expression/json.ts';
 import type { JsonObject } from '../../expression/types.ts';
 import type { RunRecord } from '../../record/record.ts';
 import { parseDocument } from '../../workflow/document.ts';
@@ -22,7 +23,17 @@ import { recordedStubs } from './recorded.ts';
 import { TEST_FILE, workflowUnderTest } from './suite.ts';
 import { TEST_RUN_ID } from './test.ts';
 
-const yamlOf = (data: unknown): string => dump(data, { lineWidth: -1 });
+/** Also writes a number that kept its text, if YAML reads that text with this tag. */
+function withExact(tag: ScalarTagDefinition<number>, spelling: RegExp): ScalarTagDefinition {
+  return {
+    ...tag,
+    identify: (value) => (isExact(value) ? spelling.test(value.text) : tag.identify(value)),
+    represent: (value) => (isExact(value) ? value.text : tag.represent(value)),
+  };
+}
+
+const schema = DUMP_SCHEMA.withTags(withExact(intCoreTag, /^-?\d+$/), withExact(floatCoreTag, /[.e]/i));
+const yamlOf = (data: unknown): string => dump(data, { lineWidth: -1, schema });
 
 /** What was cut short by a cancel, or skipped by `--answers`, depends on more than the case can hold. */
 function expectationOf(record: RunRecord, ids: Set<string>): JsonObject {
@@ -86,7 +97,7 @@ export async function writeCase(place: Place, runs: RunSource, run: string, want
     ...(await recordedStubs(runs.events(record.id), program)),
     expect: expectationOf(record, new Set(members.map(({ id }) => id))),
   };
-  const added: JsonObject = { name, ...JSON.parse(JSON.stringify(recorded).replaceAll(record.id, TEST_RUN_ID)) };
+  const added: JsonObject = { name, ...readJson<JsonObject>(writeJson(recorded).replaceAll(record.id, TEST_RUN_ID)) };
 
   const isOwn = isInside(place.project, workflow.file) && !isInside(place.home, workflow.file);
   const stem = join(

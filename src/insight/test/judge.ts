@@ -1,9 +1,9 @@
 // Holds what a case did against what it expects.
 
-import { isDeepStrictEqual } from 'node:util';
 import type { NodeStatus, RunStatus } from '../../engine/events.ts';
-import { parseJson } from '../../expression/evaluate.ts';
+import { parseJson } from '../../expression/json.ts';
 import type { Json } from '../../expression/types.ts';
+import { hashOf } from '../../workflow/hash.ts';
 import type { DocumentPath } from '../../workflow/model.ts';
 import { patchOf } from '../patch.ts';
 import type { CaseResult, Mismatch } from '../types.ts';
@@ -67,7 +67,8 @@ function outputMismatch(expected: Json, text: string): Found[] {
   const trimmed = (whole: string): string => whole.replace(/(?<!\n)\n+$/, '');
   const actual = typeof expected === 'string' ? trimmed(text) : text === '' ? null : (parseJson(text) ?? text);
   const wanted = typeof expected === 'string' ? trimmed(expected) : expected;
-  if (isDeepStrictEqual(actual, wanted)) return [];
+  // A hash knows no order of keys, takes 1.0 for 1, and tells long ids apart.
+  if (hashOf(actual) === hashOf(wanted)) return [];
   const [before, after] = [textOf(wanted), textOf(actual)];
   const patch = `${before}${after}`.includes('\n') ? (patchOf(before, after) ?? undefined) : undefined;
   return [{ path: ['output'], expected, actual, patch }];

@@ -1,4 +1,4 @@
-import { parseJson } from '../../expression/evaluate.ts';
+import { parseJson } from '../../expression/json.ts';
 import type { Json } from '../../expression/types.ts';
 
 /** Where the bracket at `start` is closed, or -1. */
@@ -18,26 +18,20 @@ function closingBracket(text: string, start: number): number {
   return -1;
 }
 
-interface Found {
-  data: Json;
-  /** As it was written. */
-  json: string;
-}
-
-function parsed(json: string): Found[] {
+function parsed(json: string): Json[] {
   const data = parseJson(json);
-  return data === undefined ? [] : [{ data, json }];
+  return data === undefined ? [] : [data];
 }
 
-function inProse(text: string): Found[] {
-  const found: Found[] = [];
+function inProse(text: string): Json[] {
+  const found: Json[] = [];
   // Each false start can cost a pass over the rest, so their total is bounded.
   let budget = 20 * text.length;
   for (let at = 0; at < text.length && budget > 0; at++) {
     if (text[at] !== '{' && text[at] !== '[') continue;
     const end = closingBracket(text, at);
     const [one] = end < 0 ? [] : parsed(text.slice(at, end + 1));
-    if (!one) {
+    if (one === undefined) {
       budget -= (end < 0 ? text.length : end) - at;
     } else {
       found.push(one);
@@ -48,7 +42,7 @@ function inProse(text: string): Found[] {
 }
 
 /** The JSON in a reply, likeliest first: the whole of it, then its code fences and then its prose, each from the end. */
-export function findJson(reply: string): Found[] {
+export function findJson(reply: string): Json[] {
   const whole = parsed(reply);
   if (whole.length > 0) return whole;
   const blocks = reply.split(/^[ \t]*```.*$/m).filter((_, index) => index % 2 === 1);

@@ -3,6 +3,7 @@ import type { Values } from '../../engine/value.ts';
 import { Refusal } from '../../errors/refusal.ts';
 import { startOf } from '../../errors/shorten.ts';
 import { asText, isObject, parseJson } from '../../expression/evaluate.ts';
+import { isNumber, rounded } from '../../expression/json.ts';
 import type { Json, JsonObject } from '../../expression/types.ts';
 import { judgeResult, malformed, RESULT_KEYS } from './reply.ts';
 import { captured, judgeShell, readCapture } from './shell.ts';
@@ -39,13 +40,13 @@ function shellOutcome(result: JsonObject, expects: ShellExpectation, values: Val
       problem: { message: `${why}, so the report of this command cannot be trusted.`, class: 'fatal' },
     };
   }
-  const claimedCode = decoded(output.exitCode);
+  const claimedCode = rounded(decoded(output.exitCode));
   const exitCode = files?.exitCode ?? (Number.isInteger(claimedCode) ? Number(claimedCode) : null);
   if (exitCode === null && result.status !== 'failure') throw refuseResult('Its output.exitCode must be an integer.');
   const report = {
     stdout: captured(asText(output.stdout)),
     stderr: captured(asText(output.stderr)),
-    durationMs: typeof output.durationMs === 'number' ? output.durationMs : null,
+    durationMs: isNumber(output.durationMs) ? Number(output.durationMs) : null,
     outputHash: claimedHash,
     ...files,
     exitCode,

@@ -5,7 +5,8 @@ import { preview } from '../../engine/query.ts';
 import { type Values, writeTyped } from '../../engine/value.ts';
 import { startOf } from '../../errors/shorten.ts';
 import { asText, fieldOf, isContainer, isObject, parseJson } from '../../expression/evaluate.ts';
-import { compactJson } from '../../expression/long-integers.ts';
+import { writeJson } from '../../expression/json.ts';
+import { withoutReasoning } from '../../expression/reasoning.ts';
 import { hasSignal } from '../../expression/signal.ts';
 import type { Json, JsonObject } from '../../expression/types.ts';
 import { findJson } from './find-json.ts';
@@ -18,6 +19,11 @@ type DecisionExpectation = Extract<AgentExpectation, { kind: 'decision' }>;
 
 export const RESULT_KEYS = ['status', 'output', 'summary', 'branchLabel', 'transitionId'];
 
+/** A reply that is JSON as a whole has no reasoning around it, whatever its strings hold. */
+function answerIn(reply: string): string {
+  return parseJson(reply) === undefined ? withoutReasoning(reply) : reply;
+}
+
 export function judgeText(
   reply: string,
   { schema, signal }: AgentExpectation & { kind: 'text' },
@@ -25,11 +31,11 @@ export function judgeText(
 ): Verdict {
   const signalled = signal !== undefined && hasSignal(reply, signal);
   if (!schema || (signal !== undefined && !signalled)) return { result: { output: values.write(reply), signalled } };
-  const candidates = findJson(reply);
+  const candidates = findJson(answerIn(reply));
   let first: string | undefined;
-  for (const { data, json } of candidates.slice(0, 50)) {
+  for (const data of candidates.slice(0, 50)) {
     const mismatch = schemaMismatch(data, schema);
-    if (!mismatch) return { result: { output: values.write(compactJson(data, json)), signalled } };
+    if (!mismatch) return { result: { output: values.write(writeJson(data)), signalled } };
     first ??= mismatch;
   }
   return { mismatch: first ?? 'It holds no JSON.' };
@@ -111,8 +117,9 @@ function isResult(data: Json): data is JsonObject {
 
 /** Judges a launched agent's reply to a flow's step, which should end in a result but may be only prose. */
 export function judgeStepReply(reply: string, expects: StepExpectation, values: Values, isLastTry: boolean): Verdict {
-  const whole = parseJson(reply);
-  const candidates = findJson(reply).map(({ data }) => data);
+  const answer = answerIn(reply);
+  const whole = parseJson(answer);
+  const candidates = findJson(answer);
   const result = candidates.find(
     (data): data is JsonObject => isResult(data) && (whole !== undefined || Object.keys(data).length > 0),
   );
@@ -121,14 +128,15 @@ export function judgeStepReply(reply: string, expects: StepExpectation, values: 
   if (expects.kind === 'instruction' && !expects.schema)
     return judgeResult({ output: whole ?? reply }, expects, values);
   if (expects.kind !== 'decision' || bare)
-    return judgeResult({ output: bare ?? candidates[0] ?? reply }, expects, values);
+    return judgeResult({ output: bare ?? candidates[0] ?? answer }, expects, values);
 
   const label =
-    reply
+    answer
       .trim()
       .split('\n')
       .at(-1)
       ?.replaceAll(/^[\s"'`*]+|[\s"'`*.]+$/g, '') ?? '';
-  if (byLabel(expects, label) || isLastTry) return judgeResult({ branchLabel: label, summary: reply }, expects, values);
+  if (byLabel(expects, label) || isLastTry)
+    return judgeResult({ branchLabel: label, summary: answer }, expects, values);
   return { mismatch: 'It names no branch.' };
 }

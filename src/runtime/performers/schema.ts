@@ -4,8 +4,7 @@ import { Failure } from '../../engine/failure.ts';
 import { preview } from '../../engine/query.ts';
 import type { Values } from '../../engine/value.ts';
 import { messageOf } from '../../errors/refusal.ts';
-import { parseJson } from '../../expression/evaluate.ts';
-import { compactJson } from '../../expression/long-integers.ts';
+import { parseJson, rounded, writeJson } from '../../expression/json.ts';
 import type { Json, JsonObject } from '../../expression/types.ts';
 
 /** These only say that something inside them failed, and that is reported too. */
@@ -21,7 +20,9 @@ function draftOf({ $schema }: JsonObject): '4' | '7' | '2019-09' | '2020-12' {
 export function schemaMismatch(data: Json, schema: JsonObject): string | undefined {
   try {
     // The validator annotates the schema that it is given.
-    const { valid, errors } = new Validator(structuredClone(schema) as Schema, draftOf(schema), false).validate(data);
+    const { valid, errors } = new Validator(structuredClone(schema) as Schema, draftOf(schema), false).validate(
+      rounded(data),
+    );
     if (valid) return undefined;
     const inner = errors.filter((error) => !OUTER_KEYWORDS.has(error.keyword));
     const lines = (inner.length > 0 ? inner : errors)
@@ -39,5 +40,5 @@ export function performCheck({ value, schema }: Request & { type: 'check' }, val
   const data = parseJson(text);
   const mismatch = data === undefined ? `It is not JSON: ${preview(text) || '(empty)'}` : schemaMismatch(data, schema);
   if (mismatch) throw new Failure(`Its output was refused by its output_schema. ${mismatch}`);
-  return { type: 'check', value: values.write(compactJson(data ?? null, text)) };
+  return { type: 'check', value: values.write(writeJson(data)) };
 }

@@ -1,5 +1,6 @@
 import type { TurnResult } from '../../agents/types.ts';
 import { NO_USAGE } from '../../engine/effects.ts';
+import { writeJson } from '../../expression/json.ts';
 import type { Json } from '../../expression/types.ts';
 
 export function answerName(answers: Record<string, Json>, names: string[]): string | undefined {
@@ -22,5 +23,5 @@ export function scriptedReply(
   const place = places.get(answer) ?? 0;
   places.set(answer, place + 1);
   const reply = (Array.isArray(replies) ? replies[Math.min(place, replies.length - 1)] : replies) ?? '';
-  return { ...turn, answer, text: typeof reply === 'string' ? reply : JSON.stringify(reply) };
+  return { ...turn, answer, text: typeof reply === 'string' ? reply : writeJson(reply) };
 }

@@ -1,4 +1,5 @@
 // Every key of a flow and of its steps. The loader, `tramline schema` and the types for packages all come from these.
+import { rounded } from '../../expression/json.ts';
 import { MAX_DURATION_MS } from '../duration.ts';
 import type { Fields } from '../fields.ts';
 import {
@@ -44,7 +45,7 @@ export const BRANCH = keys({
 });
 
 function readExitCodes(config: Fields, name: string): number[] | undefined {
-  const written = config.raw(name);
+  const written = rounded(config.raw(name));
   if (written === undefined) return undefined;
   const codes = Array.isArray(written) ? written : [written];
   const isCode = (code: unknown): code is number => Number.isInteger(code) && Number(code) >= 0 && Number(code) <= 255;
@@ -55,7 +56,7 @@ function readExitCodes(config: Fields, name: string): number[] | undefined {
 
 /** Read as milliseconds. */
 function readSeconds(config: Fields, name: string): number | undefined {
-  const seconds = config.raw(name);
+  const seconds = config.quantity(name);
   if (seconds === undefined) return undefined;
   if (typeof seconds === 'number' && seconds > 0 && seconds * 1000 <= MAX_DURATION_MS) return Math.ceil(seconds * 1000);
   return config.wrong(name, 'a number of seconds above 0, up to 24 days');

@@ -1,5 +1,6 @@
 // The first pass over a flow: who its steps are, which a transition or a placeholder anywhere in the file may name.
 
+import { isContainer } from '../../expression/evaluate.ts';
 import { RESERVED_NAMES } from '../../expression/placeholder.ts';
 import { Fields } from '../fields.ts';
 import type { Step, Transition } from '../model.ts';
@@ -89,5 +90,5 @@ function readHead(fields: Fields): Head {
 /** A key's text, leaving any complaint about it to the step's own reader. */
 function peek({ data }: Fields, key: string): string | undefined {
   const value = data[key];
-  return value === undefined || typeof value === 'object' ? undefined : String(value);
+  return value === undefined || value === null || isContainer(value) ? undefined : String(value);
 }

@@ -1,5 +1,7 @@
 // Compiles one step from its config.
+
 import { isObject } from '../../expression/evaluate.ts';
+import { parseJson, writeJson } from '../../expression/json.ts';
 import { RESERVED_NAMES } from '../../expression/placeholder.ts';
 import type { Json, Template } from '../../expression/types.ts';
 import { type Fields, present } from '../fields.ts';
@@ -156,7 +158,7 @@ function readValue(config: Fields, key: Key<string, Json | undefined>, templates
   const value = key.read(config) ?? '';
   if (typeof value === 'string') return templates.text(config, key.name, value);
   templates.literal(config, key.name, value);
-  return [JSON.stringify(value)];
+  return [writeJson(value)];
 }
 
 function readSource(config: Fields, templates: Templates): Template {
@@ -168,12 +170,8 @@ function readSource(config: Fields, templates: Templates): Template {
 }
 
 function isTaskList(text: string): boolean {
-  try {
-    const list: Json = JSON.parse(text);
-    return Array.isArray(list) && list.every(isObject);
-  } catch {
-    return false;
-  }
+  const list = parseJson(text);
+  return Array.isArray(list) && list.every(isObject);
 }
 
 function readListName({ config }: Head, { lists }: Outline): string | undefined {

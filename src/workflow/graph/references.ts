@@ -1,8 +1,10 @@
 // What each `$` marker means where it stands.
+
 import { asText, fieldOf, isContainer } from '../../expression/evaluate.ts';
+import { parseJson } from '../../expression/json.ts';
 import { codeMask } from '../../expression/markdown.ts';
 import { type Marker, type Meaning, parseText, withOddId } from '../../expression/text.ts';
-import type { Builtin, Json, Origin, Reference, Template } from '../../expression/types.ts';
+import type { Builtin, Origin, Reference, Template } from '../../expression/types.ts';
 import type { FrontEnd } from '../dialects/front-end.ts';
 import { standingOf } from '../json-schema.ts';
 import type { InputDeclaration } from '../model.ts';
@@ -128,12 +130,8 @@ function fieldOfBound(bound: Template, path: string[], written: string): Templat
   const [only] = bound;
   if (path.length === 0) return bound;
   if (bound.length === 1 && typeof only === 'object') return [{ ...only, path: [...only.path, ...path], written }];
-  let value: Json | undefined;
-  try {
-    value = bound.length === 1 ? JSON.parse(String(only)) : undefined;
-  } catch {
-    // It is plain text, so the path is text too.
-  }
+  // After plain text, the path is text too.
+  let value = bound.length === 1 ? parseJson(String(only)) : undefined;
   let followed = 0;
   for (; followed < path.length && isContainer(value); followed++) value = fieldOf(value, path[followed] ?? '');
   return [...(followed > 0 ? [asText(value)] : bound), ...path.slice(followed).map((field) => `.${field}`)];

@@ -1,3 +1,4 @@
+import { parseJson, writeJson } from '../../../expression/json.ts';
 import type { Json, Template } from '../../../expression/types.ts';
 import { type Fields, ON_KEY, present } from '../../fields.ts';
 import { textKey } from '../../key.ts';
@@ -22,23 +23,15 @@ export function readWith(reading: Reading): Pick<ChildCall, 'inputs' | 'literals
   return { inputs: Object.fromEntries(inputs), ...(literals.length > 0 && { literals: Object.fromEntries(literals) }) };
 }
 
-function isJsonArray(text: string): boolean {
-  try {
-    return Array.isArray(JSON.parse(text));
-  } catch {
-    return false;
-  }
-}
-
 function readItems(reading: Reading, fields: Fields): Template {
   const written = FAN_OUT.items.read(fields);
   if (written === undefined) return [];
-  if (Array.isArray(written)) return [JSON.stringify(written)];
+  if (Array.isArray(written)) return [writeJson(written)];
   const expected = 'a list, or a reference to a JSON array';
   const items =
     readTemplate(reading, fields, { name: 'items', read: () => fields.requiredText('items', expected) }) ?? [];
   const [only] = items;
-  if (items.length === 1 && typeof only === 'string' && !only.startsWith('$') && !isJsonArray(only))
+  if (items.length === 1 && typeof only === 'string' && !only.startsWith('$') && !Array.isArray(parseJson(only)))
     fields.wrong('items', expected);
   return items;
 }
