@@ -1,9 +1,9 @@
 // What nodes streamed: a piece of it for the feed, or a window on all of it.
 import { join } from 'node:path';
 import type { JournalEvent } from '../engine/events.ts';
+import { readLogRange } from '../runtime/log-file.ts';
 import { maskBytes, type Span, unfinishedTail } from '../runtime/secrets.ts';
 import type { StoredRun } from '../store/store.ts';
-import { readRange } from '../store/values.ts';
 import type { OutputQuery, Runs } from './api.ts';
 import type { Core } from './core.ts';
 import { Display } from './show-value.ts';
@@ -31,7 +31,7 @@ function maskedPart(show: Display, event: OutputEvent, [start, end]: Span): Buff
 function readLog(show: Display, event: OutputEvent, start: number, end: number): Buffer | undefined {
   if ('text' in event) return Buffer.from(event.text).subarray(start, end);
   try {
-    return readRange(join(show.values.folder, event.file), event.offset + start, end - start);
+    return readLogRange(join(show.values.folder, event.file), event.offset + start, end - start);
   } catch {
     return undefined;
   }

@@ -2,6 +2,7 @@ import type { RunHandle, Runs } from '../app/api.ts';
 import { messageOf } from '../errors/refusal.ts';
 import type { RunStatus } from '../record/record.ts';
 import type { Call } from './command.ts';
+import { surviveHangUp } from './hang-up.ts';
 import { keepHeapSmall } from './heap.ts';
 import { drained, print, printError, printJson, write } from './output.ts';
 import { feedPrinter } from './show/feed.ts';
@@ -41,6 +42,7 @@ export async function cancellable(
       )
       .catch((error: unknown) => printError([`error: The run could not be cancelled: ${clean(messageOf(error))}`]));
   };
+  surviveHangUp();
   process.on('SIGINT', onSignal).on('SIGTERM', onSignal);
   const begun = begin();
   try {

@@ -1,10 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import { randomBytes } from 'node:crypto';
-import { closeSync, constants, copyFileSync, mkdirSync, openSync, truncateSync, writeFileSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { EMPTY, INLINE_LIMIT, type Value } from '../engine/value.ts';
-import { digestOfFile, readRange, syncPath } from '../store/values.ts';
+import { digestOfFile, syncPath } from '../store/values.ts';
 import type { Job } from './context.ts';
+import { readLogRange, setNewlinesAside } from './log-file.ts';
 import { unfinishedTail } from './secrets.ts';
 
 /** Watchers hear of new text this often. */
@@ -65,7 +66,7 @@ export class Stream {
   }
 
   slice(start: number, end: number): Buffer {
-    return this.file ? readRange(this.file.path, start, end - start) : Buffer.concat(this.held).subarray(start, end);
+    return this.file ? readLogRange(this.file.path, start, end - start) : Buffer.concat(this.held).subarray(start, end);
   }
 
   tail(bytes: number): string {
@@ -95,14 +96,10 @@ export class Stream {
       const all = this.slice(0, bytes);
       return isUtf8(all) ? { text: all.toString() } : this.job.run.values.store(all);
     }
-    const suffix = bytes < this.bytes ? '.value' : '';
-    const path = this.file.path + suffix;
-    if (suffix) {
-      copyFileSync(this.file.path, path, constants.COPYFILE_FICLONE);
-      truncateSync(path, bytes);
-    }
+    const { name, path } = this.file;
+    if (bytes < this.bytes) setNewlinesAside(path, bytes, this.trailingNewlines);
     syncPath(path);
     syncPath(dirname(path));
-    return { file: this.file.name + suffix, bytes, digest: digestOfFile(path) };
+    return { file: name, bytes, digest: digestOfFile(path) };
   }
 }

@@ -11,6 +11,17 @@ export const PROJECT_FOLDERS: ReadonlyMap<string, Dialect> = new Map([
   ['.archon', 'archon'],
 ]);
 
+/** Git exports these to a hook for its own repository, and they would override the folder that a command is run in. */
+const HOOK_VARIABLE =
+  /^GIT_(DIR|(IMPLICIT_)?WORK_TREE|INDEX_FILE|COMMON_DIR|(INTERNAL_SUPER_)?PREFIX|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|(GRAFT|SHALLOW)_FILE|REFLOG_ACTION)$/;
+
+export function withoutGitHook(env: Environment): Environment {
+  const kept = Object.fromEntries(Object.entries(env).filter(([name]) => !HOOK_VARIABLE.test(name)));
+  // A commit's hooks are also given its date, which every later commit would bear.
+  if (env.GIT_INDEX_FILE) delete kept.GIT_AUTHOR_DATE;
+  return kept;
+}
+
 export function userFolder(env: Environment): string {
   return env.HOME || homedir();
 }
@@ -23,7 +34,7 @@ export function findPlace(folder: string, env: Environment): Place {
     cwd,
     (env.TRAMLINE_HOME || '~/.tramline').replace(/^~(?=\/|$)/, () => user),
   );
-  return { home, project: findProject(cwd, realPath(home), realPath(user)), cwd, env };
+  return { home, project: findProject(cwd, realPath(home), realPath(user)), cwd, env: withoutGitHook(env) };
 }
 
 function findProject(cwd: string, home: string, user: string): string {

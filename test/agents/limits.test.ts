@@ -219,3 +219,18 @@ test('the feed shows tool calls, and no credential is shown', async () => {
   expect(feed).toMatch(/Bash.*echo /);
   expect(feed + JSON.stringify(run)).not.toContain(secret);
 });
+
+test("an agent's `env` arrives whole, or its node fails before the model is asked", async () => {
+  const { box, requests } = await withEndpoint([DONE]);
+  const agent = (id, from, prompt = 'Go') => ({ id, depends_on: [from], env: { V: `$${from}.output` }, prompt });
+  const run = await box.run(1, [
+    { id: 'big', bash: "head -c 200000 /dev/zero | tr '\\0' x" },
+    { id: 'raw', bash: "printf 'a\\377b'" },
+    agent('large', 'big'),
+    agent('bytes', 'raw'),
+    agent('file', 'big', 'Read the file that V_FILE names'),
+  ]);
+  expect(nodeOf(run, 'large').error).toContain('V is too large for the environment');
+  expect(nodeOf(run, 'bytes').error).toContain('V is not UTF-8 text');
+  expect([nodeOf(run, 'file').status, requests.length]).toEqual(['succeeded', 1]);
+});

@@ -11,26 +11,26 @@ import { chunksOf } from '../../store/values.ts';
 import type { Environment } from '../../workspace/types.ts';
 import type { RunContext } from '../context.ts';
 import { ARGUMENT_LIMIT } from './execute.ts';
+import { names } from './mentions.ts';
 
 /** All variables together must fit in 1 MiB on macOS. */
 const EXPORT_BUDGET = 600_000;
+/** Linux takes no `NAME=value` over 128 KiB, with the NUL that ends it. */
+const VARIABLE_LIMIT = 128 * 1024;
 /** For the outputs of ancestors that the source does not name. */
 const NEARBY_BUDGET = 32 * 1024;
 
 const prefixed = (name: string): string[] => [`TRAMLINE_${name}`, `KEELSON_${name}`];
 const sizeOf = (value: Value): number => ('text' in value ? Buffer.byteLength(value.text) : value.bytes);
 
-function names(source: string, variable: string): boolean {
-  for (let at = source.indexOf(variable); at >= 0; at = source.indexOf(variable, at + 1)) {
-    if (!/\w/.test((source[at - 1] ?? '') + (source[at + variable.length] ?? ''))) return true;
-  }
-  return false;
-}
-
 class Delivery {
   readonly env: Environment;
-  /** Bash source, on one line, that sets the variables which are too large to export. */
+  /** Bash source, on one line, that sets the variables which Node cannot pass: those too large to export, and those not UTF-8. */
   prelude = '';
+  /** Variables that only bash will see, each with the failure if another program turns out to want it. */
+  readonly unexported: { variable: string; failure: Failure; isOwn: boolean }[] = [];
+  /** The names in the node's `env`, which nothing else may set. */
+  private readonly own = new Set<string>();
   private budget = EXPORT_BUDGET;
   private readonly run: RunContext;
   private readonly source: string;
@@ -48,17 +48,36 @@ class Delivery {
     return variables.some((variable) => names(this.source, variable) || names(this.source, `${variable}_FILE`));
   }
 
-  exportable(value: Value, copies: number): string | undefined {
-    const size = sizeOf(value);
-    if (size > ARGUMENT_LIMIT || size * copies > this.budget) return undefined;
+  private fits(variables: string[], value: Value): boolean {
+    const [name = ''] = variables;
+    const limit = this.own.has(name) ? VARIABLE_LIMIT - Buffer.byteLength(name) - 2 : ARGUMENT_LIMIT;
+    return sizeOf(value) <= limit && sizeOf(value) * variables.length <= this.budget;
+  }
+
+  exportable(variables: string[], value: Value): string | undefined {
+    if (!this.fits(variables, value)) return undefined;
     const bytes = 'file' in value ? readFileSync(this.run.values.path(value)) : undefined;
     const text = 'text' in value ? value.text : bytes && isUtf8(bytes) ? bytes.toString() : undefined;
     return text?.includes('\0') ? undefined : text;
   }
 
+  /** An entry of the node's `env`. Any program that the node starts may read it, whether or not the source names it. */
+  giveOwn(name: string, bound: Bound): void {
+    this.own.add(name);
+    this.set([name], this.read(bound));
+  }
+
   /** `variables` are one value's names. `marker` is what the loader rewrote into a read, which in a script falls back on the file. */
   give(variables: string[], value: Value, marker?: string): void {
-    const text = this.exportable(value, variables.length);
+    this.set(
+      variables.filter((variable) => !this.own.has(variable)),
+      value,
+      marker,
+    );
+  }
+
+  private set(variables: string[], value: Value, marker?: string): void {
+    const text = this.exportable(variables, value);
     const namesFile = variables.some((variable) => names(this.source, `${variable}_FILE`));
     const file = text === undefined || namesFile ? this.run.values.path(value) : '';
     for (const variable of variables) {
@@ -69,30 +88,55 @@ class Delivery {
       this.budget -= sizeOf(value) * variables.length;
       return;
     }
-    const named = variables.filter((variable) => names(this.source, variable));
-    if (named.length === 0) return;
-    if (this.isBash && ![...hasNul(file)].includes(true)) {
-      for (const variable of named)
-        this.prelude += `LC_ALL=C IFS= read -rd '' ${variable} <${quoteFor('bare', file)}||:;`;
-    } else if (!namesFile && (this.isBash || marker === undefined)) {
-      const why = this.isBash
-        ? 'holds a NUL byte'
-        : `is too large for the environment, or is not text (${sizeOf(value)} bytes)`;
+    for (const variable of variables.filter((one) => this.own.has(one) || names(this.source, one))) {
+      const [hasNul, fits] = [holdsNul(file), this.fits([variable], value)];
+      const size = `is too large for the environment (${sizeOf(value)} bytes)`;
+      const why = hasNul ? 'holds a NUL byte' : fits ? 'is not UTF-8 text' : size;
       const instead = marker
         ? 'Read it in a script node, or from its file'
-        : `Read the file that ${named[0]}_FILE names`;
-      throw new Failure(`${marker || named[0]} ${why}. ${instead}: ${file}`, 'fatal');
+        : `Read the file that ${variable}_FILE names`;
+      const failure = new Failure(`${marker || variable} ${why}. ${instead}: ${file}`, 'fatal');
+      if (this.isBash && !hasNul && /^[A-Za-z_]\w*$/.test(variable)) {
+        this.prelude += `LC_ALL=C IFS= read -rd '' ${variable} <${quoteFor('bare', file)}||:;`;
+        if (fits) {
+          this.prelude += `export ${variable};`;
+          this.budget -= sizeOf(value);
+        } else if (!namesFile && marker === undefined)
+          this.unexported.push({ variable, failure, isOwn: this.own.has(variable) });
+      } else if (!namesFile && (this.isBash || marker === undefined)) throw failure;
     }
   }
 
   read(bound: Bound): Value {
+    const { values } = this.run;
     const sole = soleValue(bound);
-    return sole && !sole.json ? sole : { text: render(bound, this.run.values) };
+    if (sole && !sole.json) return sole;
+    const text = render(bound, values);
+    if (!text.includes('\uFFFD')) return { text };
+    // That character stands for bytes that were not UTF-8, so the parts are joined again as bytes.
+    const pieces: Buffer[] = [];
+    let between: Bound = [];
+    for (const part of bound) {
+      const value = soleValue([part]);
+      if (value && 'file' in value && !value.json) {
+        pieces.push(Buffer.from(render(between, values)), readFileSync(values.path(value)));
+        between = [];
+      } else between = [...between, part];
+    }
+    return values.store(Buffer.concat([...pieces, Buffer.from(render(between, values))]));
   }
 }
 
-function* hasNul(file: string): Generator<boolean> {
-  for (const chunk of chunksOf(file)) yield chunk.includes(0);
+function holdsNul(file: string): boolean {
+  for (const chunk of chunksOf(file)) if (chunk.includes(0)) return true;
+  return false;
+}
+
+/** The environment for an agent. Its prompt stands for the source: it may name `V_FILE` in place of `V`. */
+export function deliverToAgent(run: RunContext, env: ProcessRequest['env'], prompt: string): Environment {
+  const delivery = new Delivery(run, prompt, false);
+  for (const [name, value] of env ?? []) delivery.giveOwn(name, value);
+  return delivery.env;
 }
 
 /** The environment for a process whose source is `source`, and the bash that must run before it. */
@@ -100,8 +144,9 @@ export function deliver(
   run: RunContext,
   request: ProcessRequest,
   source: string,
-): { env: Environment; prelude: string } {
+): Pick<Delivery, 'env' | 'prelude' | 'unexported'> {
   const delivery = new Delivery(run, source, request.runtime === 'bash');
+  for (const [name, value] of request.env ?? []) delivery.giveOwn(name, value);
   for (const { name, value, integer } of request.variables) {
     const given = delivery.read(value);
     const written = value.flatMap((part) => (typeof part === 'string' ? [] : part.reference.written)).join(' ');
@@ -127,7 +172,6 @@ export function deliver(
   delivery.give([...prefixed('ARGUMENTS'), 'ARGUMENTS'], request.arguments);
   for (const [name, value] of request.inputs)
     delivery.give(prefixed(`INPUTS_${name.replaceAll(/[^A-Za-z0-9]/g, '_')}`), delivery.read(value));
-  for (const [name, value] of request.env ?? []) delivery.give([name], delivery.read(value));
 
   let room = NEARBY_BUDGET;
   for (const { variables, value } of unnamed) {
@@ -135,7 +179,7 @@ export function deliver(
     // A stored value that has gone missing must not fail a node that never asked for it.
     const stored = 'file' in value ? `${run.values.folder}/${value.file}` : undefined;
     const fits = sizeOf(value) <= room && (!stored || existsSync(stored));
-    const text = fits ? delivery.exportable(value, variables.length) : undefined;
+    const text = fits ? delivery.exportable(variables, value) : undefined;
     room -= 64 + (text === undefined ? 0 : sizeOf(value));
     for (const variable of variables) {
       if (text === undefined) delivery.env[`${variable}_FILE`] = stored ?? run.values.path(value);

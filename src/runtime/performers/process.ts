@@ -8,8 +8,13 @@ export async function performProcess(job: Job, request: ProcessRequest): Promise
   const cwd = workingFolder(run, request.cwd);
   const script =
     request.runtime === 'bash' ? undefined : await (await import('./script.ts')).prepareScript(run, request);
-  const { env, prelude } = deliver(run, request, script?.source ?? request.source);
+  const { env, prelude, unexported } = deliver(run, request, script?.source ?? request.source);
   const command = script?.command ?? bash(run, prelude + request.source);
+  for (const { variable, failure, isOwn } of unexported) {
+    if (!(await import('./expansions.ts')).isOnlyExpanded(request.source, variable)) throw failure;
+    const message = `${variable} is too large to export, so only bash sees it. A program can read ${variable}_FILE.`;
+    if (isOwn) job.report({ type: 'node.notice', message });
+  }
   const executed = await execute(job, command, { cwd, env, timeoutMs: request.timeoutMs });
   const { exitCode, stdout, stderr } = executed;
   const problem =

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import type { AgentContext, TurnRequest as AgentRequest, TurnResult } from '../../agents/types.ts';
-import { render } from '../../engine/binding.ts';
 import type { TurnOutcome, TurnRequest } from '../../engine/effects.ts';
 import { type Values, writeTyped } from '../../engine/value.ts';
 import type { Job, RunContext } from '../context.ts';
 import { Stream } from '../stream.ts';
+import { deliverToAgent } from './delivery.ts';
 import { after, workingFolder } from './execute.ts';
 import { launchPrompt, taskText } from './prompt.ts';
 import { judgeStepReply, judgeText } from './reply.ts';
@@ -50,10 +50,7 @@ async function launch(job: Job, request: TurnRequest, prompt: string, reply: Str
   };
   const provider = chooseAgent(limits, defaults, context).provider ?? 'none';
   const cwd = workingFolder(run, request.cwd);
-  const env = {
-    ...run.environment(),
-    ...Object.fromEntries((request.env ?? []).map(([name, value]) => [name, render(value, run.values)])),
-  };
+  const env = deliverToAgent(run, request.env, prompt);
   job.report({ type: 'turn.prompted', prompt: run.values.write(prompt), provider });
 
   const abort = new AbortController();
