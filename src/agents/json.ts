@@ -26,3 +26,9 @@ export function parseObject(source: string): JsonObject | undefined {
     return undefined;
   }
 }
+
+/** The text of a tool's result: a string, or a list of blocks, of which an image is only named. */
+export function contentText(content: unknown): string {
+  const textOf = (block: JsonObject): string => text(block.text) ?? `[${block.type}]`;
+  return text(content) ?? list(content).map(fields).map(textOf).join('\n');
+}

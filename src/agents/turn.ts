@@ -46,7 +46,7 @@ async function drive(provider: Provider, plan: Plan, request: TurnRequest & Star
   try {
     stop.signal.throwIfAborted();
     // An agent refuses to be given a folder that is not there.
-    mkdirSync(request.artifactsDir, { recursive: true });
+    for (const given of [request.artifactsDir, request.stateDir]) mkdirSync(given, { recursive: true });
     await driver({
       ...request,
       provider,

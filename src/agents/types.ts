@@ -59,6 +59,7 @@ export interface TurnRequest {
   onText(text: string): void;
   /** `id` pairs a call with its result. */
   onTool(name: string, input: Json, id?: string): void;
+  /** A result whose call is unknown, or has had one, is ignored. */
   onToolResult(id: string, output: string, isError: boolean): void;
   /** The model asked for a call that it was not allowed to make. */
   onToolDenied(name: string, input: Json): void;

@@ -18,7 +18,16 @@ const usage = {
   ...{ completion_tokens: TOKENS.output, output_tokens: TOKENS.output, candidatesTokenCount: TOKENS.output },
 };
 
-/** Keeps each request as it was sent, and turns a call of `a/b` into one of `b` in the namespace `a`, as Codex wants. */
+/** For Codex: a call of `a/b` is one of `b` in the namespace `a`, and a cut reply ends with an event of its own. */
+function asOpenAiSends(text) {
+  const named = text.replace(/"name":"(mcp__\w+)\/(\w+)"/g, '"namespace":"$1","name":"$2"');
+  const cut = '"status":"incomplete"';
+  if (!named.includes(cut)) return named;
+  const explained = named.replaceAll(cut, `${cut},"incomplete_details":{"reason":"max_output_tokens"}`);
+  return explained.replaceAll('response.completed', 'response.incomplete');
+}
+
+/** Keeps each request as it was sent, and gives a failed one the headers, body or lost connection that it should have. */
 function relay(url, bodies, faults) {
   return createServer(async (request, response) => {
     try {
@@ -26,7 +35,7 @@ function relay(url, bodies, faults) {
       if (body) bodies.push(body);
       const headers = { 'content-type': 'application/json', connection: 'close' };
       const answer = await fetch(url + request.url, { method: request.method, headers, body: body || undefined });
-      const text = (await answer.text()).replace(/"name":"(mcp__\w+)\/(\w+)"/g, '"namespace":"$1","name":"$2"');
+      const text = asOpenAiSends(await answer.text());
       const fault = (answer.status >= 400 && faults.shift()) || {};
       if (fault.drop) return response.destroy();
       response

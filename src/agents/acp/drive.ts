@@ -1,4 +1,3 @@
-import type { JsonObject } from '../../expression/types.ts';
 import { saveConversation } from '../driver/conversation.ts';
 import { startAgent } from '../driver/program.ts';
 import { type Turn, type TurnError, usageSince } from '../driver/types.ts';
@@ -12,7 +11,7 @@ import { piProfile } from './pi.ts';
 import type { Profile } from './profile.ts';
 import { type Exchange, openSession, type Session } from './session.ts';
 
-const PROFILES: Record<AcpType, (turn: Turn) => Profile> = {
+const PROFILES: Record<AcpType, (turn: Turn) => Profile | Promise<Profile>> = {
   gemini: geminiProfile,
   opencode: opencodeProfile,
   copilot: copilotProfile,
@@ -24,43 +23,67 @@ const PROFILES: Record<AcpType, (turn: Turn) => Profile> = {
 function promptText(turn: Turn, retold: Exchange[]): string {
   const earlier = retold.map(({ prompt, reply }) => `<user>\n${prompt}\n</user>\n<you>\n${reply}\n</you>`);
   const history = earlier.length > 0 && `The conversation so far:\n${earlier.join('\n')}`;
-  return [turn.limits.systemPrompt, history, turn.prompt].filter(Boolean).join('\n\n');
+  const whole = [turn.limits.systemPrompt, history, turn.prompt].filter(Boolean).join('\n\n');
+  // An agent runs a prompt that starts with `/name` as a command of its own, and Gemini CLI one with `$name` too.
+  return /^\s*[/$]/.test(whole) ? `The task:\n${whole}` : whole;
 }
 
-/** Gives the session's running totals. */
-async function prompt(turn: Turn, agent: Connection, session: Session): Promise<JsonObject> {
-  const { stopReason, usage } = await agent.request('session/prompt', {
-    sessionId: session.id,
-    prompt: [{ type: 'text', text: promptText(turn, session.retold) }],
-  });
-  const { inputTokens, outputTokens } = fields(usage);
-  const totals = { inputTokens: count(inputTokens), outputTokens: count(outputTokens), costUsd: agent.cost() };
-  const earlier = session.retold.length > 0 ? undefined : turn.session?.totals;
-  turn.report.usage = usageSince(totals, earlier);
-  if (stopReason !== 'end_turn') throw new AgentError('other', `it stopped before it had finished (${stopReason})`);
-  // Cost is a running total in the protocol. Tokens are counted by the turn, or from the start of the process.
-  return { costUsd: totals.costUsd };
+/** Gives the failure that the agent answered with, if any. */
+async function prompt(turn: Turn, agent: Connection, session: Session): Promise<TurnError | undefined> {
+  try {
+    const { stopReason, usage } = await agent.request('session/prompt', {
+      sessionId: session.id,
+      prompt: [{ type: 'text', text: promptText(turn, session.retold) }],
+    });
+    const { inputTokens, outputTokens } = fields(usage);
+    const totals = { inputTokens: count(inputTokens), outputTokens: count(outputTokens), costUsd: agent.cost() };
+    turn.report.usage = usageSince(totals, session.retold.length > 0 ? undefined : turn.session?.totals);
+    if (stopReason === 'end_turn') return undefined;
+    return new AgentError('other', `it stopped before it had finished (${stopReason})`);
+  } catch (error) {
+    if (error instanceof AgentError) return error;
+    throw error;
+  }
+}
+
+function keepSession(turn: Turn, session: Session, profile: Profile, costUsd: number | null): void {
+  const log = profile.log?.();
+  if (profile.log && !log) return;
+  const conversation = saveConversation<Exchange>(turn, [{ prompt: turn.prompt, reply: turn.report.text }]);
+  turn.report.sessionId = log ?? session.id;
+  turn.report.session = { id: session.id, conversation, totals: { costUsd }, ...(log && { log }) };
 }
 
 export async function driveAcp(turn: Turn, type: AcpType): Promise<void> {
-  const profile = PROFILES[type](turn);
+  const profile = await PROFILES[type](turn);
   const program = startAgent(turn, [...(turn.provider.config.args ?? []), ...profile.args], profile.env);
   const agent = connect(turn, program);
+  const over = new AbortController();
   let session: Session | undefined;
-  let totals: JsonObject | undefined;
   let failure: TurnError | undefined;
+  let cutShort: TurnError | undefined;
   try {
-    session = await openSession(turn, agent, profile);
-    totals = await prompt(turn, agent, session);
+    let hasAnswered = false;
+    try {
+      session = await openSession(turn, agent, profile);
+      const sessionId = session.id;
+      void profile.watch?.(sessionId, over.signal).then((error) => {
+        cutShort = error;
+        if (error) program.send({ jsonrpc: '2.0', method: 'session/cancel', params: { sessionId } });
+      });
+      failure = await prompt(turn, agent, session);
+      hasAnswered = true;
+    } finally {
+      over.abort();
+      await program.close(hasAnswered);
+    }
+    // First, because the agent's own records say more about a failure than the protocol does.
+    await profile.review?.(session.id, agent.chunks());
+    if (cutShort ?? failure) throw cutShort ?? failure;
   } catch (error) {
-    if (!session || !(error instanceof AgentError)) throw error;
-    failure = error;
+    throw cutShort ?? error;
   } finally {
-    await program.close(totals !== undefined || failure !== undefined);
+    // Cost is a running total in the protocol. Tokens are counted by the turn, or from the start of the process.
+    if (session) keepSession(turn, session, profile, agent.cost());
   }
-  // First, because the agent's own records say more about a failure than the protocol does.
-  const kept = await profile.review?.(session.id);
-  if (failure) throw failure;
-  const conversation = saveConversation<Exchange>(turn, [{ prompt: turn.prompt, reply: turn.report.text }]);
-  turn.report.session = { id: session.id, conversation, totals: totals ?? null, ...kept };
 }

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { type Turn, TurnError } from '../driver/types.ts';
+import { isWorktreeOfTrustedProject } from './gemini-trust.ts';
 import { ownTools, type Profile } from './profile.ts';
 
 const TOOLS = {
@@ -45,9 +46,9 @@ export function geminiProfile(turn: Turn): Profile {
       '--approval-mode=default',
       `--admin-policy=${turn.writeFile('policy.toml', policy.join('\n'))}`,
       `--allowed-mcp-server-names=${servers.join(',') || 'no-server'}`,
-      `--include-directories=${turn.artifactsDir}`,
+      ...[turn.artifactsDir, turn.stateDir].map((folder) => `--include-directories=${folder}`),
       // It starts no server in a folder that it does not trust.
-      ...(servers.length > 0 ? ['--skip-trust'] : []),
+      ...(servers.length > 0 || isWorktreeOfTrustedProject(turn) ? ['--skip-trust'] : []),
       ...(turn.model ? [`--model=${turn.model}`] : []),
     ],
     settled: ['model'],

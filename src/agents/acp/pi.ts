@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, readdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { JsonObject } from '../../expression/types.ts';
 import { which } from '../../process/which.ts';
+import { errorOfRequest } from '../driver/errors.ts';
 import { readLog } from '../driver/own-records.ts';
-import { classOfStatus, sum, type Turn, TurnError } from '../driver/types.ts';
+import { CUT_OFF, LostConversation, sum, type Turn, TurnError } from '../driver/types.ts';
 import { writeLauncher } from '../driver/wrapper-script.ts';
-import { fields, list, text } from '../json.ts';
+import { contentText, fields, list, text } from '../json.ts';
 import { programOf } from '../providers/find.ts';
 import { ownTools, type Profile } from './profile.ts';
 
@@ -19,15 +19,24 @@ const TOOLS = {
   Bash: ['bash'],
 };
 
-/** The adapter passes on no error, usage or served model, and adds notices to the reply. pi's own log has them right. */
-async function review(turn: Turn, folder: string): Promise<JsonObject | undefined> {
+/** How pi's HTTP clients begin the message of a request that got no answer, or only part of one. */
+const LOST_CONNECTION =
+  /^(Connection error|Request timed out|fetch failed|terminated|socket hang up|WebSocket (closed|error))|stream ended (without|before)/i;
+
+function logIn(folder: string): string | undefined {
   const name = readdirSync(folder).find((entry) => entry.endsWith('.jsonl'));
-  if (!name) return undefined;
-  const log = join(folder, name);
+  return name && join(folder, name);
+}
+
+/** The adapter passes on no error, usage or served model, and adds notices to the reply. pi's own log has them right. */
+async function review(turn: Turn, log: string | undefined): Promise<void> {
+  if (!log) return;
   const messages = readLog(log).map((entry) => fields(entry.message));
-  const replies = messages
-    .slice(messages.findLastIndex((message) => message.role === 'user') + 1)
-    .filter((message) => message.role === 'assistant');
+  const ofTurn = messages.slice(messages.findLastIndex((message) => message.role === 'user') + 1);
+  const replies = ofTurn.filter((message) => message.role === 'assistant');
+  // Under Node 24 the adapter drops each of pi's events that holds U+2028. A result that it did pass on is ignored here.
+  for (const { role, toolCallId, content, isError } of ofTurn)
+    if (role === 'toolResult') turn.onToolResult(String(toolCallId), contentText(content), isError === true);
   const usages = replies.map((reply) => fields(reply.usage));
   const last = replies.at(-1) ?? {};
   turn.report.usage = {
@@ -40,10 +49,12 @@ async function review(turn: Turn, folder: string): Promise<JsonObject | undefine
   turn.report.text = list(last.content)
     .map((part) => text(fields(part).text) ?? '')
     .join('');
-  if (last.stopReason === 'stop') return { log };
+  if (last.stopReason === 'stop') return;
+  if (last.stopReason === 'length') throw new TurnError('other', CUT_OFF);
   const message = text(last.errorMessage) ?? `it stopped before it had finished (${last.stopReason ?? 'no reply'})`;
+  if (LOST_CONNECTION.test(message)) throw new TurnError('transient', message);
   // It has no field for the status, which it puts at the head of the message.
-  throw new TurnError(classOfStatus(Number(/^\d{3}\b/.exec(message)?.[0])), message);
+  throw errorOfRequest(Number(/^\d{3}\b/.exec(message)?.[0]), message);
 }
 
 /** The adapter takes no arguments for pi, so it is given a script that adds them. */
@@ -57,6 +68,7 @@ export function piProfile(turn: Turn): Profile {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const tools = ownTools(turn, TOOLS);
   const earlier = text(turn.session?.log);
+  if (earlier && !existsSync(earlier)) throw new LostConversation(`${earlier} is missing`);
   const command = [
     ...[pi, '--no-mcp', '--session-dir', folder],
     ...(tools.length > 0 ? ['--tools', tools.join(',')] : ['--no-tools']),
@@ -68,6 +80,7 @@ export function piProfile(turn: Turn): Profile {
     args: [],
     env: { PI_ACP_PI_COMMAND: writeLauncher(turn, 'pi', command) },
     settled: ['model', 'conversation'],
-    review: () => review(turn, folder),
+    log: () => logIn(folder),
+    review: () => review(turn, logIn(folder)),
   };
 }

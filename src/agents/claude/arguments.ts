@@ -1,14 +1,12 @@
 import { quoteFor } from '../../expression/quote.ts';
 import type { Json, JsonObject } from '../../expression/types.ts';
 import type { Environment } from '../../workspace/types.ts';
+import { fitsInArgument } from '../driver/program.ts';
 import type { Turn } from '../driver/types.ts';
 import { count, fields, list, text } from '../json.ts';
 import { isMcp, type Rule, ruleText } from '../permissions/rules.ts';
-
-/** Claude Code's schemas describe an object. Any other is left to the prompt. */
-export function takesSchema(turn: Turn): boolean {
-  return turn.schema?.type === 'object';
-}
+import { looksTyped } from './prompt.ts';
+import { schemaArgument } from './schema.ts';
 
 /** A hook is Claude Code's own entry, or Archon's `{matcher, response}`, which always gives the same answer. */
 function hooksOf(turn: Turn): JsonObject {
@@ -40,7 +38,7 @@ function systemPrompt({ limits }: Turn): string {
 function toolArguments({ grant, servers }: Turn): string[] {
   const spell = (rule: Rule): Rule[] =>
     rule.name === 'mcp' ? servers.map((server) => ({ name: `mcp__${server.name}` })) : [rule];
-  // A comma would split a rule in two, and the gate holds patterns in any case.
+  // A comma would split a rule in two, and each call is checked against the patterns in any case.
   const listed = (rules: Rule[]): string[] =>
     rules
       .flatMap(spell)
@@ -55,47 +53,43 @@ function toolArguments({ grant, servers }: Turn): string[] {
   ];
 }
 
-/** `gated` names the tools whose every call is put to Tramline. */
-export function claudeArguments(turn: Turn, gated: string[]): string[] {
-  const isGated = gated.length > 0;
+/** `checked` names the tools whose every call is put to Tramline. */
+export function claudeArguments(turn: Turn, checked: string[]): string[] {
+  const isChecked = checked.length > 0;
   const { limits, servers } = turn;
   const option = (name: string, value: string | undefined | null | false): string[] => (value ? [name, value] : []);
   const file = (name: string, content: Json): string => turn.writeFile(name, JSON.stringify(content));
   const mcpServers = Object.fromEntries(servers.map(({ name, ...server }) => [name, { ...server, alwaysLoad: true }]));
   const resumed = text(turn.session?.id);
   const system = systemPrompt(turn);
+  const agents = limits.agents !== undefined && JSON.stringify(limits.agents);
   return [
     ...(turn.provider.config.args ?? []),
     ...['-p', '--output-format', 'stream-json', '--verbose', '--include-partial-messages'],
-    ...(isGated ? ['--input-format', 'stream-json', '--permission-prompt-tool', 'stdio'] : []),
+    ...option('--input-format', (isChecked || looksTyped(turn.prompt)) && 'stream-json'),
+    ...option('--permission-prompt-tool', isChecked && 'stdio'),
     ...option('--model', turn.model),
     ...option('--effort', turn.effort),
-    ...['--permission-mode', isGated ? 'default' : 'dontAsk', ...toolArguments(turn), '--strict-mcp-config'],
-    `--add-dir=${turn.artifactsDir}`,
+    ...['--permission-mode', isChecked ? 'default' : 'dontAsk', ...toolArguments(turn), '--strict-mcp-config'],
+    ...[turn.artifactsDir, turn.stateDir].map((folder) => `--add-dir=${folder}`),
     ...option('--mcp-config', servers.length > 0 && file('mcp.json', { mcpServers })),
     ...option(
       '--settings',
-      (isGated || limits.hooks !== undefined) &&
-        file('settings.json', { hooks: hooksOf(turn), permissions: { ask: gated } }),
+      (isChecked || limits.hooks !== undefined) &&
+        file('settings.json', { hooks: hooksOf(turn), permissions: { ask: checked } }),
     ),
-    ...option('--agents', limits.agents !== undefined && JSON.stringify(limits.agents)),
-    ...option('--append-system-prompt', system),
+    ...option('--agents', agents && (fitsInArgument(agents) ? agents : turn.writeFile('agents.json', agents))),
+    ...option('--append-system-prompt-file', system && turn.writeFile('system-prompt.md', system)),
     // Otherwise a continued conversation keeps the system prompt of the node that began it.
     ...option('--system-prompt-snapshot', Boolean(resumed && system) && 'off'),
     ...(limits.settingSources ? [`--setting-sources=${limits.settingSources.join(',')}`] : []),
     ...thinkingArguments(limits.thinking),
     ...option('--max-budget-usd', limits.maxCostUsd?.toString()),
-    ...option('--json-schema', takesSchema(turn) && JSON.stringify(turn.schema)),
+    ...option('--json-schema', schemaArgument(turn.schema)),
     // Forked, so that a retry or a parallel node finds the conversation as it was left.
     ...(resumed ? ['--resume', resumed, '--fork-session'] : []),
   ];
 }
 
-export function claudeEnvironment(turn: Turn): Environment {
-  return {
-    // The engine retries, where the node's `retry` and the record can see it.
-    CLAUDE_CODE_MAX_RETRIES: turn.env.CLAUDE_CODE_MAX_RETRIES ?? '0',
-    // The turn ends with its result, which must not come before a subagent's.
-    CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
-  };
-}
+// The turn ends with its result, which must not come before a subagent's.
+export const CLAUDE_ENVIRONMENT: Environment = { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1' };

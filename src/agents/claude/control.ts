@@ -13,12 +13,8 @@ const NOBODY = 'This needs a person to approve it, and nobody is there to ask.';
 export const INITIALIZE: JsonObject = {
   type: 'control_request',
   request_id: 'initialize',
-  request: { subtype: 'initialize', hooks: { PreToolUse: [{ hookCallbackIds: ['gate'] }] } },
+  request: { subtype: 'initialize', hooks: { PreToolUse: [{ hookCallbackIds: ['check'] }] } },
 };
-
-export function promptMessage(prompt: string): JsonObject {
-  return { type: 'user', message: { role: 'user', content: prompt }, parent_tool_use_id: null, session_id: '' };
-}
 
 function refusalOf(turn: Turn, call: JsonObject): string | undefined {
   const name = text(call.tool_name) ?? '';
@@ -30,7 +26,7 @@ function refusalOf(turn: Turn, call: JsonObject): string | undefined {
   }
 }
 
-function decide(turn: Turn, request: JsonObject, gated: string[]): JsonObject {
+function decide(turn: Turn, request: JsonObject, checked: string[]): JsonObject {
   const isHook = request.subtype === 'hook_callback';
   const refusal = refusalOf(turn, isHook ? fields(request.input) : { ...request, tool_input: request.input ?? null });
   if (refusal) turn.onNotice(refusal);
@@ -40,16 +36,17 @@ function decide(turn: Turn, request: JsonObject, gated: string[]): JsonObject {
   }
   // Any other question, such as one about a protected file, is meant for a person.
   const isOurs =
-    request.decision_reason_type !== 'safetyCheck' && gated.some((name) => covers({ name }, String(request.tool_name)));
+    request.decision_reason_type !== 'safetyCheck' &&
+    checked.some((name) => covers({ name }, String(request.tool_name)));
   if (refusal || !isOurs) return { behavior: 'deny', message: refusal ?? NOBODY };
   return { behavior: 'allow', updatedInput: request.input ?? null };
 }
 
-export function answerControl(turn: Turn, message: JsonObject, gated: string[]): JsonObject {
+export function answerControl(turn: Turn, message: JsonObject, checked: string[]): JsonObject {
   const request = fields(message.request);
   const answer: JsonObject =
     request.subtype === 'hook_callback' || request.subtype === 'can_use_tool'
-      ? { subtype: 'success', response: decide(turn, request, gated) }
+      ? { subtype: 'success', response: decide(turn, request, checked) }
       : { subtype: 'error', error: NOBODY };
   return { type: 'control_response', response: { request_id: message.request_id ?? null, ...answer } };
 }

@@ -1,20 +1,13 @@
-import type { JsonObject } from '../../expression/types.ts';
+import type { Json, JsonObject } from '../../expression/types.ts';
+import { jsonLine } from '../driver/lines.ts';
 import { startAgent } from '../driver/program.ts';
-import { classOfStatus, sum, type Turn, TurnError, usageSince } from '../driver/types.ts';
-import { count, fields, list, text } from '../json.ts';
+import { LostConversation, type Turn, TurnError } from '../driver/types.ts';
+import { contentText, count, fields, list, text } from '../json.ts';
 import { patternsOf, reachedBy, serverPartsOf } from '../permissions/grant.ts';
-import type { ErrorClass } from '../types.ts';
-import { claudeArguments, claudeEnvironment } from './arguments.ts';
-
-/** By the `error` field of the message in which Claude Code reports a failed request. */
-const ERROR_CLASSES = new Map<string, ErrorClass>([
-  ['authentication_failed', 'fatal'],
-  ['oauth_org_not_allowed', 'fatal'],
-  ['billing_error', 'fatal'],
-  ['rate_limit', 'transient'],
-  ['overloaded', 'transient'],
-  ['server_error', 'transient'],
-]);
+import { CLAUDE_ENVIRONMENT, claudeArguments } from './arguments.ts';
+import { looksTyped, promptMessage } from './prompt.ts';
+import { replyParts } from './reply.ts';
+import { failureOf, readUsage, type Seen } from './result.ts';
 
 function readAssistant(turn: Turn, event: JsonObject): void {
   const message = fields(event.message);
@@ -24,92 +17,109 @@ function readAssistant(turn: Turn, event: JsonObject): void {
     if (block.type !== 'tool_use' || block.name === 'StructuredOutput') continue;
     // A subagent is a model, which can stall like any other.
     if (block.name !== 'Agent' && block.name !== 'Task') turn.activity.toolStarted(String(block.id));
-    turn.onTool(String(block.name), block.input ?? null);
+    turn.onTool(String(block.name), block.input ?? null, String(block.id));
   }
 }
 
-function checkServers(event: JsonObject): void {
+function readToolResults(turn: Turn, event: JsonObject): void {
+  for (const block of list(fields(event.message).content).map(fields)) {
+    if (block.type !== 'tool_result') continue;
+    turn.activity.toolEnded(String(block.tool_use_id));
+    turn.onToolResult(String(block.tool_use_id), contentText(block.content), block.is_error === true);
+  }
+}
+
+function keepSession(turn: Turn, event: JsonObject, totals: Json | undefined): void {
+  turn.report.sessionId = text(event.session_id) ?? turn.report.sessionId;
+  turn.report.session = { id: turn.report.sessionId ?? null, totals: totals ?? null };
+}
+
+function readInit(turn: Turn, event: JsonObject): void {
   const failed = list(event.mcp_servers)
     .map(fields)
     .find((server) => server.status === 'failed' || server.status === 'needs-auth');
   if (failed) throw new TurnError('other', `the mcp server "${failed.name}" did not connect (${failed.status})`);
+  keepSession(turn, event, turn.session?.totals);
 }
 
-function readResult(turn: Turn, result: JsonObject): void {
-  const usage = fields(result.usage);
-  const total = count(result.total_cost_usd);
-  const spent = usageSince({ inputTokens: null, outputTokens: null, costUsd: total }, turn.session?.totals).costUsd;
-  // Claude Code makes up a price for a model that it does not know.
-  const isGuess = Object.values(fields(result.modelUsage)).some((model) => fields(model).costBasis === 'unknown');
-  turn.report.usage = {
-    inputTokens: sum(usage.input_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens),
-    outputTokens: count(usage.output_tokens),
-    costUsd: isGuess ? null : spent,
-  };
-  turn.report.session = { id: result.session_id ?? null, totals: { costUsd: total } };
+/** Claude Code would try a refused credential for minutes. It gets one more try, as it may have renewed a token. */
+function readRetry(turn: Turn, event: JsonObject, previous: JsonObject | undefined): void {
+  const why = event.error_status ? `HTTP ${event.error_status}` : 'no connection';
+  const isRefused = (retry?: JsonObject): boolean => retry?.error === 'authentication_failed';
+  if (isRefused(event) && isRefused(previous) && event.attempt !== 1)
+    throw new TurnError('fatal', `its credential was refused (${why}). Sign in with claude, or correct its key`);
+  const seconds = Math.ceil((count(event.retry_delay_ms) ?? 0) / 1000);
+  turn.onNotice(`A request failed (${why}), and is sent again in ${seconds} s.`);
+}
+
+function readResult(turn: Turn, result: JsonObject, seen: Seen, before: string): void {
+  const totals = readUsage(turn, result);
+  for (const denial of list(result.permission_denials).map(fields))
+    turn.onToolDenied(String(denial.tool_name), denial.tool_input ?? null);
+  const failure = failureOf(turn, result, seen);
+  if (failure instanceof LostConversation) throw failure;
+  keepSession(turn, result, totals);
   const structured = result.structured_output;
-  turn.report.text = structured === undefined ? (text(result.result) ?? '') : JSON.stringify(structured);
+  turn.report.text = structured === undefined ? before + (text(result.result) ?? '') : JSON.stringify(structured);
+  if (failure) throw failure;
 }
 
-function failureOf(turn: Turn, result: JsonObject, signalled: ErrorClass | undefined): TurnError | undefined {
-  if (result.subtype === 'error_max_budget_usd')
-    return new TurnError('fatal', `the turn passed its max_cost_usd of $${turn.limits.maxCostUsd}. Raise the limit`);
-  if (result.subtype === 'success' && !result.is_error) return undefined;
-  const said = text(result.result) || list(result.errors).join('; ') || String(result.subtype);
-  return new TurnError(signalled ?? classOfStatus(count(result.api_error_status)), said);
-}
-
-/** The tools and MCP servers of which the turn has only a part. */
-function gatedTools({ grant, servers }: Turn): string[] {
+/** The tools and MCP servers of which the turn has only a part. Each of their calls is put to Tramline. */
+function checkedTools({ grant, servers }: Turn): string[] {
   const partial = servers.filter(({ name }) => serverPartsOf(grant, [name]).length > 0);
   const patterned = patternsOf(grant).flatMap(reachedBy);
   return [...new Set([...patterned, ...partial.map(({ name }) => `mcp__${name}`)])];
 }
 
 export async function driveClaude(turn: Turn): Promise<void> {
-  const gated = gatedTools(turn);
-  const control = gated.length > 0 ? await import('./control.ts') : undefined;
-  const program = startAgent(turn, claudeArguments(turn, gated), claudeEnvironment(turn));
+  const checked = checkedTools(turn);
+  const control = checked.length > 0 ? await import('./control.ts') : undefined;
+  const program = startAgent(turn, claudeArguments(turn, checked), CLAUDE_ENVIRONMENT);
   if (control) program.send(control.INITIALIZE);
-  else program.endInput(turn.prompt);
+  else program.endInput(looksTyped(turn.prompt) ? jsonLine(promptMessage(turn.prompt)) : turn.prompt);
 
+  const seen: Seen = {};
+  const parts = replyParts();
+  let retry: JsonObject | undefined;
   let result: JsonObject | undefined;
-  let signalled: ErrorClass | undefined;
-  let isQuotaSpent = false;
+  let death: TurnError;
   try {
     for await (const event of program.messages) {
       if (event.type !== 'keep_alive') turn.activity.progress();
+      if (!event.parent_tool_use_id) parts.read(event);
       if (event.type === 'stream_event') {
         const delta = text(fields(fields(event.event).delta).text);
         if (delta && !event.parent_tool_use_id) turn.onText(delta);
       } else if (event.type === 'assistant') {
         readAssistant(turn, event);
-        signalled = ERROR_CLASSES.get(String(event.error));
+        seen.assistant = event;
       } else if (event.type === 'user') {
-        for (const block of list(fields(event.message).content))
-          turn.activity.toolEnded(String(fields(block).tool_use_id));
+        readToolResults(turn, event);
       } else if (event.type === 'system' && event.subtype === 'init') {
-        checkServers(event);
+        readInit(turn, event);
+        seen.init = event;
+      } else if (event.type === 'system' && event.subtype === 'api_retry') {
+        readRetry(turn, event, retry);
+        retry = event;
       } else if (event.type === 'rate_limit_event') {
-        const info = fields(event.rate_limit_info);
-        // A plan's allowance for the hours or the week, which no retry outlasts.
-        isQuotaSpent = info.status === 'rejected' && info.rateLimitType !== undefined;
+        seen.rateLimit = event;
       } else if (control && event.type === 'control_response') {
         const { subtype, error } = fields(event.response);
         if (subtype !== 'success') throw new TurnError('fatal', `it cannot be held to tool patterns: ${error}`);
-        program.send(control.promptMessage(turn.prompt));
+        program.send(promptMessage(turn.prompt));
       } else if (control && event.type === 'control_request') {
-        program.send(control.answerControl(turn, event, gated));
+        program.send(control.answerControl(turn, event, checked));
       } else if (event.type === 'result') {
         result = event;
-        break;
+        return readResult(turn, result, seen, parts.before());
       }
     }
-    if (!result) throw await program.died();
-    readResult(turn, result);
-    const failure = failureOf(turn, result, isQuotaSpent ? 'fatal' : signalled);
-    if (failure) throw failure;
+    death = await program.died();
   } finally {
     await program.close(result !== undefined);
   }
+  // Its validator knows one dialect of JSON Schema. The prompt states the schema too, and the reply is checked here.
+  if (!turn.schema || seen.init || !death.message.includes('--json-schema')) throw death;
+  turn.onNotice('Claude Code does not take this schema, so it is given in the prompt alone.');
+  await driveClaude({ ...turn, schema: undefined });
 }

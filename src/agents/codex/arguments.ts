@@ -1,7 +1,9 @@
 import { isObject } from '../../expression/evaluate.ts';
 import type { Json, JsonObject } from '../../expression/types.ts';
 import type { Environment } from '../../workspace/types.ts';
+import { gitFolders } from '../driver/git-folders.ts';
 import { queryAgent } from '../driver/own-records.ts';
+import { fitsInArgument } from '../driver/program.ts';
 import { type Turn, TurnError } from '../driver/types.ts';
 import { writeLauncher } from '../driver/wrapper-script.ts';
 import { fields, list, text } from '../json.ts';
@@ -52,7 +54,14 @@ function serverSettings(turn: Turn, server: McpServer, env: Environment): JsonOb
   return { ...common, url: server.url, env_http_headers: Object.fromEntries(headers) };
 }
 
-export async function codexLaunch(turn: Turn): Promise<{ args: string[]; env: Environment }> {
+/** Its sandbox keeps git's folders read-only, even inside the working folder, unless they are named. */
+function writableFolders(turn: Turn): string[] {
+  const git = allowsTool(turn.grant, 'Bash') ? gitFolders(turn, turn.cwd) : undefined;
+  const folders = new Set([turn.artifactsDir, turn.stateDir, ...(git ? [git.own, git.common] : [])]);
+  return [...folders].flatMap((folder) => ['--add-dir', folder]);
+}
+
+export async function codexLaunch(turn: Turn): Promise<{ args: string[]; env: Environment; input: string }> {
   const has = (tool: string): boolean => allowsTool(turn.grant, tool);
   const features = [...FEATURES_OFF, ['shell_tool', has('Bash')], ['view_image', has('Read')]];
   const before = [
@@ -71,6 +80,9 @@ export async function codexLaunch(turn: Turn): Promise<{ args: string[]; env: En
   ];
   const schema = strictSchema(turn.schema);
   const continued = text(turn.session?.id);
+  const { systemPrompt = '' } = turn.limits;
+  const instructions = fitsInArgument(toml(systemPrompt)) ? systemPrompt : '';
+  const input = systemPrompt === instructions ? turn.prompt : `${systemPrompt}\n\n${turn.prompt}`;
   const args = [
     ...before,
     ...overrides({
@@ -80,15 +92,15 @@ export async function codexLaunch(turn: Turn): Promise<{ args: string[]; env: En
       web_search: has('WebSearch') ? 'live' : 'disabled',
       ...(servers.length > 0 && { mcp_servers: Object.fromEntries(servers) }),
       ...(turn.effort && { model_reasoning_effort: turn.effort }),
-      ...(turn.limits.systemPrompt && { developer_instructions: turn.limits.systemPrompt }),
+      ...(instructions && { developer_instructions: instructions }),
     }),
     ...['exec', '--json', '--skip-git-repo-check'],
     ...(turn.model ? [`--model=${turn.model}`] : []),
-    ...(has('Write') ? ['-s', 'workspace-write', '--add-dir', turn.artifactsDir] : ['-s', 'read-only']),
+    ...(has('Write') ? ['-s', 'workspace-write', ...writableFolders(turn)] : ['-s', 'read-only']),
     ...(schema ? ['--output-schema', turn.writeFile('schema.json', JSON.stringify(schema))] : []),
     // Forked, so that a retry or a parallel node finds the conversation as it was left.
     ...(continued ? ['fork', continued] : []),
     '-',
   ];
-  return { args, env };
+  return { args, env, input };
 }

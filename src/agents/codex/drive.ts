@@ -1,36 +1,9 @@
-import { join } from 'node:path';
-import { glob } from 'tinyglobby';
 import type { Json, JsonObject } from '../../expression/types.ts';
-import { agentHome, readLog } from '../driver/own-records.ts';
-import { startAgent } from '../driver/program.ts';
-import { classOfStatus, type Turn, TurnError, usageSince } from '../driver/types.ts';
-import { count, fields, text } from '../json.ts';
-import type { ErrorClass } from '../types.ts';
+import { type AgentProgram, startAgent } from '../driver/program.ts';
+import { LostConversation, type Turn, usageSince } from '../driver/types.ts';
+import { contentText, count, fields, text } from '../json.ts';
 import { codexLaunch } from './arguments.ts';
-
-const ERROR_CLASSES = new Map<string, ErrorClass>([
-  ['unauthorized', 'fatal'],
-  ['usage_limit_exceeded', 'fatal'],
-  ['rate_limit_exceeded', 'transient'],
-  ['server_overloaded', 'transient'],
-  ['internal_server_error', 'transient'],
-  ['http_connection_failed', 'transient'],
-  ['response_stream_connection_failed', 'transient'],
-  ['response_stream_disconnected', 'transient'],
-  ['response_too_many_failed_attempts', 'transient'],
-]);
-
-/** `turn.failed` has only a message. The kind of error and its status are in the thread's own log. */
-async function classOfFailure(turn: Turn, thread: string): Promise<ErrorClass> {
-  const cwd = join(agentHome(turn, 'CODEX_HOME', '.codex'), 'sessions');
-  const [file] = /^[\w-]+$/.test(thread) ? await glob(`**/*${thread}.jsonl`, { cwd, absolute: true }) : [];
-  const info = readLog(file)
-    .map((entry) => fields(fields(entry.payload).error).codex_error_info)
-    .findLast(Boolean);
-  const [kind = '', detail] = typeof info === 'string' ? [info] : (Object.entries(fields(info))[0] ?? []);
-  const status = count(fields(detail).http_status_code);
-  return status === null ? (ERROR_CLASSES.get(kind) ?? 'other') : classOfStatus(status);
-}
+import { failureOf, threadLog } from './failure.ts';
 
 function toolOf(item: JsonObject): [string, Json] | undefined {
   if (item.type === 'command_execution') return ['Bash', { command: item.command ?? null }];
@@ -39,16 +12,34 @@ function toolOf(item: JsonObject): [string, Json] | undefined {
   return item.type === 'mcp_tool_call' ? [`mcp__${item.server}__${item.tool}`, item.arguments ?? null] : undefined;
 }
 
+function outputOf(item: JsonObject): string {
+  const failure = text(fields(item.error).message);
+  return text(item.aggregated_output) ?? failure ?? contentText(fields(item.result).content);
+}
+
+function readUsage(turn: Turn, thread: string, usage: JsonObject): void {
+  const totals = { inputTokens: count(usage.input_tokens), outputTokens: count(usage.output_tokens), costUsd: null };
+  turn.report.usage = usageSince(totals, turn.session?.totals);
+  turn.report.session = { id: thread, totals };
+}
+
+async function deathOf(turn: Turn, program: AgentProgram, thread: string): Promise<Error> {
+  const death = await program.died();
+  const isLost = turn.session && !thread && (await threadLog(turn, String(turn.session.id))).length === 0;
+  return isLost ? new LostConversation(death.message) : death;
+}
+
 function readItem(turn: Turn, item: JsonObject, isComplete: boolean, announced: Set<string>): void {
   const id = String(item.id);
   const tool = toolOf(item);
   if (tool && !announced.has(id)) {
     announced.add(id);
     turn.activity.toolStarted(id);
-    turn.onTool(...tool);
+    turn.onTool(...tool, id);
   }
   if (!isComplete) return;
   turn.activity.toolEnded(id);
+  if (tool) turn.onToolResult(id, outputOf(item), item.status === 'failed' || item.status === 'declined');
   // An item of this type is a warning: a failure is `turn.failed`.
   if (item.type === 'error') turn.onNotice(String(item.message));
   if (item.type === 'agent_message') {
@@ -58,9 +49,9 @@ function readItem(turn: Turn, item: JsonObject, isComplete: boolean, announced: 
 }
 
 export async function driveCodex(turn: Turn): Promise<void> {
-  const { args, env } = await codexLaunch(turn);
+  const { args, env, input } = await codexLaunch(turn);
   const program = startAgent(turn, args, env);
-  program.endInput(turn.prompt);
+  program.endInput(input);
   const announced = new Set<string>();
   let thread = '';
   let last: JsonObject | undefined;
@@ -69,21 +60,23 @@ export async function driveCodex(turn: Turn): Promise<void> {
       // Without this exception, an agent that reconnects for ever would never be idle.
       if (event.type === 'error') turn.onNotice(String(event.message));
       else turn.activity.progress();
-      if (event.type === 'thread.started') thread = String(event.thread_id);
+      if (event.type === 'thread.started') {
+        thread = turn.report.sessionId = String(event.thread_id);
+        turn.report.session = { ...turn.session, id: thread };
+      }
       if (event.item) readItem(turn, fields(event.item), event.type === 'item.completed', announced);
       if (event.type === 'turn.completed' || event.type === 'turn.failed') {
         last = event;
         break;
       }
     }
-    if (!last) throw await program.died();
+    if (!last) throw await deathOf(turn, program, thread);
   } finally {
     await program.close(last !== undefined);
   }
-  if (last.type === 'turn.failed')
-    throw new TurnError(await classOfFailure(turn, thread), text(fields(last.error).message) ?? 'the turn failed');
-  const usage = fields(last.usage);
-  const totals = { inputTokens: count(usage.input_tokens), outputTokens: count(usage.output_tokens), costUsd: null };
-  turn.report.usage = usageSince(totals, turn.session?.totals);
-  turn.report.session = { id: thread, totals };
+  if (last.type === 'turn.completed') return readUsage(turn, thread, fields(last.usage));
+  const log = await threadLog(turn, thread);
+  const used = log.map((entry) => fields(entry.info).total_token_usage).findLast(Boolean);
+  if (used) readUsage(turn, thread, fields(used));
+  throw failureOf(log, text(fields(last.error).message) ?? 'the turn failed');
 }

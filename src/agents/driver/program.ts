@@ -1,4 +1,3 @@
-import { createInterface } from 'node:readline';
 import { stripVTControlCharacters } from 'node:util';
 import { startOf } from '../../errors/shorten.ts';
 import type { JsonObject } from '../../expression/types.ts';
@@ -6,6 +5,7 @@ import { type Exit, launch } from '../../process/launch.ts';
 import type { Environment } from '../../workspace/types.ts';
 import { parseObject } from '../json.ts';
 import { programOf } from '../providers/find.ts';
+import { jsonLine, linesOf } from './lines.ts';
 import { policyOf } from './policy.ts';
 import { trackToolGroups } from './tool-groups.ts';
 import { type Turn, TurnError } from './types.ts';
@@ -13,6 +13,9 @@ import { type Turn, TurnError } from './types.ts';
 const STDERR_KEPT = 1500;
 /** How long an agent that has given its result may take to save its conversation and exit. */
 const EXIT_GRACE_MS = 3000;
+
+/** Linux refuses to start a program with an argument of 128 KiB. */
+export const fitsInArgument = (text: string): boolean => Buffer.byteLength(text) < 100_000;
 
 /** An agent's executable, which writes one JSON object a line. */
 export interface AgentProgram {
@@ -41,12 +44,10 @@ export function startAgent(turn: Turn, args: string[], env: Environment = {}): A
   child.stderr.setEncoding('utf8').on('data', (chunk: string) => {
     stderr = (stderr + chunk).slice(-STDERR_KEPT);
   });
-  const reader = createInterface({ input: child.stdout, crlfDelay: Number.POSITIVE_INFINITY });
-  const lines = reader[Symbol.asyncIterator]();
+  const lines = linesOf(child.stdout, exited);
   // SIGINT, because on it an agent ends its running tool and reports what it has spent.
   const interrupt = (): Promise<void> => end('SIGINT');
   turn.signal.addEventListener('abort', interrupt);
-  void exited.then(() => reader.close());
 
   async function* messages(): AsyncGenerator<JsonObject> {
     for await (const line of lines) {
@@ -60,7 +61,7 @@ export function startAgent(turn: Turn, args: string[], env: Environment = {}): A
 
   return {
     messages: messages(),
-    send: (message) => void child.stdin?.write(`${JSON.stringify(message)}\n`),
+    send: (message) => void child.stdin?.write(jsonLine(message)),
     endInput: (text) => void child.stdin?.end(text),
     async died(): Promise<TurnError> {
       const exit = await exited;
@@ -71,7 +72,6 @@ export function startAgent(turn: Turn, args: string[], env: Environment = {}): A
       turn.activity.stop();
       turn.signal.removeEventListener('abort', interrupt);
       child.stdin?.end();
-      child.stdout.resume();
       if (finished) {
         const timer = setTimeout(end, EXIT_GRACE_MS);
         await exited;

@@ -54,6 +54,8 @@ export class LostConversation extends TurnError {
   }
 }
 
+export const CUT_OFF = "the reply was cut off at the model's token limit";
+
 /** A provider that asks for a longer wait than this has a spent quota, and not a brief limit. */
 export const LONGEST_RETRY_WAIT_MS = 60_000;
 
@@ -61,8 +63,8 @@ export const LONGEST_RETRY_WAIT_MS = 60_000;
 export function quotaError(message: string, resetsAt?: number | null): TurnError {
   const reset = new Date(resetsAt ?? Number.NaN);
   const isKnown = !Number.isNaN(reset.getTime());
-  const what = `its quota is spent${isKnown ? ` until ${reset.toISOString()}` : ''}`;
-  return new TurnError('fatal', `${what}: ${message}`, {
+  const until = isKnown ? `its quota is spent until ${reset.toISOString()}: ` : '';
+  return new TurnError('fatal', until + message, {
     kind: 'quota',
     ...(isKnown && { resetsAt: reset.getTime() }),
   });
