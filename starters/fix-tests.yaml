@@ -19,6 +19,8 @@ steps:
         else make test
         fi
       timeoutSeconds: 1800
+      # When an agent in a chat runs the command, the exit code is read from a file, not from its report.
+      verifyHash: true
     next: green
 
   - id: triage
@@ -31,7 +33,6 @@ steps:
         cause in your summary.
 
         {{steps.test.output.stdout}}
-        {{steps.test.output.stderr}}
       branches:
         - { label: FIX }
         - { label: BLOCKED, isDefault: true }
@@ -48,11 +49,9 @@ steps:
 
         The first run of the tests:
         {{steps.test.output.stdout}}
-        {{steps.test.output.stderr}}
 
         The run after your last fix, if there was one:
         {{steps.retest.output.stdout}}
-        {{steps.retest.output.stderr}}
 
         The reviewer's findings, if there are any:
         {{steps.review.output.findings}}
@@ -77,7 +76,7 @@ steps:
   - id: changes
     name: List Changes
     type: shell
-    config: { command: git status --short }
+    config: { command: git status --short, verifyHash: true }
     next: confirm
 
   - id: confirm
@@ -95,6 +94,7 @@ steps:
     irreversible: true
     config:
       command: git add --all && git commit --message {{steps.fix.summary}}
+      verifyHash: true
     next: fixed
 
   - { id: green, type: end, config: { summaryTemplate: The tests already pass. } }

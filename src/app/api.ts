@@ -16,6 +16,7 @@ import type {
 import type { RunSource } from '../record/source.ts';
 import type { Dialect, InputDeclaration } from '../workflow/model.ts';
 import type { Diagnostic } from '../workflow/source.ts';
+import type { WorkflowDefinition } from '../workspace/define-package.ts';
 import type { Environment } from '../workspace/types.ts';
 
 export type * from '../insight/plan-types.ts';
@@ -178,7 +179,8 @@ export interface Insight {
 
 /** A `run` is an id or a unique prefix of one. Looking at a run whose process died marks it as interrupted. */
 export interface Runs extends RunSource, Insight {
-  start(target: string, options?: StartOptions): Promise<RunHandle>;
+  /** `target` may also be the workflow itself, with the keys that a file has. */
+  start(target: string | WorkflowDefinition, options?: StartOptions): Promise<RunHandle>;
   /** Repeating an answer by its ticket changes nothing; any other answer to a closed gate is a `conflict`. */
   answer(run: string, options: AnswerOptions): Promise<RunHandle>;
   /** A host agent's result. A repeat changes nothing; a malformed or conflicting one is refused. */
@@ -197,6 +199,8 @@ export interface Runs extends RunSource, Insight {
   artifacts(run: string): Promise<Artifact[]>;
   /** The real path of an artifact. It refuses one that leads out of the folder. */
   artifactFile(run: string, path: string): Promise<string>;
+  /** The path of a file that holds `text` for as long as the run is kept, for a host agent that cuts long replies. */
+  textFile(run: string, text: string): Promise<string>;
   /** Marks every run whose process died as interrupted, and gives their ids. */
   reconcile(): Promise<string[]>;
   prune(options: PruneOptions): Promise<Pruned>;

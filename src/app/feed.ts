@@ -85,5 +85,3 @@ export async function* follow(
     else return;
   }
 }
-
-export { outputOf } from './show-output.ts';

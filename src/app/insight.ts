@@ -1,9 +1,9 @@
 // Joins the looking back at runs to the catalog and the environment.
 import { Refusal } from '../errors/refusal.ts';
 import type { RunSource } from '../insight/reader.ts';
-import { mask, secretsIn } from '../runtime/secrets.ts';
+import { mask } from '../runtime/secrets.ts';
 import type { Place } from '../workspace/types.ts';
-import type { Insight, Stats, StatsOptions, Workflows } from './api.ts';
+import type { Insight, RunDiff, Stats, StatsOptions, Workflows } from './api.ts';
 
 const STATS_LIMIT = 500;
 
@@ -31,11 +31,19 @@ async function statsOf(
 }
 
 /** `runs` may be of any back end: only its public reading is used. */
-export function openInsight(place: Place, runs: () => RunSource, workflows: Workflows): Insight {
+export function openInsight(
+  place: Place,
+  runs: () => RunSource,
+  workflows: Workflows,
+  secretsInDefinition: (run: string) => Promise<string[]>,
+): Insight {
   return {
     explain: async (run, about) => (await import('../insight/explain/explain.ts')).explain(runs(), run, about),
     // A definition is given as it was written, and so is masked here.
-    diff: async (a, b) => mask(await (await import('../insight/diff.ts')).diff(runs(), a, b), secretsIn(place.env)),
+    async diff(a, b): Promise<RunDiff> {
+      const found = await (await import('../insight/diff.ts')).diff(runs(), a, b);
+      return mask(found, [...(await secretsInDefinition(a)), ...(await secretsInDefinition(b))]);
+    },
     stats: (target, options = {}) => statsOf(place, runs(), workflows, target, options),
     writeCase: async (run, file) => (await import('../insight/test/from-run.ts')).writeCase(place, runs(), run, file),
   };

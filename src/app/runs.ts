@@ -2,13 +2,19 @@ import type { StoredRun } from '../store/store.ts';
 import type { Place } from '../workspace/types.ts';
 import type { Runs, Workflows } from './api.ts';
 import { type Core, lookAt } from './core.ts';
-import { eventsOf, follow, outputOf } from './feed.ts';
+import { eventsOf, follow } from './feed.ts';
 import { openInsight } from './insight.ts';
+import { outputOf } from './show-output.ts';
 import { progressOf, recordOf, visitsOf } from './show-record.ts';
+import { Display } from './show-value.ts';
 
 /** The runs of a home. `core` opens the database when it is first needed. */
 export function openRuns(place: Place, core: () => Core, workflows: Workflows): Runs {
   const look = (run: string): Promise<StoredRun> => lookAt(core(), run);
+  async function secretsInDefinition(prefix: string): Promise<string[]> {
+    const run = await look(prefix);
+    return new Display(core(), run).secrets.toMaskIn(core().store.definition(run));
+  }
   const runs: Runs = {
     start: async (target, options) => (await import('./start.ts')).start(core(), target, options),
     answer: async (run, options) => (await import('./answer.ts')).answer(core(), run, options),
@@ -34,9 +40,10 @@ export function openRuns(place: Place, core: () => Core, workflows: Workflows): 
     reconcile: async () => (await import('./overview.ts')).reconcile(core()),
     artifacts: async (run) => (await import('./artifacts.ts')).listArtifacts(core(), await look(run)),
     artifactFile: async (run, path) => (await import('./artifacts.ts')).artifactFile(core(), await look(run), path),
+    textFile: async (run, text) => new Display(core(), await look(run)).values.path({ text }),
     prune: async (options) => (await import('./prune.ts')).prune(core(), options),
 
-    ...openInsight(place, () => runs, workflows),
+    ...openInsight(place, () => runs, workflows, secretsInDefinition),
   };
   return runs;
 }

@@ -13,11 +13,15 @@ import { limitsAgents } from '../workspace/floor.ts';
 import type { Floor } from '../workspace/types.ts';
 import { baseBranch, repositoryRoot } from '../workspace/worktree.ts';
 import { preflight, programOf, workflowsOf } from './admit.ts';
-import type { RunHandle, StartOptions } from './api.ts';
+import type { RunHandle, Runs, StartOptions } from './api.ts';
 import type { AdmittedStart } from './backend.ts';
 import { type Core, handleOf } from './core.ts';
 import { refuseDeep } from './nesting.ts';
 import { checkKeyAndLabels, earlierStart } from './start-key.ts';
+
+type Target = Parameters<Runs['start']>[0];
+
+const nameOf = (target: Target): string => (typeof target === 'string' ? target : target?.name);
 
 function limitsOf(workflow: Workflow): AgentLimits[] {
   if (workflow.shape === 'flow') return workflow.steps.flatMap((step) => ('limits' in step ? step.limits : []));
@@ -49,12 +53,15 @@ function chooseDrive(wanted: StartOptions['drive'], program: Program, floor: Flo
 /** Loads the workflow, and refuses it unless it could start now. */
 async function admit(
   { place, backend }: Core,
-  target: string,
+  target: Target,
   options: StartOptions,
   files: LoadContext,
 ): Promise<AdmittedStart & { warnings: Diagnostic[] }> {
   const { dialect, publishedOnly, provider, model, answers, idempotencyKey, labels, worktree } = options;
-  const source = await findSource(place, target, { dialect, publishedOnly });
+  const source =
+    typeof target === 'string'
+      ? await findSource(place, target, { dialect, publishedOnly })
+      : (await import('./given-definition.ts')).sourceOfDefinition(place, target, options);
   const config = await readConfig(place);
   const loaded = await loadWorkflow(source, files);
   const program = programOf(loaded);
@@ -78,7 +85,7 @@ async function admit(
     floor,
     snapshot: root.snapshot,
     revision: 0,
-    key: idempotencyKey === undefined ? undefined : { value: idempotencyKey, target },
+    key: idempotencyKey === undefined ? undefined : { value: idempotencyKey, target: nameOf(target) },
     labels,
   };
   const warnings = await preflight(place, loaded, config, setup, !backend.isLocal);
@@ -102,9 +109,9 @@ async function admit(
 }
 
 /** The one way in which a run starts, on every back end. */
-export async function start(core: Core, target: string, options: StartOptions = {}): Promise<RunHandle> {
+export async function start(core: Core, target: Target, options: StartOptions = {}): Promise<RunHandle> {
   checkKeyAndLabels(options);
-  const earlier = earlierStart(core, target, options.idempotencyKey);
+  const earlier = earlierStart(core, nameOf(target), options.idempotencyKey);
   if (earlier) return earlier;
   const pending = await core.backend.beginStart(core.place);
   const { warnings, ...admitted } = await admit(core, target, options, pending.files);
@@ -113,7 +120,7 @@ export async function start(core: Core, target: string, options: StartOptions = 
     const notices = [...admitted.config.warnings, ...committed.notices];
     return handleOf(core, committed.run, 0, { warnings, notices });
   }
-  const winner = earlierStart(core, target, options.idempotencyKey);
+  const winner = earlierStart(core, nameOf(target), options.idempotencyKey);
   if (winner) return winner;
   throw new Refusal('conflict', 'Another process is starting a run with this idempotency key. Try again.');
 }

@@ -6,6 +6,8 @@ import { Refusal } from '../errors/refusal.ts';
 /** Inputs take a compile to find, so a longer catalog goes without; a start that lacks one names it. */
 const MOST_DESCRIBED = 100;
 
+const THEN = 'then do what each reply says until the run has ended.';
+
 type Described = Pick<WorkflowSummary, 'name' | 'description' | 'shape' | 'scope' | 'status' | 'problem'> & {
   inputs?: NonNullable<WorkflowDetail['inputs']>;
 };
@@ -43,10 +45,24 @@ export async function listPrompts(tramline: Tramline): Promise<Prompt[]> {
   }));
 }
 
+/**
+ * Claude Code gives each argument one word of what was typed after the command, and drops the rest. Only its model
+ * sees the whole text, so the model is asked to fill in the call.
+ */
+function askToFillIn(name: string, inputs: WorkflowDetail['inputs']): string {
+  const typed = "all that the user typed after the command's name (its command-args)";
+  const how =
+    Object.keys(inputs ?? {}).length === 0
+      ? `As "arguments", give ${typed}, word for word.`
+      : `Fill in "input" from ${typed}, word for word: a value may be many words long. Give any text that is left as "arguments". The inputs, in order: ${JSON.stringify(inputs)}`;
+  return `Call Tramline's ccw_start with the workflow ${JSON.stringify(name)}, ${THEN}\n${how}`;
+}
+
 export async function getPrompt(
   { workflows }: Tramline,
   name: string,
   given: Record<string, string> = {},
+  client?: string,
 ): Promise<GetPromptResult> {
   const found = (await workflows.list()).find((one) => one.name === name && one.status === 'published');
   if (!found) throw new Refusal('not-found', `There is no published workflow "${name}". ccw_list has the names.`);
@@ -58,6 +74,9 @@ export async function getPrompt(
     input: Object.fromEntries(filled.filter(isInput)),
     arguments: filled.find((entry) => !isInput(entry))?.[1],
   };
-  const text = `Call Tramline's ccw_start with ${JSON.stringify(call)}, then do what each reply says until the run has ended.`;
+  const text =
+    client === 'claude-code' && filled.length > 0
+      ? askToFillIn(name, inputs)
+      : `Call Tramline's ccw_start with ${JSON.stringify(call)}, ${THEN}`;
   return { messages: [{ role: 'user', content: { type: 'text', text } }] };
 }

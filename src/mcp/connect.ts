@@ -11,25 +11,31 @@ import { which } from '../process/which.ts';
 import { readText, realPath, statOf, writeWhole, writing } from '../workspace/files.ts';
 import { EXECUTABLE } from '../workspace/installation.ts';
 import type { Environment } from '../workspace/types.ts';
+import { ADDRESSES, CREDENTIALS, FLOOR } from './variables.ts';
 
 interface Client {
   file: string;
   section: string;
   extra?: object;
   args?: string[];
+  /** The settings that make it pass these variables on, if it would otherwise withhold them. */
+  passing?(names: string[]): { env?: Record<string, string>; env_vars?: string[] };
 }
-
-const FLOOR_VARIABLES = ['TRAMLINE', 'KEELSON'].flatMap((name) => [
-  `${name}_WORKFLOW_PROVIDER`,
-  `${name}_WORKFLOW_TOOL_DENYLIST`,
-]);
 
 export const CLIENTS = {
   // Without alwaysLoad, Claude Code hides the tools until the model searches for them.
   claude: { file: '.mcp.json', section: 'mcpServers', extra: { type: 'stdio', alwaysLoad: true } },
-  // Codex gives a server only the variables that are named, and the floor must not be lost on the way.
-  codex: { file: '.codex/config.toml', section: 'mcp_servers', extra: { env_vars: FLOOR_VARIABLES } },
-  gemini: { file: '.gemini/settings.json', section: 'mcpServers' },
+  codex: {
+    file: '.codex/config.toml',
+    section: 'mcp_servers',
+    passing: (names) => ({ env_vars: [...new Set([...FLOOR, ...ADDRESSES, ...names])] }),
+  },
+  // Gemini CLI fills these in as it reads its settings. Without ":-", one that is not set would stay as written.
+  gemini: {
+    file: '.gemini/settings.json',
+    section: 'mcpServers',
+    passing: (names) => ({ env: Object.fromEntries(names.map((name) => [name, `\${${name}:-}`])) }),
+  },
   // Cursor does not start a server in the project's folder.
   cursor: {
     file: '.cursor/mcp.json',
@@ -56,7 +62,10 @@ function merge(known: unknown, entry: Entry): Entry {
   const isKept = ([key]: [string, unknown]): boolean =>
     !REMOTE_KEYS.includes(key) || ('command' in known && key === 'type');
   const merged = { ...Object.fromEntries(Object.entries(known).filter(isKept)), ...entry };
-  if (isObject(known.env) && isObject(entry.env)) merged.env = { ...known.env, ...entry.env };
+  if (isObject(known.env) && isObject(entry.env)) {
+    const { TRAMLINE_HOME } = entry.env;
+    merged.env = { ...entry.env, ...known.env, ...(TRAMLINE_HOME && { TRAMLINE_HOME }) };
+  }
   if (Array.isArray(known.env_vars) && Array.isArray(entry.env_vars))
     merged.env_vars = [...new Set([...known.env_vars, ...entry.env_vars])];
   return merged;
@@ -132,15 +141,19 @@ export function connect(
   agent: keyof typeof CLIENTS,
   { project, home }: { project: string; home: string },
   env: Environment,
+  /** Variables to pass on, beyond the usual ones. */
+  variables: string[] = [],
 ): { file: string; changed: boolean } {
-  const { section, extra, args = [], ...client }: Client = CLIENTS[agent];
+  const { section, extra, args = [], passing, ...client }: Client = CLIENTS[agent];
   // The plain name suits a file that is shared, but only if it finds this installation.
   const onPath = which('tramline', env);
   const isInstalled = onPath !== undefined && realPath(onPath) === realPath(EXECUTABLE);
   const launch = isInstalled
     ? { command: 'tramline', args: ['mcp', ...args] }
     : { command: process.execPath, args: [EXECUTABLE, 'mcp', ...args] };
-  const entry = { ...extra, ...launch, ...(env.TRAMLINE_HOME && { env: { TRAMLINE_HOME: home } }) };
+  const passed = passing?.([...CREDENTIALS, ...variables]);
+  const ownHome = env.TRAMLINE_HOME && { env: { ...passed?.env, TRAMLINE_HOME: home } };
+  const entry = { ...extra, ...launch, ...passed, ...ownHome };
 
   const file = join(project, client.file);
   const text = statOf(file) ? readText(file) : '';

@@ -11,6 +11,7 @@ import { messageOf, Refusal } from '../errors/refusal.ts';
 import { version } from '../workspace/installation.ts';
 import { getPrompt, listPrompts } from './catalog.ts';
 import { Elicitor } from './elicit.ts';
+import { fitted } from './fit.ts';
 import { awaitProgress, CALL_LIMIT_MS, stateOf, until } from './state.ts';
 import { listTools, TOOLS } from './tools.ts';
 
@@ -20,7 +21,8 @@ When the user asks to run one, call ccw_start (ccw_list has the names). Then act
 - running, with no steps: call ccw_status.
 - waiting: the user must answer. Never answer for them.
 - completed, failed or cancelled: tell the user the message, and stop.
-An error says what was wrong, and carries the state to go on from. If you lose your place, call ccw_status.`;
+An error says what was wrong, and carries the state to go on from. If you lose your place, call ccw_status.
+To write or change a workflow, read ccw_format (and ccw_source), check it with ccw_validate, and keep it with ccw_save.`;
 
 /** After a refusal, how long a busy engine has to come to its next steps. */
 const REFUSAL_WAIT_MS = 2000;
@@ -45,7 +47,7 @@ export function createServer(tramline: Tramline, era: 'legacy' | 'modern'): Serv
   /** The run's state, after asking the person at each gate that it comes to. */
   async function show(run: string, context: ServerContext, deadline: number, mayAsk = true): Promise<Reply> {
     const progress = await awaitProgress(runs, run, deadline);
-    const state = stateOf(progress);
+    const state = await fitted(runs, stateOf(progress));
     const [gate] = progress.waiting;
     if (!gate || state.status !== 'waiting' || !mayAsk || !elicitor.canAsk(context)) return reply(state);
     if (era === 'modern') return elicitor.askByResult(progress.id, gate);
@@ -60,9 +62,17 @@ export function createServer(tramline: Tramline, era: 'legacy' | 'modern'): Serv
       error instanceof Refusal && error.diagnostics.length > 0 ? { ok: false, diagnostics: error.diagnostics } : {};
     const state =
       typeof run === 'string'
-        ? await awaitProgress(runs, run, Date.now() + REFUSAL_WAIT_MS).then(stateOf, () => undefined)
+        ? await awaitProgress(runs, run, Date.now() + REFUSAL_WAIT_MS)
+            .then((progress) => fitted(runs, stateOf(progress)))
+            .catch(() => undefined)
         : undefined;
     return reply({ error: messageOf(error), ...diagnostics, ...(state ?? { message: messageOf(error) }) }, true);
+  }
+
+  /** A modern client names itself in each request, and a legacy one when it connects. */
+  function clientName(context: ServerContext): string | undefined {
+    const envelope: Record<string, { name?: string } | undefined> = { ...context.mcpReq.envelope };
+    return (envelope['io.modelcontextprotocol/clientInfo'] ?? server.getClientVersion())?.name;
   }
 
   server.setRequestHandler('tools/list', () => ({ tools: listTools() }));
@@ -87,8 +97,8 @@ export function createServer(tramline: Tramline, era: 'legacy' | 'modern'): Serv
     }
   });
   server.setRequestHandler('prompts/list', async () => ({ prompts: await listPrompts(tramline) }));
-  server.setRequestHandler('prompts/get', ({ params }) =>
-    getPrompt(tramline, params.name, params.arguments).catch((error: unknown) => {
+  server.setRequestHandler('prompts/get', ({ params }, context) =>
+    getPrompt(tramline, params.name, params.arguments, clientName(context)).catch((error: unknown) => {
       throw error instanceof Refusal ? new ProtocolError(ProtocolErrorCode.InvalidParams, error.message) : error;
     }),
   );

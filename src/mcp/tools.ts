@@ -1,47 +1,8 @@
-import { distance } from 'fastest-levenshtein';
 import * as z from 'zod';
-import type { Tramline } from '../app/api.ts';
-import { Refusal } from '../errors/refusal.ts';
 import type { Json } from '../record/record.ts';
+import { AUTHORING_TOOLS } from './authoring.ts';
 import { describeCatalog } from './catalog.ts';
-
-/** A tool answers with data, or with the id of the run whose state is the answer. */
-export type ToolAnswer = { data: object } | { run: string };
-
-export interface Tool {
-  description: string;
-  input: z.ZodObject;
-  readOnly?: true;
-  call(tramline: Tramline, given: Record<string, unknown>): Promise<ToolAnswer>;
-}
-
-/** Clients add arguments of their own, which are ignored. `inputs` for `input` must not be. */
-function refuseMisspelt(given: string[], known: string[]): void {
-  for (const key of given.filter((name) => !known.includes(name))) {
-    const meant = known.find((name) => !given.includes(name) && distance(name.toLowerCase(), key.toLowerCase()) <= 1);
-    if (meant) throw new Refusal('usage', `There is no argument "${key}". Send it as "${meant}".`);
-  }
-}
-
-function tool<Shape extends z.ZodRawShape>(
-  about: { description: string; readOnly?: true },
-  shape: Shape,
-  call: (tramline: Tramline, given: z.output<z.ZodObject<Shape>>) => Promise<ToolAnswer>,
-): Tool {
-  const input = z.object(shape);
-  return {
-    ...about,
-    input,
-    async call(tramline: Tramline, given: Record<string, unknown>): Promise<ToolAnswer> {
-      refuseMisspelt(Object.keys(given), Object.keys(shape));
-      // Some models must fill every argument, and send null or "" for one that they would leave out.
-      const filled = Object.entries(given).filter(([, value]) => value !== null && value !== '');
-      const parsed = input.safeParse(Object.fromEntries(filled));
-      if (!parsed.success) throw new Refusal('usage', `The arguments are wrong.\n${z.prettifyError(parsed.error)}`);
-      return call(tramline, parsed.data);
-    },
-  };
-}
+import { instanceId, type Tool, tool, workflow } from './tool.ts';
 
 /** Models often send an object as its JSON text. */
 function decode(given: unknown): unknown {
@@ -53,9 +14,6 @@ function decode(given: unknown): unknown {
 }
 
 const object = z.preprocess(decode, z.looseObject({})).meta({ type: 'object' });
-const instanceId = z.string();
-const workflow = z.string().describe('A name from ccw_list');
-const source = z.string().describe('The whole file, as YAML or JSON');
 
 export const TOOLS: ReadonlyMap<string, Tool> = new Map(
   Object.entries({
@@ -126,25 +84,6 @@ export const TOOLS: ReadonlyMap<string, Tool> = new Map(
       },
     ),
 
-    ccw_validate: tool(
-      { description: 'Check a workflow without saving or running it.', readOnly: true },
-      { source },
-      async ({ workflows }, given) => ({
-        data: await workflows.validateSource(given.source),
-      }),
-    ),
-
-    ccw_save: tool(
-      {
-        description:
-          'Save a workflow in the project as a draft. It cannot be started until the user runs "tramline publish".',
-      },
-      { source, name: z.string().optional().describe("The file's name. The workflow's own is in its source.") },
-      async ({ workflows }, given) => ({
-        data: { ...(await workflows.saveDraft(given.source, given.name)), status: 'draft' },
-      }),
-    ),
-
     ccw_explain: tool(
       { description: 'Why a run, or one node of it, ended as it did.', readOnly: true },
       { instanceId, node: z.string().optional() },
@@ -158,6 +97,8 @@ export const TOOLS: ReadonlyMap<string, Tool> = new Map(
         data: await workflows.plan(given.workflow, { publishedOnly: true }),
       }),
     ),
+
+    ...AUTHORING_TOOLS,
   }),
 );
 

@@ -76,6 +76,10 @@ export class RunLoop {
   /** The first turn, inside the caller's transaction, which has seen that no live process owns the run. */
   claim(inputs: Input[]): void {
     this.inputs = [...inputs, ...this.store.takeInbox(this.run)];
+    const { secrets, runSecrets } = this.loaded.context;
+    runSecrets.refresh();
+    const opens = inputs.some(({ type }) => type === 'start' || type === 'resume');
+    if (opens && secrets.length > 0) runSecrets.note(this.store.definition(this.run));
     this.append(this.decide());
     const { atRest } = this.loaded.tree;
     if (!atRest || this.owns) this.store.setLease(this.run, atRest ? undefined : ownIdentity(), this.epoch);
@@ -167,6 +171,7 @@ export class RunLoop {
 
   private append(events: Event[]): void {
     const { loaded, store, run } = this;
+    loaded.context.runSecrets.note(events);
     const { seq, root } = store.journal(run).append(loaded.seq, events);
     loaded.seq = seq;
     if (root) store.setStatus({ ...run, setup: loaded.context.setup }, root.status, seq);

@@ -9,7 +9,7 @@ const LOCATION = /_(FILE|PATH|DIR|SOCK)$/i;
 /** Masking anything shorter would riddle ordinary text. */
 const SHORTEST = 6;
 /** `scheme://user:password@`. People leave `@` and `/` unescaped in a password, and `host:80/a@b` has none. */
-const URL_PASSWORD = /:\/\/[^\s:/@]*:(?!\d+[/?#,])([^\s/]+|[^\s@]+)@/g;
+const URL_PASSWORD = /:\/\/[^\s:/@]*:(?!\d+[/?#,])([^\s/]+|[^\s,]+)@/g;
 /** `https://TOKEN@host`, where anything shorter is a user's name. */
 const URL_TOKEN = /:\/\/([^\s:/@]{20,}):?@/g;
 /** In a query, or in a connection string such as `Server=db;Password=...`. */

@@ -42,7 +42,26 @@ test.each([
 test('an installed Tramline with the usual home is registered with no path', () => {
   const box = sandbox({ TRAMLINE_HOME: undefined });
   symlinkSync(EXECUTABLE, join(box.bin, 'tramline'));
-  expect(connected('gemini', undefined, box).servers).toEqual({ tramline: { command: 'tramline', args: ['mcp'] } });
+  const tramline = { type: 'stdio', command: 'tramline', args: ['mcp'] };
+  expect(connected('vscode', undefined, box).servers).toEqual({ tramline });
+});
+
+test('Codex and Gemini CLI are told the names of the credentials to pass on, and no value', async () => {
+  const box = sandbox({ GH_TOKEN: 'plum-4471-orchard' });
+  box.write(join(box.home, 'config.json'), {
+    providers: { local: { type: 'openai-compatible', baseUrl: 'http://127.0.0.1:1/v1', apiKeyEnv: 'LOCAL_KEY' } },
+  });
+  box.write('.gemini/settings.json', { mcpServers: { tramline: { command: 'x', env: { GITHUB_TOKEN: '$MINE' } } } });
+  for (const agent of ['codex', 'gemini']) await box.json(0, 'connect', agent, '--env', 'NPM_TOKEN');
+  const [codex, gemini] = [box.read('.codex/config.toml'), box.read('.gemini/settings.json')];
+  const names = ['GH_TOKEN', 'LOCAL_KEY', 'NPM_TOKEN'];
+  expect(toml.parse(codex).mcp_servers.tramline.env_vars).toEqual(expect.arrayContaining(names));
+  expect(parse(gemini).mcpServers.tramline.env).toMatchObject({
+    ...Object.fromEntries(names.map((name) => [name, `\${${name}:-}`])),
+    GITHUB_TOKEN: '$MINE',
+  });
+  expect(codex + gemini).not.toContain('4471');
+  await box.json(2, 'connect', 'codex', '--env', 'NPM_TOKEN=abc');
 });
 
 const JSONC = `// Ours.

@@ -21,6 +21,9 @@ test.each(['legacy', 'modern'])('a %s client is given the instructions and every
     ccw_save: ['source', 'name'],
     ccw_explain: ['instanceId', 'node'],
     ccw_plan: ['workflow'],
+    ccw_format: ['shape'],
+    ccw_source: ['workflow', 'offset'],
+    ccw_log: ['instanceId', 'node', 'offset'],
   });
   const { inputSchema } = tools.find((tool) => tool.name === 'ccw_continue');
   expect(inputSchema).toMatchObject({ required: takes.ccw_continue, properties: { result: { type: 'object' } } });

@@ -48,7 +48,7 @@ export function missingFrom(provider: Provider, context: AgentContext): string |
     if (!/^https?:\/\//i.test(config.baseUrl ?? '') || !URL.canParse(config.baseUrl ?? ''))
       return `providers.${name} in config.json needs a "baseUrl" such as http://localhost:11434/v1`;
     if (config.apiKeyEnv && !context.env[config.apiKeyEnv])
-      return `the provider "${name}" takes its key from ${config.apiKeyEnv}, which is not set. Export it`;
+      return `the provider "${name}" takes its key from ${config.apiKeyEnv}, which is not set for Tramline. In a shell, export it. In a chat, Codex and Gemini CLI withhold it until you run "tramline connect" again and restart them`;
     return undefined;
   }
   if (programOf(provider, context)) return undefined;

@@ -1,6 +1,6 @@
 // A flow's shell step. Whoever runs the command, the engine judges it by its exit code and keeps the limits.
 
-import { mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { render } from '../../engine/binding.ts';
@@ -116,7 +116,14 @@ export async function performShell(job: Job, request: ShellRequest): Promise<Out
         end();
       }),
   };
-  const { problem, ...ran } = await execute(watched, bash(run, command), { cwd, env: run.environment(), timeoutMs });
+  // `verifyHash` is a check on a host agent. Here its wrapper would only hide the output from those who watch the run.
+  const hashed = request.settings.verifyHash && !Array.isArray(request.captureToFile) ? expects.capture : undefined;
+  const source = hashed ? `exec 2>&1; ${render(request.command, run.values)}` : command;
+  const { problem, ...ran } = await execute(watched, bash(run, source), { cwd, env: run.environment(), timeoutMs });
+  if (hashed && !problem) {
+    writeFileSync(hashed, ran.stdout.slice(0, ran.stdout.bytes));
+    writeFileSync(`${hashed}.exit`, `${ran.exitCode}\n`);
+  }
   if (problem && (cancelled || problem.class === 'fatal')) return { type: 'failed', problem };
   const fromFiles = expects.capture && !problem ? readCapture(expects.capture) : undefined;
   const report = { ...ran, durationMs: Math.round(performance.now() - started), ...fromFiles };
