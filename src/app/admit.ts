@@ -1,22 +1,14 @@
 // What must hold before any node runs, for a new run and a resumed one alike.
+
 import { Refusal } from '../errors/refusal.ts';
 import type { Setup } from '../store/store.ts';
 import type { Program } from '../workflow/model.ts';
 import type { Diagnostic, Loaded } from '../workflow/source.ts';
+import { agentLimitsIn } from '../workflow/units.ts';
 import type { Config, Place } from '../workspace/types.ts';
 
 export function workflowsOf({ root, children }: Program): Program['root'][] {
   return [root, ...Object.values(children)];
-}
-
-function hasAgents(program: Program): boolean {
-  return workflowsOf(program).some((workflow) =>
-    workflow.shape === 'flow'
-      ? workflow.steps.some((step) => 'limits' in step)
-      : workflow.nodes.some(
-          (node) => 'agent' in node || (node.kind === 'approval' && node.onReject && 'agent' in node.onReject),
-        ),
-  );
 }
 
 export function programOf({ program, diagnostics, definition }: Loaded): Program {
@@ -35,7 +27,7 @@ export async function preflight(
 ): Promise<Diagnostic[]> {
   const program = programOf(loaded);
   const found = [...loaded.diagnostics];
-  if (hasAgents(program) || program.root.provider) {
+  if (agentLimitsIn(program).length > 0 || program.root.provider) {
     const { checkAgents } = await import('../agents/plan/check.ts');
     const context = { config, floor: setup.floor, flags: setup.flags, env: place.env, project: place.project };
     const launches = setup.drive === 'engine' && !setup.answers && !elsewhere;

@@ -2,9 +2,9 @@
 import { Refusal } from '../errors/refusal.ts';
 import { hasLiveOwner } from '../runtime/run-loop.ts';
 import type { Setup, Store, StoredRun } from '../store/store.ts';
+import { workflowsOf } from '../workflow/units.ts';
 import type { Place } from '../workspace/types.ts';
 import { createWorktree, removeWorktree, repositoryRoot } from '../workspace/worktree.ts';
-import { workflowsOf } from './admit.ts';
 import type { AdmittedStart } from './backend.ts';
 
 /** Gives `create` the setup with the checkout filled in. A new worktree is removed if `create` makes no run. */

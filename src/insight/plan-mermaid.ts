@@ -1,4 +1,5 @@
 // A plan as a Mermaid flowchart.
+import { traitsOf } from '../workflow/traits.ts';
 import { reversed } from '../workflow/walk.ts';
 import type { Plan, PlanNode, PlanWorkflow } from './plan-types.ts';
 
@@ -10,8 +11,9 @@ function escaped(text: string): string {
 function shapeOf({ gate, child, kind, agent }: PlanNode): [string, string] {
   if (gate) return ['{{', '}}'];
   if (child !== undefined) return ['[[', ']]'];
-  if (['decision', 'review', 'get_next_task'].includes(kind)) return ['{', '}'];
-  if (['start', 'end', 'stop', 'cancel'].includes(kind)) return ['([', '])'];
+  const { exits, ends } = traitsOf(kind);
+  if (exits === 'branches' || Array.isArray(exits)) return ['{', '}'];
+  if (ends || kind === 'start') return ['([', '])'];
   return agent ? ['(', ')'] : ['[', ']'];
 }
 

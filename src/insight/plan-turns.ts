@@ -1,5 +1,5 @@
 // The most agent turns that a run can take.
-import { courseOf, type Stage } from '../workflow/flow/course.ts';
+import { type FlowState, statesOf } from '../workflow/flow/states.ts';
 import { cached, childNamed } from '../workflow/gates/proof.ts';
 import { abridged } from '../workflow/gates/prover.ts';
 import { literalLength } from '../workflow/literal.ts';
@@ -75,35 +75,35 @@ function graphTurns(graph: Graph, ofChild: TurnsOfChild): Turns {
   return total;
 }
 
-/** The heaviest route through the flow's stages. Reviews and literal lists are unrolled there, so a cycle has no bound. */
+/** The heaviest route through the flow's states. Reviews and literal lists are unrolled there, so a cycle has no bound. */
 function flowTurns(flow: Flow, ofChild: TurnsOfChild): Turns {
-  const { stages, exact } = courseOf(flow);
-  const next = ({ moves }: Stage): Stage[] => moves.map(({ to }) => to);
-  function turnsAt({ step, tasks }: Stage): Turns {
+  const { states, exact } = statesOf(flow);
+  const next = ({ moves }: FlowState): FlowState[] => moves.map(({ to }) => to);
+  function turnsAt({ step, tasks }: FlowState): Turns {
     if ('call' in step) return forEach(step.id, step.type === 'sub_workflow' ? 1 : tasks, ofChild(step.call));
     return 'prompt' in step ? 1 : 0;
   }
 
-  const onward = new Map<Stage, number>();
-  for (const members of components(stages, next).reverse()) {
+  const onward = new Map<FlowState, number>();
+  for (const members of components(states, next).reverse()) {
     let own = 0;
     let after = 0;
-    for (const stage of members) {
-      const turns = turnsAt(stage);
+    for (const state of members) {
+      const turns = turnsAt(state);
       if (typeof turns === 'string') return turns;
       own += turns;
-      for (const target of next(stage)) after = Math.max(after, onward.get(target) ?? 0);
+      for (const target of next(state)) after = Math.max(after, onward.get(target) ?? 0);
     }
-    const isCycle = members.length > 1 || members.some((stage) => next(stage).includes(stage));
+    const isCycle = members.length > 1 || members.some((state) => next(state).includes(state));
     if (isCycle && own > 0) {
       return exact ? describeCycle(flow, members) : 'Its reviews and task lists combine in too many ways to count.';
     }
-    for (const stage of members) onward.set(stage, own + after);
+    for (const state of members) onward.set(state, own + after);
   }
-  return (stages[0] && onward.get(stages[0])) ?? 0;
+  return (states[0] && onward.get(states[0])) ?? 0;
 }
 
-function describeCycle(flow: Flow, members: Stage[]): string {
+function describeCycle(flow: Flow, members: FlowState[]): string {
   const head = members.find(({ step, tasks }) => step.type === 'get_next_task' && tasks === undefined);
   if (head) return `"${head.step.id}" goes through a task list that is known only in the run.`;
   const inside = new Set(members.map(({ step }) => step));

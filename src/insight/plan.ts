@@ -1,9 +1,10 @@
 import { chooseAgent } from '../agents/plan/choose.ts';
 import type { AgentContext } from '../agents/types.ts';
 import { present } from '../workflow/fields.ts';
-import { childNamed, workflowsOf } from '../workflow/gates/proof.ts';
+import { childNamed } from '../workflow/gates/proof.ts';
 import type { AgentLimits, ChildCall, Program, ScriptNode, Workflow } from '../workflow/model.ts';
 import type { LoadContext } from '../workflow/source.ts';
+import { workflowsOf } from '../workflow/units.ts';
 import { planNode, planStep, type Surroundings } from './plan-nodes.ts';
 import { turnCounter } from './plan-turns.ts';
 import type { Plan, PlanAgent, PlanWorkflow } from './plan-types.ts';

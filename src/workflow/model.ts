@@ -266,7 +266,7 @@ export interface InstructionStep extends AgentStepBase {
   type: 'instruction';
 }
 
-export interface Branch {
+export interface DecisionBranch {
   label: string;
   transitionId: string;
   isDefault: boolean;
@@ -274,7 +274,7 @@ export interface Branch {
 
 export interface DecisionStep extends AgentStepBase {
   type: 'decision';
-  branches: Branch[];
+  branches: DecisionBranch[];
   allowSummaryFallback: boolean;
 }
 

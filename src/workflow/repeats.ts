@@ -16,7 +16,7 @@ function lookUp(graph: Graph): (id: string) => GraphNode | undefined {
   return (id: string): GraphNode | undefined => nodes.get(id);
 }
 
-/** The converge gate and its ancestors. The members of a group go with it. */
+/** The nodes that `converge` repeats: the one that it names, and its ancestors. A group stands for its members. */
 export function convergingOf(graph: Graph): Set<string> {
   if (!graph.converge) return new Set();
   const nodeOf = lookUp(graph);

@@ -32,6 +32,8 @@ export interface StepTraits extends Traits {
   steers?: true;
   /** It only changes the flow's variables or task lists. */
   bookkeeping?: true;
+  /** Its success says nothing to a person, so the terminal's history leaves it out. */
+  quiet?: true;
 }
 
 const ALL = ['timeout', 'retry', 'surroundings', 'output_schema'] as const;
@@ -51,18 +53,18 @@ export const NODE_TRAITS: Record<GraphNode['kind'], NodeTraits> = {
 };
 
 export const STEP_TRAITS: Record<Step['type'], StepTraits> = {
-  start: { performer: 'engine', exits: 'one', steers: true },
-  end: { performer: 'engine', exits: 'none', steers: true, ends: 'succeeded' },
+  start: { performer: 'engine', exits: 'one', steers: true, quiet: true },
+  end: { performer: 'engine', exits: 'none', steers: true, ends: 'succeeded', quiet: true },
   stop: { performer: 'engine', exits: 'none', steers: true, ends: 'cancelled' },
   instruction: { performer: 'agent', exits: 'one', canFail: true },
   decision: { performer: 'agent', exits: 'branches', canFail: true, steers: true },
   gate: { performer: 'person', exits: 'one', steers: true, approves: true },
   shell: { performer: 'process', exits: 'one', canFail: true },
   review: { performer: 'agent', exits: ['APPROVED', 'REVISE'], canFail: true, steers: true },
-  set_variable: { performer: 'engine', exits: 'one', bookkeeping: true },
+  set_variable: { performer: 'engine', exits: 'one', bookkeeping: true, quiet: true },
   create_task_list: { performer: 'engine', exits: 'one', bookkeeping: true },
   get_next_task: { performer: 'engine', exits: ['HAS_TASK', 'EMPTY'], steers: true, bookkeeping: true },
-  complete_task: { performer: 'engine', exits: 'one', bookkeeping: true },
+  complete_task: { performer: 'engine', exits: 'one', bookkeeping: true, quiet: true },
   sub_workflow: { performer: 'child', exits: 'one', canFail: true },
   execute_task_list: { performer: 'child', exits: 'one', canFail: true },
 };
@@ -75,6 +77,12 @@ const BY_NAME = new Map<string, Traits & Partial<NodeTraits & StepTraits>>([
 /** For the `kind` in an event or a record, which is a node's kind or a step's type. An unknown one has no traits. */
 export function traitsOf(kind: string): Partial<NodeTraits & StepTraits> {
   return BY_NAME.get(kind) ?? {};
+}
+
+/** Whether an agent, a process or a child does the work, so that its output is a result of the run. */
+export function doesWork(kind: string): boolean {
+  const { performer } = traitsOf(kind);
+  return performer === 'agent' || performer === 'process' || performer === 'child';
 }
 
 /** Whether a failure with no FAILURE transition still goes on, when the next step is a decision that can inspect it. */

@@ -1,5 +1,6 @@
 import type { AgentLimits, Program, Site, Workflow } from '../../workflow/model.ts';
 import type { Finding } from '../../workflow/source.ts';
+import { agentLimitsOf, unitsOf } from '../../workflow/units.ts';
 import { findProvider } from '../providers/find.ts';
 import type { AgentContext } from '../types.ts';
 import { type Problem, planTurn } from './plan.ts';
@@ -12,24 +13,12 @@ interface AgentUse {
 }
 
 function agentUses(workflow: Workflow): AgentUse[] {
-  if (workflow.shape === 'flow') {
-    return workflow.steps.flatMap((step) => {
-      if (!('limits' in step)) return [];
-      const site = { file: step.site.file, path: [...step.site.path, 'config'] };
-      return [{ label: `Step "${step.id}"`, site, limits: step.limits }];
-    });
-  }
-  return workflow.nodes.flatMap((node) => {
-    const holder = node.kind === 'approval' ? node.onReject : node;
-    return holder && 'agent' in holder
-      ? [
-          {
-            label: node.id[0] === '\0' ? 'This node' : `Node "${node.id}"`,
-            site: node.site,
-            limits: holder.agent.limits,
-          },
-        ]
-      : [];
+  return unitsOf(workflow).flatMap((unit): AgentUse[] => {
+    const { id, site } = unit;
+    const limits = agentLimitsOf(unit);
+    if (!limits) return [];
+    if ('type' in unit) return [{ label: `Step "${id}"`, site: { ...site, path: [...site.path, 'config'] }, limits }];
+    return [{ label: id[0] === '\0' ? 'This node' : `Node "${id}"`, site, limits }];
   });
 }
 

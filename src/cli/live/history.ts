@@ -1,5 +1,7 @@
 // The lines that stay on the screen once they are written.
+
 import type { FeedEvent } from '../../record/record.ts';
+import { traitsOf } from '../../workflow/traits.ts';
 import { fit } from '../show/columns.ts';
 import { textOf } from '../show/event.ts';
 import { commandLine, cost, count, duration, indented, mark, oneLine, paint } from '../show/text.ts';
@@ -11,7 +13,6 @@ type Ending = Extract<FeedEvent, { type: 'node.ended' }>;
 /** Past this many nodes a line for each would bury the failures, so the rest are only counted. */
 const MOST_LISTED = 150;
 const TAIL_KEPT = 3;
-const BOOKKEEPING = new Set(['start', 'end', 'set_variable', 'complete_task']);
 
 export type History = (event: FeedEvent, node: LiveNode | undefined, columns: number) => string[];
 
@@ -49,7 +50,7 @@ export function history(run: string, state: LiveState): History {
     const line = (): string => fit(endingLine(event, node, nameWidth(state.statuses.keys(), columns)), columns);
     if (event.status === 'failed')
       return [line(), ...indented(event.error ?? '', '').map((text) => `  ${paint('red', text)}`)];
-    if (quiet || BOOKKEEPING.has(event.kind)) return [];
+    if (quiet || traitsOf(event.kind).quiet) return [];
     quiet = ++listed > MOST_LISTED || state.statuses.size > MOST_LISTED;
     if (quiet)
       return [`${paint('dim', 'Only failures are listed from here. For the rest:')} ${commandLine('logs', run)}`];

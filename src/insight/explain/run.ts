@@ -2,6 +2,7 @@
 
 import { addressOf } from '../../engine/scope.ts';
 import type { NodeRecord } from '../../record/record.ts';
+import { traitsOf } from '../../workflow/traits.ts';
 import type { Level } from '../reader.ts';
 import { plural, sentence } from '../words.ts';
 import { choicesIn } from './flow.ts';
@@ -39,7 +40,7 @@ export function culpritsOf(level: Level): NodeRecord[] {
     case 'cancelled': {
       const stopped = nodes.filter((node) => node.status === 'cancelled');
       const own = stopped.filter(
-        (node) => isRejected(node) || (['cancel', 'stop'].includes(node.kind) && node.reason === error),
+        (node) => isRejected(node) || (traitsOf(node.kind).ends === 'cancelled' && node.reason === error),
       );
       return own.length > 0 ? own : stopped.filter((node) => outer.includes(node));
     }

@@ -1,5 +1,7 @@
 // Where the time and the money went.
+
 import type { NodeRecord } from '../../record/record.ts';
+import { traitsOf } from '../../workflow/traits.ts';
 import { groupsAround, type Level, msOf, type RunReader, totalOf } from '../reader.ts';
 import type { NodeSpending, Spending } from '../types.ts';
 
@@ -28,7 +30,7 @@ export async function spendingOf(reader: RunReader, top: Level, only?: string): 
     for (const [node, visits] of await reader.visits(level)) {
       if (level === top && only !== undefined && !isAsked(node)) continue;
       const { name, kind } = visits[0] as NodeRecord;
-      if (kind === 'approval' || kind === 'gate') gates.push(...visits);
+      if (traitsOf(kind).performer === 'person') gates.push(...visits);
       const about = { scope: level.record.scope, node, name, kind };
       all.push({ ...about, ...totalOf(visits), visits: visits.length, onCriticalPath: critical.has(node) });
     }

@@ -7,6 +7,7 @@ import type { Json, JsonObject } from '../../expression/types.ts';
 import type { FeedEvent } from '../../record/record.ts';
 import { present } from '../../workflow/fields.ts';
 import type { GraphNode, Program, Step, Workflow } from '../../workflow/model.ts';
+import { NODE_TRAITS } from '../../workflow/traits.ts';
 import { textOf } from '../words.ts';
 import { membersOf, workflowCalled } from './names.ts';
 
@@ -47,12 +48,11 @@ function stubsOfNode(node: GraphNode, event: NodeEvent): Stub[] {
   }
   if (event.type !== 'node.ended' || event.status === 'skipped' || event.status === 'cancelled') return [];
   const { output = null, stderr = null, error } = event;
-  if (node.kind === 'bash' || node.kind === 'script')
+  const { performer } = NODE_TRAITS[node.kind];
+  if (performer === 'process')
     return [shellStub(output, stderr, error ? Number(/exited with code (\d+)/.exec(error)?.[1] ?? 1) : 0)];
   if (node.kind === 'loop') return error && !event.exhausted ? [['answers', { $error: error }]] : [];
-  return node.kind === 'prompt' || node.kind === 'command'
-    ? [['answers', error ? { $error: error } : textOf(output)]]
-    : [];
+  return performer === 'agent' ? [['answers', error ? { $error: error } : textOf(output)]] : [];
 }
 
 function resultOf(step: Step, { output, summary, error, next, reviewValue }: Ending): Json {

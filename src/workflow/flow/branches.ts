@@ -1,12 +1,12 @@
 import type { Fields } from '../fields.ts';
-import type { Branch } from '../model.ts';
+import type { DecisionBranch } from '../model.ts';
 import { didYouMean } from '../suggest.ts';
 import { reversed } from '../walk.ts';
 import { BRANCH, CONFIG } from './keys.ts';
 import type { Head } from './outline.ts';
 
 /** A decision's branches, each joined to one of the step's own transitions. */
-export function readBranches({ id, config, links }: Head): Branch[] {
+export function readBranches({ id, config, links }: Head): DecisionBranch[] {
   const labelled = reversed(links, (link) => [link.label?.toLowerCase()]);
   const unused = new Map(links.map((link) => [link.id, link]));
   const linkIds = new Set(unused.keys());
@@ -31,7 +31,7 @@ export function readBranches({ id, config, links }: Head): Branch[] {
   if (Array.isArray(config.data.branches) && config.data.branches.length === 0) {
     config.error('branches', 'missing-key', '"branches" is empty: give the answers that the agent can choose from.');
   }
-  const branches = (CONFIG.decision.branches.read(config) ?? []).map((fields): Branch => {
+  const branches = (CONFIG.decision.branches.read(config) ?? []).map((fields): DecisionBranch => {
     const label = BRANCH.label.read(fields);
     if (label && labels.has(label.toLowerCase())) {
       const message = `Two branches are labelled "${label}", and labels match in any letter case. Give each its own.`;

@@ -1,33 +1,36 @@
 // The gate proof for a flow: is there a route to the step, from the start or from the step itself, with no gate on it?
-import { courseOf, type Move, type Stage } from '../flow/course.ts';
+
 import { exitsOf } from '../flow/exits.ts';
+import { type FlowState, type Move, statesOf } from '../flow/states.ts';
 import type { Flow, Step } from '../model.ts';
+import { STEP_TRAITS } from '../traits.ts';
 import { components, reversed } from '../walk.ts';
 import { abridged, type Breach, type ChildIsOpen, type Prover } from './prover.ts';
 
 const BUDGET = 3_000_000;
 const MAX_SHOWN = 10;
 
-/** How each stage was first reached. */
-type Routes = Map<Stage, { from: Stage; move: Move }>;
+/** How each state was first reached. */
+type Routes = Map<FlowState, { from: FlowState; move: Move }>;
 
 export function flowProver(flow: Flow, childIsOpen: ChildIsOpen): Prover {
-  const { stages } = courseOf(flow);
-  const stagesOf = reversed(stages, ({ step }) => [step.id]);
+  const { states } = statesOf(flow);
+  const statesAt = reversed(states, ({ step }) => [step.id]);
   let budget = BUDGET;
 
   function approves(step: Step, failed: boolean, tasks = 0): boolean {
-    if (step.type === 'gate') return true;
+    if (STEP_TRAITS[step.type].approves) return true;
     const needsChild = step.type === 'sub_workflow' || (step.type === 'execute_task_list' && tasks > 0);
     return needsChild && !failed && !childIsOpen(step.call.workflow);
   }
 
   /** Breadth first, so that an example is as short as can be. It stops on reaching `goal`. */
-  function ungatedRoutes(sources: Stage[], goal?: Step): Routes {
+  function ungatedRoutes(sources: FlowState[], goal?: Step): Routes {
     const routes: Routes = new Map();
     const queue = [...sources];
     for (const from of queue) {
-      // A child's own gate may come before the work that it should cover, so it does not part two visits of its step.
+      // When the goal's step starts a child, a gate in that child may come before the child's irreversible work.
+      // So leaving the goal never counts as an approval for its next visit.
       const isFirst = from.step === goal;
       for (const move of from.moves) {
         budget--;
@@ -40,7 +43,7 @@ export function flowProver(flow: Flow, childIsOpen: ChildIsOpen): Prover {
     return routes;
   }
 
-  function describe(routes: Routes, last: Stage, first: Step | undefined): string {
+  function describe(routes: Routes, last: FlowState, first: Step | undefined): string {
     const names = [last.step.id];
     for (
       let hop = routes.get(last);
@@ -54,12 +57,12 @@ export function flowProver(flow: Flow, childIsOpen: ChildIsOpen): Prover {
     return `For example: ${abridged(names.reverse(), MAX_SHOWN).join(' → ')}.`;
   }
 
-  const fromStart = ungatedRoutes(stages.slice(0, 1));
+  const fromStart = ungatedRoutes(states.slice(0, 1));
   const cycling = ungatedCycles(flow);
   return {
     isOpen: (): boolean => [...fromStart.keys()].some(({ step }) => step.type === 'end'),
     breachOf(id: string): Breach | undefined {
-      const visits = stagesOf(id);
+      const visits = statesAt(id);
       const step = visits[0]?.step;
       if (step && cycling.has(step)) {
         if (budget <= 0)
@@ -78,7 +81,9 @@ export function flowProver(flow: Flow, childIsOpen: ChildIsOpen): Prover {
 function ungatedCycles(flow: Flow): Set<Step> {
   const steps = new Map(flow.steps.map((step) => [step.id, step]));
   const next = (step: Step): Step[] =>
-    step.type === 'gate' ? [] : exitsOf(step, steps).flatMap(({ transition }) => steps.get(transition.to) ?? []);
+    STEP_TRAITS[step.type].approves
+      ? []
+      : exitsOf(step, steps).flatMap(({ transition }) => steps.get(transition.to) ?? []);
   const isCycle = (members: Step[]): boolean => members.length > 1 || members.some((step) => next(step).includes(step));
   return new Set(components(flow.steps, next).filter(isCycle).flat());
 }

@@ -1,32 +1,32 @@
 // The gate proof for a graph.
 import type { Graph, GraphNode } from '../model.ts';
-import { buildCircuit, skipOf } from './circuit.ts';
+import { outcomeGraphOf, skipOf } from './outcome-graph.ts';
 import { CUT, FAILED, isGate, SKIPPED, SUCCEEDED } from './outcomes.ts';
 import { abridged, type Breach, type ChildIsOpen, type Prover } from './prover.ts';
-import { type Budget, type Choice, search } from './search.ts';
+import { type Assumption, type Budget, search } from './search.ts';
 
 const BUDGET = 3_000_000;
 const MAX_EVENTS = 8;
 
 export function graphProver(graph: Graph, childIsOpen: ChildIsOpen): Prover {
-  const { starts, run } = buildCircuit(graph, childIsOpen);
+  const { starts, run } = outcomeGraphOf(graph, childIsOpen);
   const budget: Budget = { left: BUDGET };
   return {
     isOpen: (): boolean => !run.guarded || search(run, (read) => read === 0, budget) !== 'never',
     breachOf(id: string): Breach | undefined {
-      const cell = starts.get(id);
-      const node = cell?.node;
+      const vertex = starts.get(id);
+      const node = vertex?.node;
       if (!node) return undefined;
       const noApproval = { example: 'No approval is among its ancestors.' };
-      if (!cell.wires.some(({ from }) => from.guarded)) return noApproval;
-      const choices = search(cell, (read) => skipOf(node, read) === 0, budget);
-      if (choices === 'never') return undefined;
-      if (choices === 'unknown') {
+      if (!vertex.edges.some(({ from }) => from.guarded)) return noApproval;
+      const assumptions = search(vertex, (read) => skipOf(node, read) === 0, budget);
+      if (assumptions === 'never') return undefined;
+      if (assumptions === 'unknown') {
         return { example: 'Its ancestors can end in too many ways to check them all.', unproved: true };
       }
       // Rework comes before the outcomes that it led to.
-      choices.sort((a, b) => Number(b.cell.role === 'rework') - Number(a.cell.role === 'rework'));
-      const events = choices.flatMap((choice) => eventOf(choice, childIsOpen) ?? []);
+      assumptions.sort((a, b) => Number(b.vertex.role === 'rework') - Number(a.vertex.role === 'rework'));
+      const events = assumptions.flatMap((assumption) => eventOf(assumption, childIsOpen) ?? []);
       if (events.length === 0) return noApproval;
       const start =
         node.triggerRule === 'all_success' ? 'it starts' : `its trigger_rule ${node.triggerRule} lets it start`;
@@ -36,8 +36,8 @@ export function graphProver(graph: Graph, childIsOpen: ChildIsOpen): Prover {
 }
 
 /** What is worth telling of one outcome: a cause, a gate that was not given, or a rule that let something through. */
-function eventOf({ cell, read, outcome }: Choice, childIsOpen: ChildIsOpen): string | undefined {
-  const { node, role } = cell;
+function eventOf({ vertex, read, outcome }: Assumption, childIsOpen: ChildIsOpen): string | undefined {
+  const { node, role } = vertex;
   if (!node) return undefined;
   const name = `"${node.id}"`;
   if (role === 'rework') return outcome === SUCCEEDED ? `${name} is rejected and its rework begins` : undefined;

@@ -1,7 +1,9 @@
 // How a graph's node can end while nobody approves anything. A set of outcomes is a number, one bit for each.
+
 import type { Condition, Template } from '../../expression/types.ts';
 import { literalLength } from '../literal.ts';
 import type { GraphNode, TriggerRule, WorkflowNode } from '../model.ts';
+import { NODE_TRAITS } from '../traits.ts';
 import type { ChildIsOpen } from './prover.ts';
 
 export const SUCCEEDED = 1;
@@ -37,29 +39,21 @@ function passes(rule: TriggerRule, dependencies: number): boolean {
 
 /** True for a node that succeeds only on an approval. */
 export function isGate(node: GraphNode, childIsOpen: ChildIsOpen): boolean {
-  switch (node.kind) {
-    case 'approval':
-      return true;
-    case 'loop':
-    case 'loop_group':
-      return node.until?.gateMessage !== undefined;
-    case 'workflow':
-      return !childIsOpen(node.call.workflow) && needsItsChild(node);
-    default:
-      return false;
-  }
+  if ('call' in node) return !childIsOpen(node.call.workflow) && needsItsChild(node);
+  if ('until' in node) return node.until?.gateMessage !== undefined;
+  return NODE_TRAITS[node.kind].approves === true;
 }
 
 function needsItsChild({ fanOut }: WorkflowNode): boolean {
   return !fanOut || (fanOut.join === 'all_success' && (literalLength(fanOut.items) ?? 0) > 0);
 }
 
-/** What a node that its rule lets through can come to. For a group this is its start, not its end. */
+/** How a node can end once its trigger_rule has let it through. For a group, this is only whether it starts. */
 export function outcomesOf(node: GraphNode, childIsOpen: ChildIsOpen): number {
   const byWhen = node.when ? SKIPPED | (conditionCanFail(node.when) ? FAILED : 0) : 0;
   switch (node.kind) {
     case 'approval': {
-      // A rejection cancels the run, unless there is rework. A rerun has cells of its own.
+      // A rejection cancels the run, unless there is rework. A rerun has vertices of its own.
       const canFail = (node.onReject && 'prompt' in node.onReject) || canFailToRender(node.message);
       return byWhen | (canFail ? FAILED : 0);
     }
@@ -69,6 +63,7 @@ export function outcomesOf(node: GraphNode, childIsOpen: ChildIsOpen): number {
     case 'loop_group':
       return byWhen | SUCCEEDED;
     default:
+      // Any other kind is taken to be able to fail and to succeed, which can only make the proof stricter.
       return byWhen | FAILED | (isGate(node, childIsOpen) ? 0 : SUCCEEDED);
   }
 }

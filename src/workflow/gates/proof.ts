@@ -1,5 +1,7 @@
 // The gate proof over a workflow and its children. Nothing is worked out until it is asked for.
+
 import type { GraphNode, Program, Step, Workflow } from '../model.ts';
+import { unitsOf, workflowsOf } from '../units.ts';
 import { flowProver } from './flow.ts';
 import { graphProver } from './graph.ts';
 import type { Breach, Prover } from './prover.ts';
@@ -11,20 +13,12 @@ export interface GateProof {
   isBehindGate(workflow: Workflow, id: string): boolean;
 }
 
-export function unitsOf(workflow: Workflow): (GraphNode | Step)[] {
-  return workflow.shape === 'graph' ? workflow.nodes : workflow.steps;
-}
-
 export function childNamed({ children }: Program, name: string): Workflow | undefined {
   return Object.hasOwn(children, name) ? children[name] : undefined;
 }
 
 export function childOf(program: Program, unit: GraphNode | Step): Workflow | undefined {
   return 'call' in unit ? childNamed(program, unit.call.workflow) : undefined;
-}
-
-export function workflowsOf({ root, children }: Program): Workflow[] {
-  return [...new Set([root, ...Object.values(children)])];
 }
 
 /** Calls `compute` once for each key. */

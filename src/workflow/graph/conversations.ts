@@ -7,8 +7,8 @@ const KEPT = 8;
 interface Upstream {
   id: string;
   distance: number;
-  /** Another agent, or the edge of a group, stands between. */
-  screened: boolean;
+  /** Another agent's node lies between the two, or one is inside a group and the other outside it. */
+  indirect: boolean;
 }
 
 /** For each node, the agents before it, and whether it has its layer to itself. */
@@ -16,18 +16,18 @@ type Survey = Map<string, { before: Upstream[]; alone: boolean }>;
 
 function merge(lists: Upstream[][]): Upstream[] {
   const byId = new Map<string, Upstream>();
-  for (const { id, distance, screened } of lists.flat()) {
-    const other = byId.get(id) ?? { distance, screened };
-    byId.set(id, { id, distance: Math.min(distance, other.distance), screened: screened || other.screened });
+  for (const { id, distance, indirect } of lists.flat()) {
+    const other = byId.get(id) ?? { distance, indirect };
+    byId.set(id, { id, distance: Math.min(distance, other.distance), indirect: indirect || other.indirect });
   }
-  // An agent that another has followed is the farther of the two, whatever the edges say.
+  // In a → b → c, b's conversation is the later one for c, even if c also depends on a directly.
   const order = (a: Upstream, b: Upstream): number =>
-    Number(a.screened) - Number(b.screened) || a.distance - b.distance;
+    Number(a.indirect) - Number(b.indirect) || a.distance - b.distance;
   return [...byId.values()].sort(order).slice(0, KEPT);
 }
 
-const passing = (list: Upstream[], screens: boolean): Upstream[] =>
-  list.map(({ id, distance, screened }) => ({ id, distance: distance + 1, screened: screened || screens }));
+const passing = (list: Upstream[], intervenes: boolean): Upstream[] =>
+  list.map(({ id, distance, indirect }) => ({ id, distance: distance + 1, indirect: indirect || intervenes }));
 
 /** Whose conversation a node can continue. It is worked out in one pass, the first time that it is asked. */
 export class Conversations {
@@ -50,7 +50,7 @@ export class Conversations {
   /** The node's one agent predecessor, if it has just one and nothing runs beside it. */
   inSequence(node: Draft): string[] {
     const { before = [], alone } = this.survey().get(node.id) ?? {};
-    const direct = before.filter(({ screened }) => !screened);
+    const direct = before.filter(({ indirect }) => !indirect);
     return alone && direct.length === 1 ? direct.map(({ id }) => id) : [];
   }
 
@@ -70,7 +70,7 @@ export class Conversations {
         const previous = node.dependsOn.flatMap((id) => after.get(id) ?? []);
         const before = previous.length > 0 ? merge(previous.map(({ upstream }) => upstream)) : entry;
         const layer = previous.reduce((deepest, { layer }) => Math.max(deepest, layer + 1), 0);
-        const own = isAgent(node) ? [{ id: node.id, distance: 0, screened: false }] : [];
+        const own = isAgent(node) ? [{ id: node.id, distance: 0, indirect: false }] : [];
         const upstream = node.group
           ? visit(node.id, passing(before, true))
           : [...own, ...passing(before, isAgent(node))];

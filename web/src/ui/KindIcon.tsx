@@ -15,23 +15,32 @@ import {
   SquareTerminal,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { type Kind, type Traits, traitsOf } from '../../../src/workflow/traits.ts';
 
-const KINDS: [LucideIcon, ...string[]][] = [
-  [Bot, 'prompt', 'command', 'instruction'],
-  [SquareTerminal, 'bash', 'shell'],
-  [Code, 'script'],
-  [Hand, 'approval', 'gate'],
-  [Repeat, 'loop', 'loop_group'],
-  [Layers, 'workflow', 'include', 'sub_workflow', 'execute_task_list'],
-  [GitBranch, 'decision'],
-  [Eye, 'review'],
-  [Play, 'start'],
-  [Flag, 'end'],
-  [OctagonX, 'cancel', 'stop'],
-  [Braces, 'set_variable'],
-];
+const BY_PERFORMER: Record<Traits['performer'], LucideIcon> = {
+  agent: Bot,
+  process: SquareTerminal,
+  person: Hand,
+  child: Layers,
+  members: Layers,
+  engine: ListChecks,
+};
+
+/** The kinds that look different from others with the same performer. */
+const OWN: Partial<Record<Kind, LucideIcon>> = {
+  script: Code,
+  loop: Repeat,
+  loop_group: Repeat,
+  decision: GitBranch,
+  review: Eye,
+  start: Play,
+  end: Flag,
+  cancel: OctagonX,
+  stop: OctagonX,
+  set_variable: Braces,
+};
 
 export function KindIcon({ kind }: { kind: string }): ReactNode {
-  const Icon = KINDS.find((entry) => entry.includes(kind))?.[0] ?? ListChecks;
+  const Icon = OWN[kind as Kind] ?? BY_PERFORMER[traitsOf(kind).performer ?? 'engine'];
   return <Icon className="muted" />;
 }

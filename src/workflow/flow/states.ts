@@ -1,14 +1,15 @@
-// Everything that a run of a flow can do, as a graph of stages: a step, with the counts that decide where it can go.
+// Every state that a run of a flow can be in, and the moves between them. A state is a step together with the counts
+// that limit where it can go. A review with `maxIterations: 3` is three states, and the third has no REVISE move.
 import { literalLength } from '../literal.ts';
 import type { Flow, Step } from '../model.ts';
 import { type Exit, exitsOf } from './exits.ts';
 
-/** Past this many stages more than there are steps, the counts are given up. */
-const MAX_EXTRA_STAGES = 50_000;
-/** The same for the size of the counts, added up over all stages. */
+/** Counting stops once the states outnumber the steps by this many. Each step is then one state. */
+const MAX_EXTRA_STATES = 50_000;
+/** It also stops once the counts of all states, written as text, are this long. */
 const MAX_COUNTS_SIZE = 20_000_000;
 
-export interface Stage {
+export interface FlowState {
   step: Step;
   /** At a step that uses a list: its pending tasks, if the file fixes their number. */
   tasks?: number;
@@ -16,12 +17,12 @@ export interface Stage {
 }
 
 export interface Move extends Exit {
-  to: Stage;
+  to: FlowState;
 }
 
-export interface Course {
+export interface FlowStates {
   /** The first is the start. */
-  stages: Stage[];
+  states: FlowState[];
   /** False when there were too many counts to follow, so that every exit is taken to be always open. */
   exact: boolean;
 }
@@ -38,33 +39,33 @@ interface Counts {
 
 const NO_COUNTS: Counts = { revised: [], pending: [] };
 
-export function courseOf(flow: Flow): Course {
+export function statesOf(flow: Flow): FlowStates {
   const counted = explore(flow, true);
-  return { stages: counted ?? explore(flow, false) ?? [], exact: counted !== undefined };
+  return { states: counted ?? explore(flow, false) ?? [], exact: counted !== undefined };
 }
 
-function explore(flow: Flow, counting: boolean): Stage[] | undefined {
+function explore(flow: Flow, counting: boolean): FlowState[] | undefined {
   const steps = new Map(flow.steps.map((step) => [step.id, step]));
-  const found = new Map<string, { stage: Stage; counts: Counts }>();
+  const found = new Map<string, { state: FlowState; counts: Counts }>();
   let size = 0;
-  function reach(step: Step, counts: Counts): Stage {
+  function reach(step: Step, counts: Counts): FlowState {
     const key = JSON.stringify([step.id, counts.revised, counts.pending, counts.latest, counts.current]);
-    const entry = found.get(key) ?? { stage: { step, tasks: tasksAt(step, counts), moves: [] }, counts };
+    const entry = found.get(key) ?? { state: { step, tasks: tasksAt(step, counts), moves: [] }, counts };
     found.set(key, entry);
     size += key.length;
-    return entry.stage;
+    return entry.state;
   }
 
   for (const step of flow.steps) if (step.type === 'start') reach(step, NO_COUNTS);
-  for (const { stage, counts } of found.values()) {
-    if (counting && (found.size > steps.size + MAX_EXTRA_STAGES || size > MAX_COUNTS_SIZE)) return undefined;
-    for (const exit of exitsOf(stage.step, steps)) {
+  for (const { state, counts } of found.values()) {
+    if (counting && (found.size > steps.size + MAX_EXTRA_STATES || size > MAX_COUNTS_SIZE)) return undefined;
+    for (const exit of exitsOf(state.step, steps)) {
       const target = steps.get(exit.transition.to);
-      const after = counting ? countsAfter(stage, exit, counts) : counts;
-      if (target && after) stage.moves.push({ ...exit, to: reach(target, after) });
+      const after = counting ? countsAfter(state, exit, counts) : counts;
+      if (target && after) state.moves.push({ ...exit, to: reach(target, after) });
     }
   }
-  return [...found.values()].map(({ stage }) => stage);
+  return [...found.values()].map(({ state }) => state);
 }
 
 function tasksAt(step: Step, counts: Counts): number | undefined {
@@ -72,8 +73,8 @@ function tasksAt(step: Step, counts: Counts): number | undefined {
   return usesList ? countOf(counts.pending, step.list ?? counts.latest) : undefined;
 }
 
-/** Undefined when the counts close this exit. */
-function countsAfter({ step, tasks }: Stage, { transition, failed }: Exit, counts: Counts): Counts | undefined {
+/** The counts after taking an exit, or nothing if they rule it out, as an empty list rules out HAS_TASK. */
+function countsAfter({ step, tasks }: FlowState, { transition, failed }: Exit, counts: Counts): Counts | undefined {
   const withPending = (list: string | undefined, count: number | undefined): Counts =>
     list === undefined ? counts : { ...counts, pending: withCount(counts.pending, list, count) };
   switch (step.type) {

@@ -1,0 +1,24 @@
+// Questions about a compiled workflow that are the same for a graph's nodes and a flow's steps.
+import type { AgentLimits, GraphNode, Program, Step, Workflow } from './model.ts';
+
+export function workflowsOf({ root, children }: Program): Workflow[] {
+  return [...new Set([root, ...Object.values(children)])];
+}
+
+export function unitsOf(workflow: Workflow): (GraphNode | Step)[] {
+  return workflow.shape === 'graph' ? workflow.nodes : workflow.steps;
+}
+
+/** What a node or step says about its agent, if it can take a turn. An approval takes one to rework a rejection. */
+export function agentLimitsOf(unit: GraphNode | Step): AgentLimits | undefined {
+  if ('limits' in unit) return unit.limits;
+  const holder = 'onReject' in unit ? unit.onReject : unit;
+  return holder && 'agent' in holder ? holder.agent.limits : undefined;
+}
+
+/** The same for every node and step of a program that can take a turn. */
+export function agentLimitsIn(program: Program): AgentLimits[] {
+  return workflowsOf(program)
+    .flatMap(unitsOf)
+    .flatMap((unit) => agentLimitsOf(unit) ?? []);
+}
