@@ -192,7 +192,9 @@ export class ScopeEngine extends Tree {
 
   protected override openChild(id: number, request: ChildRequest): void {
     const { links } = this.relations;
-    if (request.action.kind !== 'attach') {
+    // A running child with no link has no workflow: the run has just been taken over from another release's.
+    const isTakenOver = !links.has(request.child) && !this.machines.get(this.root)?.stopping;
+    if (request.action.kind !== 'attach' || isTakenOver) {
       links.set(request.child, { sent: 0, effect: id });
       this.orders.push({ type: 'open', request, ceilings: this.ceilingsBelow() });
       return;

@@ -10,7 +10,7 @@ import type { ClusterSettings } from './settings.ts';
 /** A connection to the server. Each call ends soon, and throws a `Refusal` if the server does not answer. */
 export interface Cluster {
   /** False if a workflow has had this id before. */
-  start(workflowId: string, given: WorkflowArguments): Promise<boolean>;
+  start(workflowId: string, taskQueue: string, given: WorkflowArguments): Promise<boolean>;
   answer(workflowId: string, answer: Answer): Promise<Verdict | 'unanswered'>;
   send(workflowId: string, message: Message): Promise<void>;
   /** `trouble` is why its latest try at writing the journal failed. */
@@ -18,7 +18,7 @@ export interface Cluster {
   /** Whether a worker answers for the workflow. */
   ping(workflowId: string): Promise<boolean>;
   /** Whether a worker has polled the queue in the last few minutes. */
-  isPolled(): Promise<boolean>;
+  isPolled(taskQueue: string): Promise<boolean>;
   terminate(workflowId: string): Promise<void>;
   close(): Promise<void>;
 }

@@ -7,6 +7,11 @@ import type { Settings } from '../engine/settings.ts';
 import type { RunState } from '../engine/state.ts';
 import type { Program } from '../workflow/model.ts';
 
+/**
+ * Temporal replays a history by running the workflow code again, so code that would decide otherwise needs a task
+ * queue of its own. Raise this when a released protocol's stored histories stop replaying, or a payload changes.
+ */
+export const PROTOCOL = 2;
 export const WORKFLOW_TYPE = 'tramline';
 export const NAMES = { answer: 'answer', message: 'message', report: 'report', knock: 'knock', ping: 'ping' } as const;
 
@@ -82,6 +87,8 @@ export interface Brief {
   launch: Launch;
   settings: Settings;
   lineage: Lineage;
+  /** A worker that has been silent for this long is lost. */
+  lostAfterMs: number;
   /** A packed `Memory`. */
   memory: string;
   /** Set for a child that has yet to start or resume. */

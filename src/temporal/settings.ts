@@ -1,23 +1,37 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { messageOf, Refusal } from '../errors/refusal.ts';
+import { parseDuration } from '../workflow/duration.ts';
 import { realPath, statOf } from '../workspace/files.ts';
 import { version } from '../workspace/installation.ts';
 import type { Place } from '../workspace/types.ts';
+import { PROTOCOL } from './protocol.ts';
 
 export interface ClusterSettings {
   address: string;
   namespace: string;
   /** As the operator named it. */
   queue: string;
-  /** Temporal replays by deciding again, so each release has task queues of its own, and a run stays with one. */
+  /** The queue with the protocol of the workflow code, such as `tramline@protocol-2`. */
   taskQueue: string;
+  /** How often a worker reports on each running node. A cancel reaches the node with the reply. */
+  heartbeatMs: number;
+  /** For the runs that are started or resumed here: a worker that has been silent for this long is lost. */
+  lostAfterMs: number;
   shared: string;
   tls?: { serverRootCACertificate?: Buffer; clientCertPair?: { crt: Buffer; key: Buffer } };
   apiKey?: string;
 }
 
+const QUEUE_SUFFIX = `@protocol-${PROTOCOL}`;
+/** Temporal Cloud counts each heartbeat towards a namespace's actions a second. 1,000 running nodes then make 250. */
+const HEARTBEAT_MS = 4000;
+const LOST_AFTER_MS = 12_000;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\]):/;
+
+const LONGEST_MS = 3_600_000;
+
+const variableOf = (name: string): string => `TRAMLINE_TEMPORAL_${name.toUpperCase().replace('-', '_')}`;
 
 function sharedFolder(given: string | undefined, address: string, place: Place): string {
   if (given === undefined && LOOPBACK.test(address)) {
@@ -37,8 +51,7 @@ function sharedFolder(given: string | undefined, address: string, place: Place):
 /** Each setting is its flag, or else its variable, such as `TRAMLINE_TEMPORAL_TLS_CA` for `--tls-ca`. */
 export function clusterSettings(flags: Record<string, unknown>, place: Place): ClusterSettings {
   const read = (name: string, flag = name): string | undefined =>
-    String(flags[flag] ?? place.env[`TRAMLINE_TEMPORAL_${name.toUpperCase().replace('-', '_')}`] ?? '').trim() ||
-    undefined;
+    String(flags[flag] ?? place.env[variableOf(name)] ?? '').trim() || undefined;
   const pem = (name: string): Buffer | undefined => {
     const file = read(name);
     try {
@@ -47,6 +60,15 @@ export function clusterSettings(flags: Record<string, unknown>, place: Place): C
       throw new Refusal('usage', `The file for --${name} cannot be read: ${messageOf(error)}`);
     }
   };
+  const duration = (name: string, leastMs: number): number | undefined => {
+    const text = read(name);
+    if (text === undefined) return undefined;
+    const ms = parseDuration(text) ?? 0;
+    if (ms >= leastMs && ms <= LONGEST_MS) return ms;
+    const what = flags[name] ? `--${name}` : variableOf(name);
+    throw new Refusal('usage', `${what} takes a duration from ${leastMs}ms to 1h, such as 10s, not "${text}".`);
+  };
+  const heartbeatMs = duration('heartbeat', 100) ?? HEARTBEAT_MS;
   const given = read('address', 'temporal');
   if (!given || !/^([\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?$/i.test(given)) {
     const found = given ? `, not "${given}"` : '';
@@ -62,7 +84,9 @@ export function clusterSettings(flags: Record<string, unknown>, place: Place): C
     address,
     namespace: read('namespace') ?? 'default',
     queue,
-    taskQueue: `${queue}@${version()}`,
+    taskQueue: queue + QUEUE_SUFFIX,
+    heartbeatMs,
+    lostAfterMs: duration('lost-after', 1000) ?? Math.max(LOST_AFTER_MS, 3 * heartbeatMs),
     shared: sharedFolder(read('shared'), address, place),
     tls: secure ? { serverRootCACertificate: ca, clientCertPair: crt && key && { crt, key } } : undefined,
     apiKey,
@@ -74,15 +98,22 @@ export function unreachable({ address }: ClusterSettings, error: unknown): Refus
   return new Refusal('failed', `The Temporal server at ${address} cannot be reached (${messageOf(error)}). ${advice}`);
 }
 
+/** For the task queue of an earlier protocol, the same pool's task queue today. */
+export function successorOf(taskQueue: string): string | undefined {
+  const at = taskQueue.lastIndexOf('@');
+  // The first release named its queues after its version.
+  const protocol = Number(/^@protocol-(\d+)$/.exec(taskQueue.slice(at))?.[1] ?? 1);
+  return protocol < PROTOCOL ? taskQueue.slice(0, at) + QUEUE_SUFFIX : undefined;
+}
+
 /** `wanted` is the task queue that the run was started on. */
-export function noWorker({ address, queue, taskQueue }: ClusterSettings, wanted: string = taskQueue): string {
-  const at = wanted.lastIndexOf('@');
-  if (wanted.slice(at) !== taskQueue.slice(queue.length)) {
+export function noWorker({ address, taskQueue }: ClusterSettings, wanted: string = taskQueue): string {
+  if (!wanted.endsWith(QUEUE_SUFFIX)) {
     const how =
       'Start a worker of that release, or terminate the workflow in Temporal and resume the run with this one.';
     return `No worker is serving "${wanted}", the task queue of the release that started the run. ${how}`;
   }
-  const pool = wanted.slice(0, at);
+  const pool = wanted.slice(0, -QUEUE_SUFFIX.length);
   const start = `tramline worker --temporal ${address}${pool === 'tramline' ? '' : ` --queue ${pool}`}`;
   return `No worker of Tramline ${version()} is serving the queue "${pool}". Start one with: ${start}`;
 }

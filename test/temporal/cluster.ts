@@ -17,7 +17,7 @@ export function cluster() {
   const shared = join(box.root, 'shared dir');
   const trail = join(box.root, 'trail');
   for (const folder of [shared, LINKED]) mkdirSync(folder, { recursive: true });
-  Object.assign(box.env, { TRAMLINE_TEMPORAL_SHARED: shared, TRAIL: trail });
+  Object.assign(box.env, { TRAMLINE_TEMPORAL_SHARED: shared, TRAIL: trail, TRAMLINE_TEMPORAL_HEARTBEAT: '300ms' });
   const git = (...args) =>
     execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@localhost', ...args], { cwd: box.dir, env: box.env });
 

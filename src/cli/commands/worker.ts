@@ -9,6 +9,7 @@ export const command: AnyCommand = defineCommand({
   flags: {
     ...CLUSTER_FLAGS,
     concurrency: { value: 'N', help: 'Run at most this many nodes at once: by default, twice the cores' },
+    heartbeat: { value: 'TIME', help: 'Report on each running node this often: every 4s by default' },
     tls: { help: 'Connect with TLS, as an API key in TRAMLINE_TEMPORAL_API_KEY also does' },
     'tls-ca': { value: 'FILE', help: "The certificate of the server's authority" },
     'tls-cert': { value: 'FILE', help: 'The client certificate, for mutual TLS' },

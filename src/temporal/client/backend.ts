@@ -9,7 +9,7 @@ import { mergeFloors } from '../../workspace/floor.ts';
 import type { Place } from '../../workspace/types.ts';
 import { type Cluster, connect } from '../ports.ts';
 import { childIdOf, workflowIdOf } from '../protocol.ts';
-import { type ClusterSettings, noWorker } from '../settings.ts';
+import { type ClusterSettings, noWorker, successorOf } from '../settings.ts';
 import { SharedFolder } from '../shared/folder.ts';
 import { Mirror } from '../shared/mirror.ts';
 
@@ -82,14 +82,31 @@ export class TemporalBackend implements Backend {
     this.checkedAt.set(run.id, Date.now());
     // The journal can be read without the server, and whoever is waiting hears that it is down from `watch`.
     const described = await (await this.cluster()).describe(idOf(run)).catch(() => undefined);
-    return described?.open === false ? this.interrupt(run) : this.caughtUp(run);
+    // A takeover ends the old workflow first, and needs none to go on.
+    return described?.open === false && !this.takeoverQueue(run) ? this.interrupt(run) : this.caughtUp(run);
+  }
+
+  private async terminate(run: StoredRun): Promise<void> {
+    const cluster = await this.cluster();
+    await cluster.terminate(idOf(run));
+    for (const { scope, status } of this.store.journal(run).scopesBelow(''))
+      if (status === 'running') await cluster.terminate(childIdOf(idOf(run), scope));
+  }
+
+  /** The task queue to move the run to, if it was paused under an earlier protocol. */
+  private takeoverQueue(run: StoredRun): string | undefined {
+    return run.status === 'paused' ? successorOf(this.mirror.manifest(run.id).taskQueue) : undefined;
+  }
+
+  /** The run, with a workflow that today's workers can serve if it is paused. */
+  private async steerable(run: StoredRun): Promise<StoredRun> {
+    const queue = this.takeoverQueue(run);
+    if (!queue) return run;
+    return (await import('./take-over.ts')).takeOver(this, this.place, run, queue, () => this.terminate(run));
   }
 
   private async interrupt(stored: StoredRun): Promise<StoredRun> {
-    const cluster = await this.cluster();
-    const children = this.store.journal(stored).scopesBelow('');
-    for (const { scope, status } of children)
-      if (status === 'running') await cluster.terminate(childIdOf(idOf(stored), scope));
+    await this.terminate(stored);
     const { interruptionOf } = await import('./interrupt.ts');
     const events = await interruptionOf(this.store, this.place, stored);
     const run = this.caughtUp(stored);
@@ -98,7 +115,8 @@ export class TemporalBackend implements Backend {
     return this.caughtUp(run);
   }
 
-  async stop(run: StoredRun, stop: Stop): Promise<void> {
+  async stop(stored: StoredRun, stop: Stop): Promise<void> {
+    const run = await this.steerable(stored);
     const cluster = await this.cluster();
     await cluster.send(idOf(run), { type: 'stop', stop });
     const deadline = Date.now() + CANCEL_PATIENCE_MS;
@@ -111,7 +129,8 @@ export class TemporalBackend implements Backend {
     }
   }
 
-  async answer(run: StoredRun, { ask, outcome, digest, floor }: GivenAnswer): Promise<boolean> {
+  async answer(stored: StoredRun, { ask, outcome, digest, floor }: GivenAnswer): Promise<boolean> {
+    const run = await this.steerable(stored);
     const { shared } = this.mirror;
     // The next node may start before the server replies, so the floor goes first.
     if (JSON.stringify(mergeFloors(run.setup.floor, floor)) !== JSON.stringify(run.setup.floor))

@@ -7,14 +7,15 @@ import { Branch, kinOf } from '../../engine/branch.ts';
 import { emptyRun, type RunState } from '../../engine/state.ts';
 import { Refusal } from '../../errors/refusal.ts';
 import { RunContext } from '../../runtime/context.ts';
-import type { StoredRun } from '../../store/store.ts';
+import type { Store, StoredRun } from '../../store/store.ts';
 import type { Program } from '../../workflow/model.ts';
 import { digestOf } from '../../workspace/files.ts';
 import type { Place } from '../../workspace/types.ts';
+import type { Cluster } from '../ports.ts';
 import { type Batch, memoryOf, workflowIdOf } from '../protocol.ts';
-import { noWorker } from '../settings.ts';
+import { type ClusterSettings, noWorker } from '../settings.ts';
 import type { Manifest } from '../shared/folder.ts';
-import type { TemporalBackend } from './backend.ts';
+import type { Mirror } from '../shared/mirror.ts';
 import { describeRepository, stateKeyOf } from './repository.ts';
 import { ResourceCollector } from './resources.ts';
 
@@ -23,6 +24,14 @@ const LARGEST_PROGRAM = 16 * 2 ** 20;
 
 /** How long the loser of a race for an idempotency key waits for the winner's run to be written. */
 const WINNER_MS = 10_000;
+
+/** What a launch needs of the back end. */
+export interface Launching {
+  store: Store;
+  mirror: Mirror;
+  settings: ClusterSettings;
+  cluster(): Promise<Cluster>;
+}
 
 function checkSize(program: Program): void {
   const size = Buffer.byteLength(JSON.stringify(program));
@@ -35,21 +44,21 @@ function checkSize(program: Program): void {
   );
 }
 
-/** Gives nothing if this start or resume has been made already. */
-async function launch(
-  backend: TemporalBackend,
+/** Starts the run's next workflow, unless another process has. With no `opening`, it goes on from `state` as it is. */
+export async function launch(
+  backend: Launching,
   place: Place,
   { id, manifest, state, after }: { id: string; manifest: Manifest; state: RunState; after: number },
-  { program, config, opening }: Admitted,
+  { program, config, opening }: Pick<Admitted, 'program' | 'config'> & Partial<Admitted>,
 ): Promise<Committed | undefined> {
   const { shared } = backend.mirror;
   const context = new RunContext({ id, folder: shared.run(id), setup: manifest.setup }, place, program, config);
   context.stateDir = shared.stateDir(manifest);
   const { settings } = context;
-  const input = shared.writing(() => opening(context.values));
-  const events = new Branch(program, state, settings, kinOf('')).admit(input, Date.now());
+  const input = opening && shared.writing(() => opening(context.values));
+  const events = input ? new Branch(program, state, settings, kinOf('')).admit(input, Date.now()) : [];
   const cluster = await backend.cluster();
-  const isPolled = await cluster.isPolled();
+  const isPolled = await cluster.isPolled(manifest.taskQueue);
 
   const launched = shared.writing(() => shared.saveManifest(id, manifest));
   const workflowId = workflowIdOf(id, manifest.setup.revision);
@@ -59,8 +68,9 @@ async function launch(
     entries: [{ type: 'launched', manifest: launched.manifest }, ...events],
   };
   const own: RunState = { ...state, scopes: new Map([...state.scopes].filter(([scope]) => scope === '')) };
-  const brief = { launch: launched, settings, lineage: [''], memory: memoryOf(own, kinOf(''), outbox) };
-  if (!(await cluster.start(workflowId, [brief, program]))) return undefined;
+  const { lostAfterMs } = backend.settings;
+  const brief = { launch: launched, settings, lostAfterMs, lineage: [''], memory: memoryOf(own, kinOf(''), outbox) };
+  if (!(await cluster.start(workflowId, manifest.taskQueue, [brief, program]))) return undefined;
   // The workflow writes the same batch, so the run is not lost if this process ends here.
   shared.writing(() => shared.write(id, outbox));
   backend.mirror.discover();
@@ -69,7 +79,7 @@ async function launch(
 }
 
 async function start(
-  backend: TemporalBackend,
+  backend: Launching,
   place: Place,
   collector: ResourceCollector,
   admitted: AdmittedStart,
@@ -102,12 +112,12 @@ async function start(
   return undefined;
 }
 
-export function beginStart(backend: TemporalBackend, place: Place): Pending<AdmittedStart> {
+export function beginStart(backend: Launching, place: Place): Pending<AdmittedStart> {
   const collector = new ResourceCollector(place);
   return { files: collector.context, commit: (admitted) => start(backend, place, collector, admitted) };
 }
 
-export function beginResume(backend: TemporalBackend, place: Place, run: StoredRun): Pending<Admitted> {
+export function beginResume(backend: Launching, place: Place, run: StoredRun): Pending<Admitted> {
   const { mirror, store, settings } = backend;
   const earlier = mirror.manifest(run.id);
   const folder = store.folder(run.id);

@@ -48,7 +48,7 @@ function isLate(error: unknown): boolean {
 }
 
 export async function connect(settings: ClusterSettings): Promise<Cluster> {
-  const { address, tls, apiKey, namespace, taskQueue } = settings;
+  const { address, tls, apiKey, namespace } = settings;
   const connection = await Connection.connect({ address, tls: tls ?? false, apiKey, connectTimeout: 5000 }).catch(
     (error: unknown) => Promise.reject(refusalOf(settings, error)),
   );
@@ -71,17 +71,17 @@ export async function connect(settings: ClusterSettings): Promise<Cluster> {
   const isGone = (error: unknown): boolean => error instanceof WorkflowNotFoundError;
   const ifGone = (error: unknown): null | undefined => (isGone(error) ? null : undefined);
 
-  const isPolled = (): Promise<boolean> =>
+  const isPolled = (taskQueue: string): Promise<boolean> =>
     call(async () => {
       const asked = { namespace, taskQueue: { name: taskQueue }, taskQueueType: 1 };
       return (await connection.workflowService.describeTaskQueue(asked)).pollers.length > 0;
     });
   // It also finds a wrong namespace or key before anything is done.
-  await isPolled();
+  await isPolled(settings.taskQueue);
 
   return {
     isPolled,
-    start: (workflowId, args) =>
+    start: (workflowId, taskQueue, args) =>
       call(
         async () => {
           await workflow.start(WORKFLOW_TYPE, {

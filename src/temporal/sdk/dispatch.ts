@@ -22,8 +22,6 @@ import {
 } from '../protocol.ts';
 import { type Outbox, steady } from './outbox.ts';
 
-/** A worker that has been silent for this long is lost. */
-const LOST_AFTER = '12s';
 /** With the limit on a payload, it keeps one decision within the size of a message to the server. */
 const MOST_AT_ONCE = 200;
 
@@ -113,9 +111,9 @@ export class Dispatcher {
     const { taskQueue } = workflowInfo();
     const { perform } = proxyActivities<Activities>({
       taskQueue: holder ? workerQueue(taskQueue, holder.worker) : poolQueue(taskQueue),
-      scheduleToStartTimeout: holder && LOST_AFTER,
+      scheduleToStartTimeout: holder && this.brief.lostAfterMs,
       startToCloseTimeout: '365 days',
-      heartbeatTimeout: LOST_AFTER,
+      heartbeatTimeout: this.brief.lostAfterMs,
       retry: { maximumAttempts: 1 },
       cancellationType: 'WAIT_CANCELLATION_COMPLETED',
       summary: effect.key.node.slice(0, 100),

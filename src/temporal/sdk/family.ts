@@ -74,10 +74,11 @@ export class Family {
 
   private async open({ request, ceilings }: Order & { type: 'open' }): Promise<void> {
     const { child, spread } = request;
-    const { launch, settings, lineage } = this.brief;
+    const { launch, settings, lineage, lostAfterMs } = this.brief;
     const brief: Brief = {
       launch,
       settings,
+      lostAfterMs,
       lineage: spread ? [child, ...lineage] : lineage,
       memory: memoryOf(emptyRun(), relationsOf(child, ceilings), { writer: '', from: 0, entries: [] }),
       opening: request,

@@ -18,8 +18,8 @@ import { type Assignment, type Holder, poolQueue, type Receipt, workerQueue } fr
 import { type ClusterSettings, unreachable } from '../settings.ts';
 import { byReference } from './codec.ts';
 
-/** A cancel reaches a node with the reply to a heartbeat. */
-const HEARTBEAT_MS = 1500;
+/** The first heartbeat comes early, because it tells the workflow which worker has the checkout. */
+const FIRST_HEARTBEAT_MS = 500;
 /** Nodes wait for a slot inside their activity, so that a queue which does not move means a worker that is lost. */
 const WAITING_NODES = 2000;
 
@@ -62,7 +62,8 @@ export async function poll(settings: ClusterSettings, service: Service): Promise
       namespace,
       identity: service.worker,
       dataConverter: byReference(settings.shared),
-      maxHeartbeatThrottleInterval: HEARTBEAT_MS,
+      // `perform` paces the heartbeats, and the SDK must not hold them back.
+      maxHeartbeatThrottleInterval: 100,
       // A drain waits for nodes as long as they take.
       shutdownGraceTime: '24 days',
       ...options,
@@ -71,11 +72,17 @@ export async function poll(settings: ClusterSettings, service: Service): Promise
     const context = Context.current();
     // If this worker is lost, its last heartbeat tells the workflow which epoch went with it.
     let held: Holder | undefined;
-    const timer = setInterval(() => context.heartbeat(held), HEARTBEAT_MS / 3);
+    // The run's own limit comes from whoever started it, and one late heartbeat must not pass it.
+    const everyMs = Math.min(settings.heartbeatMs, (context.info.heartbeatTimeoutMs ?? Number.POSITIVE_INFINITY) / 3);
+    const beat = (): void => {
+      context.heartbeat(held);
+      timer = setTimeout(beat, everyMs);
+    };
+    let timer = setTimeout(beat, Math.min(everyMs, FIRST_HEARTBEAT_MS));
     const placed = (holder: Holder): void => {
       held = holder;
     };
-    return service.perform(assignment, context.cancellationSignal, placed).finally(() => clearInterval(timer));
+    return service.perform(assignment, context.cancellationSignal, placed).finally(() => clearTimeout(timer));
   }
   const deciding = await create({
     taskQueue,

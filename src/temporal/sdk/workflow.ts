@@ -130,7 +130,7 @@ class ScopeWorkflow {
   private async enter(): Promise<void> {
     const { opening, launch } = this.brief;
     if (!opening) return;
-    if (opening.action.kind === 'resume')
+    if (opening.action.kind !== 'start')
       Object.assign(this.memory.state, unpack<RunState>(await steady(120).replay(launch, opening.child)));
     this.engine.enter(opening, Date.now());
   }
