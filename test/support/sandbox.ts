@@ -3,6 +3,7 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
+import { linkSystemTools } from './system-tools.mjs';
 
 export const EXECUTABLE = resolve(import.meta.dirname, '../../bin/tramline.js');
 
@@ -86,16 +87,4 @@ export function sandbox(extraEnv = {}) {
     run: (code, workflow, ...args) => box.json(code, 'run', box.save(workflow), ...args),
   };
   return box;
-}
-
-const TOOLS =
-  `awk basename bash cat chmod cp cut dash date diff dirname env find git grep head kill ln ls mkdir mktemp mv
-od ps pwd rm sed seq setsid sh sha256sum shasum sleep sort tail tar tee touch tr uname wc xargs yes`.split(/\s+/);
-
-// Naming each tool keeps an agent that is installed beside them out of reach.
-function linkSystemTools(bin) {
-  for (const tool of TOOLS) {
-    const found = ['/usr/bin', '/bin', '/usr/local/bin'].map((folder) => join(folder, tool)).find(fs.existsSync);
-    if (found) fs.symlinkSync(found, join(bin, tool));
-  }
 }

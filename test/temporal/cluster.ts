@@ -1,23 +1,29 @@
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { inject, vi } from 'vitest';
 import { sandbox } from '../support/sandbox.ts';
+import { LINKED } from './one-worker.mjs';
 import { SDK, temporal } from './server.mjs';
 
-const LINKED = resolve(import.meta.dirname, '../../.cache/temporal-workflows');
+/** For a test that waits for a lost worker to be given up on. */
+export const QUICK_LOSS = { TRAMLINE_TEMPORAL_LOST_AFTER: '4s' };
 
 export const eventually = (check) => vi.waitFor(check, { timeout: 90_000, interval: 150 });
 
 /** A sandbox whose commands act on the server, with a queue and a shared directory of its own. */
-export function cluster() {
+export function cluster(extraEnv = {}) {
   const address = inject('address');
   const box = sandbox({ NODE_PATH: SDK, TRAMLINE_TEMPORAL_ADDRESS: address, TRAMLINE_TEMPORAL_QUEUE: randomUUID() });
   const shared = join(box.root, 'shared dir');
   const trail = join(box.root, 'trail');
   for (const folder of [shared, LINKED]) mkdirSync(folder, { recursive: true });
-  Object.assign(box.env, { TRAMLINE_TEMPORAL_SHARED: shared, TRAIL: trail, TRAMLINE_TEMPORAL_HEARTBEAT: '300ms' });
+  Object.assign(
+    box.env,
+    { TRAMLINE_TEMPORAL_SHARED: shared, TRAIL: trail, TRAMLINE_TEMPORAL_HEARTBEAT: '300ms' },
+    extraEnv,
+  );
   const git = (...args) =>
     execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@localhost', ...args], { cwd: box.dir, env: box.env });
 
@@ -53,7 +59,6 @@ export function cluster() {
     async worker(name, { args = [], env = {}, config } = {}) {
       const home = join(box.root, `home-${name}`);
       box.write(join(home, 'config.json'), config ?? {});
-      // Sharing the linked workflow code saves each worker some seconds.
       symlinkSync(LINKED, join(home, 'cache'));
       const child = withEnv({ TRAMLINE_HOME: home, WORKER: name, ...env }, () => box.spawn('worker', ...args));
       const isUp = () => child.seen.stdout.includes('serves the queue');

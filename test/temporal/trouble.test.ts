@@ -19,6 +19,7 @@ test('what is missing is named, and nothing is started', async () => {
     expect(await box.cli(...command, '--namespace', 'other')).toMatchObject(saying('no namespace "other"'));
     expect(await box.withEnv({ NODE_PATH: undefined }, () => box.cli(...command))).toMatchObject(saying(install));
   }
+  expect(await box.cli('worker', '--heartbeat', 'often')).toMatchObject(saying('--heartbeat takes a duration'));
   expect(await box.cli('run', huge)).toMatchObject(saying('too large for Temporal'));
   expect(await box.json(0, 'status')).toEqual([]);
 });
@@ -54,6 +55,7 @@ test('a run whose workflow is terminated in Temporal is interrupted, and resumes
   ]);
   await box.temporal('workflow', 'terminate', '--workflow-id', `tramline-${id}-0`);
   await eventually(async () => expect((await box.json(0, 'status', id)).error).toContain('interrupted'));
+  expect((await box.json(0, 'status', id)).interruption).toBe('terminated');
   await box.json(3, 'resume', id);
   await box.json(0, 'approve', id);
   expect(box.trail()).toEqual(['first']);

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { nodeOf, statusesOf } from '../support/sandbox.ts';
-import { cluster, eventually } from './cluster.ts';
+import { cluster, eventually, QUICK_LOSS } from './cluster.ts';
 
 const note = (id) => `echo "${id} $WORKER" >> "$TRAIL"`;
 /** Hangs on the worker named a, and nowhere else. */
@@ -16,7 +16,7 @@ function isRunning(pid) {
 }
 
 test('when a worker is killed, another goes on from the last finished node', async () => {
-  const box = cluster();
+  const box = cluster(QUICK_LOSS);
   box.write('old.txt', 'old');
   box.write('gone.txt', 'gone');
   box.publish();
@@ -53,7 +53,7 @@ test('when a worker is killed, another goes on from the last finished node', asy
 });
 
 test('an approval outlives every worker', async () => {
-  const box = cluster();
+  const box = cluster(QUICK_LOSS);
   const a = await box.worker('a');
   const { id } = await box.run(3, [
     { id: 'draft', bash: `${note('draft')}; echo text > draft` },
