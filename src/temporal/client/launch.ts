@@ -3,7 +3,7 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Admitted, AdmittedStart, Committed, Pending } from '../../app/backend.ts';
-import { Branch, kinOf } from '../../engine/branch.ts';
+import { relationsOf, ScopeEngine } from '../../engine/scope-engine.ts';
 import { emptyRun, type RunState } from '../../engine/state.ts';
 import { Refusal } from '../../errors/refusal.ts';
 import { RunContext } from '../../runtime/context.ts';
@@ -56,7 +56,7 @@ export async function launch(
   context.stateDir = shared.stateDir(manifest);
   const { settings } = context;
   const input = opening && shared.writing(() => opening(context.values));
-  const events = input ? new Branch(program, state, settings, kinOf('')).admit(input, Date.now()) : [];
+  const events = input ? new ScopeEngine(program, state, settings, relationsOf('')).admit(input, Date.now()) : [];
   const cluster = await backend.cluster();
   const isPolled = await cluster.isPolled(manifest.taskQueue);
 
@@ -69,7 +69,13 @@ export async function launch(
   };
   const own: RunState = { ...state, scopes: new Map([...state.scopes].filter(([scope]) => scope === '')) };
   const { lostAfterMs } = backend.settings;
-  const brief = { launch: launched, settings, lostAfterMs, lineage: [''], memory: memoryOf(own, kinOf(''), outbox) };
+  const brief = {
+    launch: launched,
+    settings,
+    lostAfterMs,
+    lineage: [''],
+    memory: memoryOf(own, relationsOf(''), outbox),
+  };
   if (!(await cluster.start(workflowId, manifest.taskQueue, [brief, program]))) return undefined;
   // The workflow writes the same batch, so the run is not lost if this process ends here.
   shared.writing(() => shared.write(id, outbox));

@@ -1,1 +1,0 @@
-export { relationsOf as kinOf, ScopeEngine as Branch } from './scope-engine.ts';
