@@ -1,5 +1,6 @@
 name: fix-issue
 description: Plan a fix for a GitHub issue, make it in a worktree until the tests pass, and open a pull request.
+errexit: true
 
 inputs:
   issue: { required: true, type: integer, description: The number of the issue }
@@ -71,7 +72,6 @@ nodes:
   - id: changes
     depends_on: [implement]
     bash: |
-      set -e
       git add --all
       if git diff --cached --quiet; then echo "The agent changed nothing." >&2; exit 1; fi
       git diff --cached --stat
@@ -92,7 +92,6 @@ nodes:
     env:
       TITLE: $plan.output.title
     bash: |
-      set -e
       git diff --cached --quiet || git commit --quiet --message "$TITLE"
       git push --quiet --set-upstream origin HEAD
       printf '%s\n\nFixes #%s\n' "$TRAMLINE_NODE_implement_OUTPUT" "$TRAMLINE_INPUTS_issue" |

@@ -1,5 +1,6 @@
 name: fix-tests
 description: Run the tests, fix what fails, have the fix reviewed, and commit it once you agree.
+errexit: true
 
 # Bounds the rounds of fixing. A run that reaches it fails.
 maxSteps: 40

@@ -1,5 +1,6 @@
 name: hello
 description: A first run, with no agent, key or network. Shows parallel nodes, a `when` and a join.
+errexit: true
 
 inputs:
   name: { default: world, description: Whom to greet }

@@ -1,5 +1,6 @@
 name: refresh-data
 description: Put the files that change most often on the board, as a table. Needs no agent.
+errexit: true
 
 # Each successful run republishes its output under this key, and the board's Refresh button starts one.
 snapshot: busiest-files

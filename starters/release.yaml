@@ -1,5 +1,6 @@
 name: release
 description: Test, draft the notes from the commits, ask you, then publish a GitHub release.
+errexit: true
 
 inputs:
   version: { required: true, description: "The tag to create, such as v1.4.0" }
@@ -9,7 +10,6 @@ nodes:
   - id: check
     always_run: true
     bash: |
-      set -e
       case $TRAMLINE_INPUTS_version in
         -* | '') echo "The version must be a tag's name, such as v1.4.0." >&2; exit 1 ;;
       esac
@@ -37,7 +37,7 @@ nodes:
   - id: commits
     depends_on: [check]
     bash: |
-      previous=$(git describe --tags --abbrev=0 2>/dev/null)
+      previous=$(git describe --tags --abbrev=0 2>/dev/null || true)
       git log --no-merges --format='- %s%n%w(0,2,2)%b' "${previous:+$previous..}HEAD"
 
   - id: notes

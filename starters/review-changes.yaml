@@ -1,5 +1,6 @@
 name: review-changes
 description: Three read-only reviews of your changes, side by side, and one verdict.
+errexit: true
 
 inputs:
   base:
@@ -9,7 +10,6 @@ inputs:
 nodes:
   - id: diff
     bash: |
-      set -e
       since=$(git merge-base --end-of-options "$TRAMLINE_INPUTS_base" HEAD)
       git diff "$since" --
       # New files are changes too. With --no-index, git exits 1 on a difference.

@@ -1,5 +1,6 @@
 name: review-pr
 description: Review a GitHub pull request, and post the review only once you have read it.
+errexit: true
 
 inputs:
   pr: { required: true, type: integer, description: The number of the pull request }

@@ -52,8 +52,11 @@ function assignments(label: string, values: Record<string, Template> = {}): Deta
 }
 
 /** The source holds these variables in place of the references that were written. */
-function variablesOf(body: ShellBody | undefined): Detail[] {
-  return body?.variables.map(({ name, value }) => ['reads', `${name} = ${written(value)}`]) ?? [];
+const stopping = (errexit: boolean | undefined): Detail => ['stops', errexit && 'at the first command that fails'];
+
+function bodyDetails(body: ShellBody | undefined): Detail[] {
+  const reads = body?.variables.map(({ name, value }): Detail => ['reads', `${name} = ${written(value)}`]) ?? [];
+  return [...reads, stopping(body?.errexit)];
 }
 
 function promptFile(prompt: PromptSource): Detail {
@@ -65,7 +68,7 @@ function repetition({ signal, bash, maxIterations, gateMessage }: Until, around:
   return {
     commands: bash && [{ kind: 'until_bash', text: bash.source }],
     gate: gateMessage && gateOf(gateMessage, around.viaPerson),
-    details: [['repeats', `up to ${maxIterations} times, until ${tests.join(' or ')}`], ...variablesOf(bash)],
+    details: [['repeats', `up to ${maxIterations} times, until ${tests.join(' or ')}`], ...bodyDetails(bash)],
   };
 }
 
@@ -79,10 +82,10 @@ function nodePart(node: GraphNode, around: Surroundings): Part {
       return { ...loop, limits: node.agent.limits, details: [promptFile(node.prompt), ...details] };
     }
     case 'bash':
-      return { commands: [{ kind: 'bash', text: node.body.source }], details: variablesOf(node.body) };
+      return { commands: [{ kind: 'bash', text: node.body.source }], details: bodyDetails(node.body) };
     case 'script': {
       const source = node.name === undefined ? { text: node.body.source } : (around.findScript(node) ?? { text: null });
-      const details: Detail[] = [['script', node.name], ['installs', node.deps.join(', ')], ...variablesOf(node.body)];
+      const details: Detail[] = [['script', node.name], ['installs', node.deps.join(', ')], ...bodyDetails(node.body)];
       return { commands: [{ kind: node.runtime, ...source }], details };
     }
     case 'approval': {
@@ -119,7 +122,7 @@ function stepPart(step: Step, around: Surroundings): Part {
     }
     case 'shell': {
       const capture = step.captureToFile;
-      const details: Detail[] = [['writes', Array.isArray(capture) && written(capture)]];
+      const details: Detail[] = [['writes', Array.isArray(capture) && written(capture)], stopping(step.errexit)];
       return { commands: [{ kind: 'shell', text: written(step.command) }], details };
     }
     case 'gate':

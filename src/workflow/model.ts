@@ -72,6 +72,8 @@ interface WorkflowBase {
   requiresProject: boolean;
   locking?: 'exclusive' | 'shared';
   snapshot?: string;
+  /** The default for its shell source, which the loader has already applied. */
+  errexit?: boolean;
 }
 
 // Graphs
@@ -101,6 +103,8 @@ export interface ShellBody {
   variables: ShellVariable[];
   /** Each input is also the variable `INPUTS_<NAME>`. */
   upperInputs?: true;
+  /** It runs under `set -e` and `pipefail`. */
+  errexit?: boolean;
 }
 
 interface NodeBase {
@@ -301,6 +305,8 @@ export interface ShellStep extends StepBase, ShellSettings {
   isolation: Isolation;
   /** `true` leaves the path to the engine. */
   captureToFile?: true | Template;
+  /** It runs under `set -e` and `pipefail`. */
+  errexit?: boolean;
 }
 
 export type Step =

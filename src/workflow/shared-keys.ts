@@ -28,6 +28,7 @@ import {
 const model = text('A model, a tier (fast, balanced, deep) or auto.');
 const effort = text('How hard the model thinks.');
 const maxBudgetUsd = amount('The same as max_cost_usd.');
+export const errexit = flag('Stop a shell at the first command that fails, in a pipeline too. False by default.');
 export const via = oneOf('An answer that a host agent relays does not count.', ['person']);
 
 export const INPUT = keys({
@@ -76,6 +77,7 @@ export const HEADER = keys({
   locking: oneOf('Guards a run against others in the same checkout.', ['exclusive', 'shared']),
   mutates_checkout: flag('The same as locking: exclusive.'),
   snapshot: text("The key under which each successful run's output is published."),
+  errexit,
 });
 
 export const RETRY = keys({

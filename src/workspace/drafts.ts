@@ -14,6 +14,8 @@ import type { Place } from './types.ts';
 
 const FIRST_WORKFLOW = `name: first
 description: Gather a fact, then greet someone with it.
+# A bash node stops at the first command that fails. Without this, only its last command counts.
+errexit: true
 inputs:
   who: { default: world, description: Whom to greet }
 nodes:

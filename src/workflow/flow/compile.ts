@@ -32,7 +32,9 @@ export function compileFlow(top: Fields, header: Header, context: LoadContext | 
   for (const head of outline.heads) {
     if (!head.type) continue;
     checkTransitions(head, head.type);
-    steps.set(head, compileStep(head, head.type, reading));
+    const step = compileStep(head, head.type, reading);
+    if (step.type === 'shell' && header.errexit) step.errexit ??= true;
+    steps.set(head, step);
   }
 
   const flow: Flow = {

@@ -18,7 +18,7 @@ import {
   texts,
 } from '../key.ts';
 import type { Step } from '../model.ts';
-import { AGENT, ATTEMPT, HEADER, via } from '../shared-keys.ts';
+import { AGENT, ATTEMPT, errexit, HEADER, via } from '../shared-keys.ts';
 
 const isolation = oneOf('Whether the work is done in a conversation of its own.', ['subagent', 'inline']);
 export const LIST = keys({ taskListName: text('The list to use. The latest by default.') });
@@ -101,6 +101,7 @@ export const CONFIG = {
       readCapture,
     ),
     verifyHash: flag("Check a host agent's report against the captured file."),
+    errexit,
     isolation,
   }),
   review: {

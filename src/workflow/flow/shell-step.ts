@@ -24,5 +24,6 @@ export function readShellStep(config: Fields, templates: Templates): Settings<Sh
         ? templates.text(config, 'captureToFile', capture)
         : capture || verifyHash || undefined,
     verifyHash,
+    errexit: shell.errexit.read(config),
   });
 }

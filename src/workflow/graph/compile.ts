@@ -41,7 +41,7 @@ async function compileNodes(file: Opened, drafts: Draft[], library: Library): Pr
   reportCycles(topology);
   const conversations = new Conversations(topology);
   const graph: Compilation = { library, topology, conversations, declared: file.header.inputs, later: [] };
-  const outermost: Inherited = { limits: fileLimits(file) };
+  const outermost: Inherited = { limits: fileLimits(file), errexit: file.header.errexit };
   const handed = new Map<string | undefined, Inherited>();
   const nodes: GraphNode[] = [];
   for (const draft of drafts) {

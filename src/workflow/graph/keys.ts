@@ -20,7 +20,7 @@ import {
   texts,
 } from '../key.ts';
 import type { GraphNode } from '../model.ts';
-import { AGENT, ATTEMPT, HEADER, via } from '../shared-keys.ts';
+import { AGENT, ATTEMPT, errexit, HEADER, via } from '../shared-keys.ts';
 
 const NODE_LIST: JsonObject = { type: 'array', minItems: 1, items: { $ref: '#/definitions/node' } };
 /** Read by layout.ts, whose message for a missing list depends on where it stands. */
@@ -124,6 +124,7 @@ export const FAN_OUT = keys({
 
 const RUNTIMES = ['node', 'bun', 'uv'] as const;
 export const WITH = keys({ with: mapping('The inputs of the child or included workflow.') });
+export const SHELL = keys({ errexit });
 
 /** For each kind: the key that makes a node that kind, and the others that only some kinds have. */
 export const KIND_KEYS = {
@@ -138,8 +139,11 @@ export const KIND_KEYS = {
     ...WITH,
     ...AGENT,
   },
-  loop: { ...keys({ loop: required(nested(LOOP), 'a map') }), ...AGENT },
-  bash: keys({ bash: requiredText('Source that bash runs as written.', 'the commands to run', ['string', 'boolean']) }),
+  loop: { ...keys({ loop: required(nested(LOOP), 'a map') }), ...AGENT, ...SHELL },
+  bash: keys({
+    bash: requiredText('Source that bash runs as written.', 'the commands to run', ['string', 'boolean']),
+    errexit,
+  }),
   script: {
     ...keys({
       script: requiredText(
@@ -163,10 +167,15 @@ export const KIND_KEYS = {
   },
   include: {
     ...keys({ include: requiredText("Inlines this graph's nodes.", 'the name of a graph') }),
+    ...SHELL,
     ...WITH,
     ...AGENT,
   },
-  loop_group: { ...keys({ loop_group: required(nested({ ...keys({ nodes }), ...UNTIL }), 'a map') }), ...AGENT },
+  loop_group: {
+    ...keys({ loop_group: required(nested({ ...keys({ nodes }), ...UNTIL }), 'a map') }),
+    ...AGENT,
+    ...SHELL,
+  },
 } satisfies { [Kind in GraphNode['kind']]: Keys & Record<Kind, unknown> };
 
 export const KINDS = Object.keys(KIND_KEYS) as GraphNode['kind'][];

@@ -47,6 +47,7 @@ export const ELSEWHERE = table({
   ...Object.fromEntries(OF_ONE_KIND),
   'it is for nodes that an agent performs': Object.keys(AGENT),
   'it is for "workflow" and "include" nodes': ['with'],
+  'it is for "bash" nodes, loops and groups': ['errexit'],
   'it does nothing on this kind of node': ['cwd', 'env', ...Object.keys(ATTEMPT)],
 });
 

@@ -7,6 +7,7 @@ import type { Library } from '../library.ts';
 import type { AgentLimits, GraphNode, InputDeclaration, ShellBody } from '../model.ts';
 import { type BodyReading, outputsNamedIn, rewritingOf } from './body.ts';
 import type { Conversations } from './conversations.ts';
+import { SHELL } from './keys.ts';
 import type { Draft } from './layout.ts';
 import { compileText, type TextContext } from './references.ts';
 import type { Topology } from './topology.ts';
@@ -15,6 +16,7 @@ import type { Topology } from './topology.ts';
 export type Inherited = Pick<GraphNode, 'inputs' | 'cwd' | 'env' | 'alwaysRun' | 'irreversible'> & {
   digest?: string;
   limits: AgentLimits;
+  errexit?: boolean;
 };
 
 /** What all the nodes of a graph share while it is compiled. */
@@ -120,6 +122,11 @@ export function readResource(
   return fields.warn(key, 'missing-file', `The ${key} "${name}" was not found${where}. ${advice}`, { blocksRun: true });
 }
 
+/** The node's own `errexit`, else that of its group or its file. */
+export function readErrexit({ draft, inherited }: Reading): boolean | undefined {
+  return SHELL.errexit.read(draft.fields) ?? inherited.errexit;
+}
+
 /** `source` is empty for a named script, whose `text` is only searched for the variables that it reads. */
 export function compileBody(
   reading: Reading,
@@ -133,6 +140,7 @@ export function compileBody(
   const body: ShellBody = { source, outputs: outputsNamedIn(text, context), variables: [] };
   const rewriting = rewritingOf({ body, language, text, context });
   if (rewriting) reading.graph.later.push(rewriting);
+  if (language === 'bash' && readErrexit(reading)) body.errexit = true;
   if (language === 'bash') needProgram(reading, fields, key, 'bash', 'Install it.');
   needSupplied(reading, fields, key, text, language);
   return body;

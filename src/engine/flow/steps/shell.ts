@@ -1,5 +1,6 @@
 import type { Flow, ShellStep } from '../../../workflow/model.ts';
 import { NO_USAGE, type ShellRequest } from '../../effects.ts';
+import { strictCommand } from '../../errexit.ts';
 import type { NodeEnding } from '../../events.ts';
 import type { Task, Work } from '../../task.ts';
 import { performOrHandOver } from '../../turn.ts';
@@ -10,11 +11,12 @@ export function* shell(task: Task, step: ShellStep, flow: Flow): Work<NodeEnding
   function* describe(): Work<ShellRequest> {
     const { name, isolation, expectedExitCodes, timeoutMs, captureStdout, stdoutMaxBytes, stderrMaxBytes, verifyHash } =
       step;
+    const command = task.bind(step.command);
     return {
       type: 'shell',
       name,
       isolation,
-      command: task.bind(step.command),
+      command: step.errexit ? strictCommand(command) : command,
       settings: { expectedExitCodes, timeoutMs, captureStdout, stdoutMaxBytes, stderrMaxBytes, verifyHash },
       captureToFile: Array.isArray(step.captureToFile) ? task.bind(step.captureToFile) : step.captureToFile,
     };

@@ -3,6 +3,7 @@ import { upperInput } from '../../../workflow/inputs.ts';
 import type { BashNode, GraphNode, ScriptNode, ShellBody } from '../../../workflow/model.ts';
 import { type Bound, boundTo } from '../../binding.ts';
 import type { NamedOutput, ProcessRequest } from '../../effects.ts';
+import { strictSource } from '../../errexit.ts';
 import type { NodeEnding } from '../../events.ts';
 import { Failure } from '../../failure.ts';
 import { lookUp } from '../../lookup.ts';
@@ -59,7 +60,7 @@ export function describeProcess(
     type: 'process',
     from: { file: node.site.file, dialect: node.dialect ?? provenance.dialect },
     runtime: 'bash',
-    source: body.source,
+    source: body.errexit ? strictSource(body.source) : body.source,
     outputs: body.outputs.map(({ name, node: id }) => outputOf(name, id)),
     nearby: [...ancestors].map((id) => outputOf(topology.node(id).localId.replaceAll(/[^A-Za-z0-9]/g, '_'), id)),
     inputs,

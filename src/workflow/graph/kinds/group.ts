@@ -8,7 +8,7 @@ import { readLimits } from '../../limits.ts';
 import type { AgentLimits, GroupNode } from '../../model.ts';
 import { GRAPH, UNTIL } from '../keys.ts';
 import { INNER_LEFTOVERS, TOP_LEFTOVERS } from '../leftovers.ts';
-import type { Inherited, Reading } from '../reading.ts';
+import { type Inherited, type Reading, readErrexit } from '../reading.ts';
 import { narrowed } from '../tools.ts';
 import { readWith } from './child.ts';
 import { readUntil } from './loop.ts';
@@ -79,7 +79,7 @@ function readRounds(reading: Reading): GroupNode['until'] {
 /** A group's own part of the model, and what it adds to what its members inherit. */
 export function readGroup(reading: Reading): {
   group: Pick<GroupNode, 'members' | 'returns' | 'until'>;
-  handed: Pick<Inherited, 'inputs' | 'limits'>;
+  handed: Pick<Inherited, 'inputs' | 'limits' | 'errexit'>;
 } {
   const { draft, inherited } = reading;
   const included = draft.group?.included;
@@ -94,6 +94,7 @@ export function readGroup(reading: Reading): {
     );
   }
   const limits = narrowed(inherited.limits, own);
+  const errexit = readErrexit(reading);
   if (draft.kind === 'include' && !included) readWith(reading);
   return {
     group: present({
@@ -102,7 +103,11 @@ export function readGroup(reading: Reading): {
       until: draft.kind === 'loop_group' ? readRounds(reading) : undefined,
     }),
     handed: included
-      ? { inputs: includedInputs(reading, included), limits: narrowed(limits, includedLimits(reading, included)) }
-      : { inputs: inherited.inputs, limits },
+      ? {
+          inputs: includedInputs(reading, included),
+          limits: narrowed(limits, includedLimits(reading, included)),
+          errexit: included.header.errexit ?? errexit,
+        }
+      : { inputs: inherited.inputs, limits, errexit },
   };
 }
