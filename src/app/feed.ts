@@ -25,8 +25,8 @@ const VALUE_FIELDS = [
   'rejection',
 ];
 /** What only the engine needs, and may hold values that are not masked. */
-const PRIVATE_FIELDS = ['conversation', 'change'];
-const TEXT_FIELDS = ['error', 'reason', 'mismatch', 'cause', 'compared', 'tool'];
+const PRIVATE_FIELDS = ['conversation', 'change', 'fromParent', 'files', 'approval', 'items'];
+const TEXT_FIELDS = ['error', 'reason', 'mismatch', 'cause', 'compared', 'tool', 'covers'];
 
 function showEvent(show: Display, event: JournalEvent): FeedEvent {
   const { seq, at, type } = event;

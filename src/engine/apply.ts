@@ -1,8 +1,17 @@
-import type { Choices, Event, FlowChange, NodeEvent, RunEvent } from './events.ts';
-import { everBegunIn, isRepetition } from './irreversible.ts';
+import type { ChildEnding, Choices, Event, FlowChange, NodeEvent, RunEvent } from './events.ts';
+import { allBegun, allowRepeat, isRepetition, keepItems, markBegun } from './irreversible.ts';
 import { addressOf, enclosingScopes } from './scope.ts';
-import { type FlowState, type NodeState, nodeState, type RunState, type ScopeState } from './state.ts';
+import {
+  type Approval,
+  type FlowState,
+  joinApprovals,
+  type NodeState,
+  nodeState,
+  type RunState,
+  type ScopeState,
+} from './state.ts';
 import { sameValue } from './value.ts';
+import { isByPerson } from './via.ts';
 
 type Fact<Type extends Event['type']> = Extract<Event, { type: Type }>;
 
@@ -27,11 +36,23 @@ function begin(event: Fact<'run.started'>): ScopeState {
     inputs: event.inputs,
     arguments: event.arguments,
     clock: 0,
+    resumedAt: 0,
+    inputsChangedAt: 0,
+    hash: event.hash,
+    fromParent: event.fromParent,
     digests: new Map(event.outline.map((node) => [node.id, node.digest])),
     choices: event.consent ?? { rerun: [], assumeDone: [] },
     nodes: new Map(),
     convergeRound: 1,
-    flow: { entered: false, steps: 0, variables: new Map(), lists: new Map() },
+    flow: {
+      entered: false,
+      steps: 0,
+      jumpedAt: 0,
+      taskSetAt: 0,
+      variablesSetAt: new Map(),
+      variables: new Map(),
+      lists: new Map(),
+    },
     spent: { turns: 0, costUsd: 0 },
   };
 }
@@ -39,17 +60,11 @@ function begin(event: Fact<'run.started'>): ScopeState {
 function applyToRun(run: RunState, state: ScopeState, event: RunEvent): void {
   switch (event.type) {
     case 'run.resumed':
-      state.ending = state.stopping = undefined;
-      state.choices = event.consent;
-      state.inputs = { ...state.inputs, ...event.defaults };
-      if (state.shape === 'flow' && event.from) {
-        Object.assign(state.flow, { at: event.from, entered: false });
-        Object.assign(nodeState(state, event.from), { children: undefined, unfinished: undefined });
-      }
-      for (const { id, digest } of event.outline) {
-        if (state.digests.get(id) !== digest) nodeState(state, id).editedAt = state.clock;
-        state.digests.set(id, digest);
-      }
+      resumed(state, event);
+      return;
+    case 'run.started':
+      markBegun(state, event.fromParent?.begun ?? []);
+      keepItems(state, event.fromParent?.items ?? {});
       return;
     case 'run.paused':
     case 'run.continued':
@@ -69,10 +84,32 @@ function applyToRun(run: RunState, state: ScopeState, event: RunEvent): void {
       run.paused = false;
       return;
     }
-    case 'run.started':
     case 'run.notice':
       return;
   }
+}
+
+function resumed(state: ScopeState, event: Fact<'run.resumed'>): void {
+  const { consent: choices, defaults, from, fromParent, hash } = event;
+  const named = new Set([...choices.rerun, ...choices.assumeDone]);
+  // A choice is for this resume alone. If the run stops before it is used, the person must be asked again.
+  if (named.size > 0)
+    markBegun(
+      state,
+      allBegun(state).filter((address) => named.has(address)),
+    );
+  if (defaults) Object.assign(state, { inputs: { ...state.inputs, ...defaults }, inputsChangedAt: state.clock });
+  if (state.shape === 'flow' && from) {
+    Object.assign(state.flow, { at: from, entered: false, returnTo: undefined, jumpedAt: state.clock });
+    nodeState(state, from).children = undefined;
+  }
+  for (const { id, digest } of event.outline) {
+    // The first release kept no digest of a flow's step, so there only the whole file can tell.
+    const isSame = state.digests.has(id) && (state.digests.get(id) ?? (hash === state.hash && digest)) === digest;
+    if (!isSame) nodeState(state, id).editedAt = state.clock;
+    state.digests.set(id, digest);
+  }
+  Object.assign(state, { ending: undefined, stopping: undefined, choices, fromParent, hash, resumedAt: state.clock });
 }
 
 function spend(run: RunState, scope: string, turns: number, costUsd: number): void {
@@ -99,7 +136,7 @@ function applyToNode(run: RunState, state: ScopeState, event: NodeEvent): void {
       if (event.irreversible) node.began = true;
       if (state.shape === 'flow' && event.attempt === 1) {
         Object.assign(state.flow, { at: event.node, entered: true, steps: state.flow.steps + 1 });
-        Object.assign(node, { retries: 0, answer: undefined, costUsd: undefined });
+        Object.assign(node, { retries: 0, answer: undefined, approval: undefined, costUsd: undefined });
       }
       return;
     case 'node.retrying':
@@ -120,29 +157,36 @@ function applyToNode(run: RunState, state: ScopeState, event: NodeEvent): void {
       turnEnded(state.flow, node, event);
       return;
     case 'step.offered':
+      node.open = { ticket: event.ticket, kind: 'step' };
+      return;
     case 'gate.opened':
-      if (event.type === 'gate.opened') node.reworkDue = undefined;
-      node.open = { ticket: event.ticket, kind: event.type === 'gate.opened' ? 'gate' : 'step' };
+      node.open = { ticket: event.ticket, kind: 'gate' };
+      node.question = { openedAt: state.clock, files: event.files };
+      node.reworkDue = node.approval = undefined;
+      if (state.flow.rejectedBy === event.node) state.flow.rejectedBy = undefined;
       return;
     case 'gate.answered':
-      node.open = undefined;
-      node.asked++;
-      node.answer = { approved: event.approved, text: event.text };
-      node.approvedAt = event.approved ? state.clock : undefined;
-      if (event.approved) node.rejections = 0;
-      else Object.assign(node, { rejections: node.rejections + 1, rejection: event.text, reworkDue: true });
+      answered(state, node, event);
+      return;
+    case 'gate.outdated':
+      node.changed = event.changed;
+      if (event.returnTo !== undefined)
+        Object.assign(state.flow, { at: event.node, entered: false, returnTo: event.returnTo });
       return;
     case 'loop.iterated':
       node.iteration = { number: event.iteration, output: event.output, finished: event.finished };
-      Object.assign(node, { tested: true, answer: undefined, retries: 0 });
+      Object.assign(node, { tested: true, answer: undefined, approval: undefined, retries: 0 });
       return;
     case 'loop.repeated':
       Object.assign(node, { round: event.round, tested: undefined });
       return;
     case 'child.started': {
+      const { index, child, digest, item, visit, attempt } = event;
       node.children ??= new Map();
-      const { child, digest, visit, attempt } = event;
-      node.children.set(event.index, { scope: child, digest, visit, attempt });
+      const known = node.children.get(index);
+      const startedAt = known?.scope === child ? known.startedAt : state.clock;
+      node.children.set(index, { scope: child, digest, item, visit, attempt, startedAt, resumedAt: state.clock });
+      node.childCount = event.of;
       useChoices(state, (address) => address.startsWith(addressOf(child, '')));
       return;
     }
@@ -159,15 +203,48 @@ function applyToNode(run: RunState, state: ScopeState, event: NodeEvent): void {
   }
 }
 
+function answered(state: ScopeState, node: NodeState, { node: id, approved, text, via }: Fact<'gate.answered'>): void {
+  Object.assign(node, { open: undefined, changed: undefined, asked: node.asked + 1, answer: { approved, text } });
+  if (approved) {
+    node.rejections = 0;
+    // Going on past rounds that did not converge approves no work.
+    if (node.question && node.why !== 'exhausted') node.approval = { ...node.question, byPerson: isByPerson(via) };
+    return;
+  }
+  Object.assign(node, { rejections: node.rejections + 1, rejection: text, reworkDue: true });
+  if (state.shape === 'flow') state.flow.rejectedBy = id;
+}
+
+/** A node whose children have gates has the approvals that were given in them. */
+function adoptApprovals(node: NodeState): void {
+  const children = [...(node.children?.values() ?? [])];
+  const approvals = children.flatMap(({ ending, startedAt, resumedAt }): Approval[] => {
+    if (!ending?.approval) return [];
+    const { byPerson, files, sinceResume } = ending.approval;
+    return [{ byPerson, files, openedAt: sinceResume ? resumedAt : startedAt }];
+  });
+  const isAnswered = children.every(({ ending }) => ending?.unanswered === false);
+  node.childrenAnswered = isAnswered && children.length >= (node.childCount ?? 1);
+  if (node.status === 'succeeded') Object.assign(node, { approval: joinApprovals(approvals), changed: undefined });
+}
+
 function ended(state: ScopeState, node: NodeState, event: Fact<'node.ended'>): void {
   const { status, visit, output, summary, error, afterFailure, exhausted } = event;
   Object.assign(node, { status, visit, error, afterFailure, exhausted, open: undefined });
+  node.endedAt = state.clock;
+  if (node.editedAt) node.editedAtEnd = node.editedAt;
+  if (node.children) adoptApprovals(node);
+  if (status === 'failed') state.hasFailures = true;
   const unfinished = status === 'failed' || status === 'cancelled';
   node.cut = (unfinished && state.stopping && !state.stopping.cancelsRoot) || undefined;
   // A step in a cycle may read its own last result, so a visit that gave none and will be made again leaves it.
   if (state.shape === 'flow' && unfinished && !event.next && !output && !summary) return;
+  const isSame =
+    state.shape === 'flow'
+      ? sameValue(output, node.output) && sameValue(summary, node.summary)
+      : sameValue(status === 'succeeded' ? output : undefined, node.previous);
+  if (!isSame) node.changedAt = state.clock;
   Object.assign(node, { output, summary });
-  if (!sameValue(status === 'succeeded' ? output : undefined, node.previous)) node.changedAt = state.clock;
   if (status === 'succeeded') useChoices(state, (address) => address === addressOf(state.scope, event.node));
   if (state.shape === 'graph') return;
 
@@ -175,15 +252,17 @@ function ended(state: ScopeState, node: NodeState, event: Fact<'node.ended'>): v
   node.review = event.reviewValue;
   if (event.review) node.reviews = event.next?.label === 'APPROVED' ? 0 : event.review.iterations;
   if (output && WORK_STEPS.has(event.kind)) flow.lastOutput = output;
-  if (event.change) change(flow, event.change);
+  if (event.change) change(state, event.change);
   if (event.next) {
-    Object.assign(flow, { at: event.next.to, entered: false });
+    Object.assign(flow, { at: event.next.to, entered: false, returnTo: undefined });
     node.children = node.unfinished = undefined;
+    allowRepeat(state, event.node, node);
   }
 }
 
-function change(flow: FlowState, what: FlowChange): void {
+function change({ flow, clock }: ScopeState, what: FlowChange): void {
   if (what.kind === 'variable') {
+    if (!sameValue(flow.variables.get(what.name), what.value)) flow.variablesSetAt.set(what.name, clock);
     flow.variables.set(what.name, what.value);
   } else if (what.kind === 'list') {
     flow.lists.set(what.name, { items: what.items, count: what.count, done: 0, completed: new Map() });
@@ -193,6 +272,7 @@ function change(flow: FlowState, what: FlowChange): void {
     if (!list) return;
     list.done = what.done;
     if (list.done === list.count) list.completed.clear();
+    flow.taskSetAt = clock;
     flow.task = what.current && { list: what.name, items: list.items, index: what.done };
   }
 }
@@ -209,16 +289,13 @@ function reset(state: ScopeState, node: NodeState, event: Fact<'node.reset'>): v
   const goesOn = why === 'rework' || (keep && node.cut);
   Object.assign(node, { status: 'pending', visit, attempt: 0, retries: 0, why, output: undefined, error: undefined });
   node.open = node.reasks = node.afterFailure = node.exhausted = node.tested = node.cut = undefined;
-  if (why !== 'recheck') node.approvedAt = undefined;
   if (!goesOn) node.reworkDue = undefined;
   if (!goesOn && why !== 'stale' && why !== 'recheck') node.rejections = 0;
-  if (why === 'rework') node.rejection = event.rejection;
+  if (why === 'rework') Object.assign(node, { rejection: event.rejection, quotesRejection: event.quoted });
   if (event.round) state.convergeRound = event.round;
-  if (isRepetition(why) && (node.began || node.beganBelow)) {
-    node.beganEarlier = everBegunIn(state, event.node, node);
-    node.began = node.beganBelow = undefined;
-  }
-  if (!node.answer?.approved || (!keep && why !== 'recheck')) node.answer = undefined;
+  if (isRepetition(why)) allowRepeat(state, event.node, node);
+  const keepsAnswer = node.answer?.approved && (why === 'recheck' || (keep && why !== 'stale'));
+  if (!keepsAnswer) node.answer = node.approval = undefined;
   if (keep) return;
   node.children = node.iteration = node.conversation = node.unfinished = node.costUsd = undefined;
   node.round = 1;
@@ -237,15 +314,25 @@ function turnEnded(flow: FlowState, node: NodeState, event: Fact<'turn.ended'>):
   if (event.inline) flow.inlineConversation = conversation;
 }
 
+/** The first release did not say what a child had had approved, but the child's own state can. */
+function approvalIn(child: ScopeState | undefined): ChildEnding['approval'] {
+  const joined = joinApprovals([...(child?.nodes.values() ?? [])].flatMap(({ approval }) => approval ?? []));
+  return joined && { byPerson: joined.byPerson, sinceResume: false };
+}
+
 function childEnded(run: RunState, state: ScopeState, node: NodeState, event: Fact<'child.ended'>): void {
-  const { index, status, output, result, error, cancelsRoot, irreversible, unfinished } = event;
+  const { index, status, output, result, error, cancelsRoot, irreversible, unfinished, unanswered } = event;
   const child = node.children?.get(index);
-  if (child) child.ending = { status, output, result, error, cancelsRoot, irreversible, unfinished };
+  const approval = unanswered === undefined ? approvalIn(run.scopes.get(event.child)) : event.approval;
+  if (child)
+    child.ending = { status, output, result, error, cancelsRoot, irreversible, unfinished, approval, unanswered };
   if (irreversible.length > 0) {
     node.beganBelow ??= new Map();
     node.beganBelow.set(index, irreversible);
+    keepItems(state, { ...event.items, ...(child?.item && { [addressOf(event.child, '')]: child.item }) });
   }
   if (status !== 'succeeded') return;
   run.scopes.delete(event.child);
-  if (event.list !== undefined) state.flow.lists.get(event.list)?.completed.set(index, result ?? output);
+  if (event.list === undefined) return;
+  state.flow.lists.get(event.list)?.completed.set(event.position ?? index, result ?? output);
 }

@@ -2,46 +2,44 @@
 
 import { writeJson } from '../expression/json.ts';
 import type { ChildCall } from '../workflow/model.ts';
+import { failedAbove } from './approval/briefing.ts';
+import { approvalForChild } from './approval/check.ts';
+import { hasGate, hasIrreversible } from './approval/units.ts';
 import type { Bound, Held } from './binding.ts';
+import { digestOf } from './digest.ts';
 import type { ChildRequest, Outcome } from './effects.ts';
-import type { ChildEnding } from './events.ts';
+import type { ChildEnding, FromParent } from './events.ts';
 import { Failure } from './failure.ts';
 import { askForChoice, choicesUnder, withoutChoice } from './irreversible.ts';
 import type { CallConstants, QueryResult } from './query.ts';
+import { rejectionToQuote } from './rejection.ts';
 import { addressOf, childScope } from './scope.ts';
 import type { ChildState } from './state.ts';
 import type { Task, Work } from './task.ts';
+import type { Value } from './value.ts';
 
 export interface ChildSet {
   call: ChildCall;
-  /** The indexes to start a child for, in order. */
-  indexes: number[];
+  /** The list of a fan-out or a task list. */
+  items?: Value;
+  /** The positions in it to start a child for, in order. A lone child has the position 0. */
+  positions: number[];
   maxParallel: number;
   /** Start no more once one has failed. */
   failFast: boolean;
   timeoutMs?: number;
-  /** For a fan-out or a task list: what differs for the child at this index. */
-  each?(index: number): { task?: Held; inputs?: [string, Bound][]; arguments?: Bound };
+  /** For a fan-out or a task list: what differs for the child at this position. */
+  each?(position: number): { task?: Held; inputs?: [string, Bound][]; arguments?: Bound };
   /** The task list that the children complete. */
   list?: string;
-}
-
-/** FNV-1a in two lanes. It only has to tell one child's inputs from the same child's earlier ones. */
-function digestOf(text: string): string {
-  let [low, high] = [0x811c9dc5, 0x9747b28c];
-  for (let at = 0; at < text.length; at++) {
-    low = Math.imul(low ^ text.charCodeAt(at), 0x01000193);
-    high = Math.imul(high ^ text.charCodeAt(at), 0x5bd1e995) ^ (high >>> 15);
-  }
-  return `${(low >>> 0).toString(36)}-${(high >>> 0).toString(36)}`;
 }
 
 function failedChild(error: string): ChildEnding {
   return { status: 'failed', error, irreversible: [], unfinished: [] };
 }
 
-function* inputsFor(task: Task, { call, each }: ChildSet, index: number): Work<QueryResult['call']> {
-  const own = each?.(index) ?? {};
+function* inputsFor(task: Task, { call, each }: ChildSet, position: number): Work<QueryResult['call']> {
+  const own = each?.(position) ?? {};
   return yield* task.read({
     kind: 'call',
     workflow: call.workflow,
@@ -54,15 +52,47 @@ function* inputsFor(task: Task, { call, each }: ChildSet, index: number): Work<Q
   });
 }
 
+/**
+ * Gives each item the index of its child, which is part of the child's address. An item keeps the index that it has had,
+ * wherever it now stands in the list, and a new item takes the lowest that is free. In a first list that is its position.
+ */
+function assignIndexes({ key, state }: Task, items: string[]): number[] {
+  const known = new Map<string, number>();
+  for (const [index, begun] of state.begunItems ?? []) {
+    const item = begun[addressOf(childScope(key.scope, key.node, index, 1, 1), '')];
+    if (item !== undefined) known.set(item, index);
+  }
+  for (const [index, { item }] of state.children ?? []) if (item !== undefined) known.set(item, index);
+  const taken = new Set(known.values());
+  let free = 0;
+  return items.map((item) => {
+    while (taken.has(free)) free++;
+    return known.get(item) ?? free++;
+  });
+}
+
 class Children {
   running = 0;
   failed = false;
   private readonly task: Task;
   private readonly set: ChildSet;
+  /** By position: the digest of each item, and the index of its child. */
+  private items: string[] = [];
+  private indexes: number[] = [0];
 
   constructor(task: Task, set: ChildSet) {
     this.task = task;
     this.set = set;
+  }
+
+  *readItems(): Work<void> {
+    if (!this.set.items) return;
+    this.items = yield* this.task.read({ kind: 'digests', items: this.set.items });
+    this.indexes = assignIndexes(this.task, this.items);
+  }
+
+  at(position: number): ChildState | undefined {
+    return this.task.state.children?.get(this.indexes[position] ?? position);
   }
 
   isCurrent(child: ChildState | undefined): boolean {
@@ -70,7 +100,9 @@ class Children {
   }
 
   private ended(index: number, child: string, ending: ChildEnding): void {
-    this.task.record({ type: 'child.ended', index, child, list: this.set.list, ...ending });
+    const { list } = this.set;
+    const position = list === undefined || this.indexes[index] === index ? undefined : this.indexes.indexOf(index);
+    this.task.record({ type: 'child.ended', index, child, list, position, ...ending });
     this.failed ||= ending.status !== 'succeeded';
     if (ending.cancelsRoot) this.task.machine.stop({ status: 'cancelled', error: ending.error, cancelsRoot: true });
   }
@@ -86,16 +118,34 @@ class Children {
     });
   }
 
-  /** Starts the child at an index, resumes it, or leaves it alone if it has done this same work. */
-  *open(index: number): Work<void> {
+  private toTell(): FromParent | undefined {
+    const { task } = this;
+    const { program } = task.machine.engine;
+    const child = program.children[this.set.call.workflow];
+    const rejection = rejectionToQuote(task);
+    const changed = task.state.changed ?? task.machine.state.fromParent?.changed;
+    const forGates = hasGate(program, child) && { failed: failedAbove(task), changed };
+    const approval = hasIrreversible(program, child) && approvalForChild(task);
+    return rejection || forGates || approval ? { rejection, ...forGates, ...approval } : undefined;
+  }
+
+  /** Starts the child for a position, resumes it, or leaves it alone if it has done this same work. */
+  *open(position: number): Work<void> {
     const { task, set } = this;
     const { scope, node, visit, attempt } = task.key;
+    const index = this.indexes[position] ?? position;
     const fresh = childScope(scope, node, index, visit, attempt);
+    const about = {
+      index,
+      workflow: set.call.workflow,
+      item: this.items[position],
+      of: set.items && this.items.length,
+    };
     const announce = (child: string, digest: string): void =>
-      task.record({ type: 'child.started', index, child, workflow: set.call.workflow, digest });
+      task.record({ type: 'child.started', child, digest, ...about });
     let given: QueryResult['call'];
     try {
-      given = yield* inputsFor(task, set, index);
+      given = yield* inputsFor(task, set, position);
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       announce(fresh, '');
@@ -103,24 +153,30 @@ class Children {
     }
     task.checkStop();
     const digest = digestOf(JSON.stringify([set.call.workflow, given]));
-    const known = task.state.children?.get(index);
-    const choices = choicesUnder(task.machine.state.choices, addressOf(fresh, ''));
+    const known = this.at(position);
+    const address = addressOf(fresh, '');
+    const choices = choicesUnder(task.machine.state.choices, address);
     if (known?.digest === digest) {
       if (known.ending?.status === 'succeeded') return;
       announce(known.scope, digest);
-      return this.perform(index, known.scope, { kind: 'resume', choices });
+      return this.perform(index, known.scope, { kind: 'resume', choices, fromParent: this.toTell() });
     }
-    const unasked = withoutChoice(task.state.beganBelow?.get(index) ?? [], choices);
-    if (unasked.length > 0 && task.machine.state.shape === 'graph') throw new Failure(askForChoice(unasked), 'fatal');
+    // Other inputs make another child, but what was irreversible in the last one has still happened.
+    const begun = task.state.beganBelow?.get(index);
+    const unasked = withoutChoice(begun ?? [], choices);
+    if (unasked.length > 0) throw new Failure(askForChoice(unasked), 'fatal');
+    const { [address]: _own, ...items } = task.state.begunItems?.get(index) ?? {};
+    const told = this.toTell();
     announce(fresh, digest);
-    this.perform(index, fresh, { kind: 'start', ...given, choices });
+    this.perform(index, fresh, { kind: 'start', ...given, choices, fromParent: told && { ...told, begun, items } });
   }
 }
 
-/** Runs the children and waits for all that started. Their endings are then in the task's state. */
-export function* runChildren(task: Task, set: ChildSet): Work<void> {
+/** Runs the children and waits for all that started. It gives their endings, in the order of `positions`. */
+export function* runChildren(task: Task, set: ChildSet): Work<(ChildEnding | undefined)[]> {
   const children = new Children(task, set);
   const { engine } = task.machine;
+  yield* children.readItems();
   for (const [index, child] of task.state.children ?? []) {
     if (!child.ending) children.perform(index, child.scope, { kind: 'attach' });
     else if (children.isCurrent(child)) children.failed ||= child.ending.status !== 'succeeded';
@@ -136,12 +192,12 @@ export function* runChildren(task: Task, set: ChildSet): Work<void> {
       if (timedOut) task.halt({ ending: late, mode: 'cancel' });
     });
   try {
-    for (const index of set.indexes) {
-      if (children.isCurrent(task.state.children?.get(index))) continue;
+    for (const position of set.positions) {
+      if (children.isCurrent(children.at(position))) continue;
       yield* task.until(() => children.running < set.maxParallel);
       if (timedOut || (children.failed && set.failFast)) break;
       yield* task.slot();
-      yield* children.open(index);
+      yield* children.open(position);
     }
   } finally {
     while (children.running > 0) yield;
@@ -149,20 +205,18 @@ export function* runChildren(task: Task, set: ChildSet): Work<void> {
   }
   if (timedOut) throw new Failure(late.error, 'transient');
   if (children.failed) task.checkStop();
+  return set.positions.map((position) => children.at(position)?.ending);
 }
 
 /** Why the first of these children that did not succeed did not. */
-export function firstFailure(task: Task, set: ChildSet): string | undefined {
-  for (const index of set.indexes) {
-    const child = task.state.children?.get(index);
-    if (!child?.ending || child.ending.status === 'succeeded') continue;
-    const which = set.each ? ` for item ${index}` : '';
-    const how = child.ending.status === 'failed' ? 'failed' : 'was cancelled';
-    return `The child "${set.call.workflow}"${which} ${how}: ${child.ending.error}`;
-  }
-  return undefined;
+export function firstFailure(set: ChildSet, endings: (ChildEnding | undefined)[]): string | undefined {
+  const first = endings.findIndex((ending) => ending && ending.status !== 'succeeded');
+  const ending = endings[first];
+  if (!ending) return undefined;
+  const which = set.each ? ` for item ${set.positions[first]}` : '';
+  return `The child "${set.call.workflow}"${which} ${ending.status === 'failed' ? 'failed' : 'was cancelled'}: ${ending.error}`;
 }
 
-export function indexesBetween(first: number, end: number): number[] {
+export function positionsBetween(first: number, end: number): number[] {
   return Array.from({ length: end - first }, (_, offset) => first + offset);
 }

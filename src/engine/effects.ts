@@ -7,6 +7,8 @@ import type {
   ChildEnding,
   Choices,
   Conversation,
+  FileDigests,
+  FromParent,
   HostTask,
   Key,
   Outage,
@@ -75,6 +77,8 @@ export interface TurnRequest extends Surroundings {
   instructionFiles?: string[];
   /** The output under review. */
   reviewed?: Value;
+  /** Why a person sent this work back, where the prompt does not say. */
+  rejection?: Value;
   expects: AgentExpectation;
   requestSchema?: JsonObject;
   limits: AgentLimits;
@@ -90,8 +94,8 @@ export interface ChildRequest {
   child: string;
   workflow: string;
   action:
-    | { kind: 'start'; inputs: Record<string, Value>; arguments: Value; choices?: Choices }
-    | { kind: 'resume'; choices: Choices }
+    | { kind: 'start'; inputs: Record<string, Value>; arguments: Value; choices?: Choices; fromParent?: FromParent }
+    | { kind: 'resume'; choices: Choices; fromParent?: FromParent }
     /** The child was already running when this engine was woken. */
     | { kind: 'attach' };
   /** The child may run beside its siblings, and shares no checkout with them on a cluster. */
@@ -107,6 +111,8 @@ export type Request =
   | { type: 'wait'; ms: number; background?: true }
   | { type: 'read'; query: Query }
   | { type: 'check'; value: Value; schema: JsonObject }
+  /** Reads every file that the program names, as it is now. */
+  | { type: 'files' }
   /** Reads and compiles a command file. `call` names the workflow in the program's children. */
   | { type: 'command'; name: string; call?: string };
 
@@ -114,7 +120,7 @@ export type Effect = Request & { id: number; key: Key };
 
 /** Reading changes nothing, so it may happen before the events are committed and while a run stops. */
 export function onlyReads(request: Request): boolean {
-  return request.type === 'read' || request.type === 'check' || request.type === 'command';
+  return ['read', 'check', 'command', 'files'].includes(request.type);
 }
 
 /** Ends an effect early. Its outcome still comes. */
@@ -187,6 +193,8 @@ export type Outcome =
   | { type: 'read'; result: QueryResult[keyof QueryResult] }
   | { type: 'check'; value: Value }
   | { type: 'command'; template: Template }
+  /** `texts` are those of the files that irreversible nodes name. */
+  | { type: 'files'; digests: FileDigests; texts: Record<string, string> }
   /** Any effect may end so. */
   | { type: 'failed'; problem: Problem };
 

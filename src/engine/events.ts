@@ -142,11 +142,60 @@ export interface Choices {
   assumeDone: string[];
 }
 
+/** The digest of each script, command and instruction file that a program names. */
+export type FileDigests = Record<string, string>;
+
+/** An irreversible node that an approval lets start. `times` is how often at most, or null if that is not known yet. */
+export interface Covered {
+  node: string;
+  command: string;
+  times: number | null;
+}
+
+/** What a gate tells the person besides its message. */
+export interface Briefing {
+  covers: Covered[];
+  /** Whether a rejection ends the run or sends the work back. */
+  onReject: 'cancel' | 'rework';
+  /** How many more rejections bring rework. Null if the file sets no limit. */
+  reworksLeft: number | null;
+  /** The nodes above the gate that failed. */
+  failed: string[];
+  /** If the gate is being asked again, what has changed since it was approved, in sentences. */
+  changed: string[];
+  /** For an interactive loop: whether an approval with no text ends the loop, or runs another turn. */
+  onApprove?: 'finish' | 'repeat';
+}
+
+/** For children in which something irreversible has started: the item that each was given, by the child's address. */
+export type ChildItems = Record<string, string>;
+
+/** What a child is told when it starts or resumes. On Temporal it has no other sight of its parent's state. */
+export interface FromParent {
+  /** Set if an approval above the child stands. */
+  approval?: { files?: FileDigests };
+  /** If none does, the root's node from which a resume comes to a gate. */
+  resumeFrom?: string;
+  /** The addresses of irreversible nodes that started in an earlier child at this same address. */
+  begun?: string[];
+  items?: ChildItems;
+  /** For the child's gates to show. */
+  failed?: string[];
+  changed?: string[];
+  /** The reason for which the child's work is being done again. */
+  rejection?: Value;
+}
+
 export interface ChildEnding extends RunEnding {
   /** The addresses of the irreversible nodes that started in the child or below it. */
   irreversible: string[];
   /** Those of them that resuming the child would start again. */
   unfinished: string[];
+  items?: ChildItems;
+  /** In a child that has gates: the approvals that were given and stand, taken together. */
+  approval?: { byPerson: boolean; files?: FileDigests; sinceResume: boolean } | null;
+  /** In a child that has gates: whether one has yet to be approved. */
+  unanswered?: boolean;
 }
 
 export type RunFact =
@@ -161,12 +210,14 @@ export type RunFact =
       inputs: Record<string, Value>;
       arguments: Value;
       consent?: Choices;
+      fromParent?: FromParent;
     }
   | {
       type: 'run.resumed';
       hash: string;
       outline: OutlineNode[];
       consent: Choices;
+      fromParent?: FromParent;
       from?: string;
       /** Those of the inputs that the file has declared since. */
       defaults?: Record<string, Value>;
@@ -194,6 +245,8 @@ export type NodeFact =
       round?: number;
       group?: string;
       rejection?: Value;
+      /** No repeated prompt reads the rejection, so it is added to each. */
+      quoted?: true;
     }
   | { type: 'turn.started' }
   | { type: 'turn.prompted'; prompt: Value; provider: string }
@@ -216,13 +269,31 @@ export type NodeFact =
       answer?: string;
     }
   | { type: 'step.offered'; ticket: string; offer: HostTask }
-  | { type: 'gate.opened'; ticket: string; message: Value; viaPerson: boolean }
+  /** The first release wrote no briefing. */
+  | ({
+      type: 'gate.opened';
+      ticket: string;
+      message: Value;
+      viaPerson: boolean;
+      files?: FileDigests;
+    } & Partial<Briefing>)
+  /** The gate's approval no longer stands. A flow turns aside to ask it, and then goes back to the step `returnTo`. */
+  | { type: 'gate.outdated'; changed: string[]; returnTo?: string }
   | { type: 'gate.answered'; ticket: string; approved: boolean; text?: Value; via: Via }
   | { type: 'loop.iterated'; iteration: number; output: Value; finished: boolean }
   | { type: 'loop.repeated'; round: number }
-  | { type: 'child.started'; index: number; child: string; workflow: string; digest: string }
-  /** `list` is the task list that the child worked on. */
-  | ({ type: 'child.ended'; index: number; child: string; list?: string } & ChildEnding)
+  /** `index` stays with an `item` (its digest) when the list changes. `of` is how many children the node needs. */
+  | {
+      type: 'child.started';
+      index: number;
+      child: string;
+      workflow: string;
+      digest: string;
+      item?: string;
+      of?: number;
+    }
+  /** `list` is the task list that the child worked on, and `position` its task's place there, if that is not `index`. */
+  | ({ type: 'child.ended'; index: number; child: string; list?: string; position?: number } & ChildEnding)
   /** Streamed text: here if it is short, else `length` bytes at `offset` of a file in the run's folder. */
   | ({ type: 'node.output'; stream: 'stdout' | 'stderr' | 'reply' } & (
       | { text: string }

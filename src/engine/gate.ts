@@ -1,23 +1,31 @@
 import type { Template } from '../expression/types.ts';
+import { brief } from './approval/briefing.ts';
 import { boundTo } from './binding.ts';
 import type { GateAnswer } from './effects.ts';
-import type { NodeEnding, Via } from './events.ts';
+import type { Briefing, NodeEnding } from './events.ts';
 import type { Task, Work } from './task.ts';
 import type { Value } from './value.ts';
 
+export { isByPerson } from './via.ts';
+
 export const APPROVED: Value = { text: 'approved' };
 
-export function isByPerson(via: Via): boolean {
-  return via === 'terminal' || via === 'browser' || via === 'elicitation';
+/** What a gate asks, and what each answer will do. A rejection cancels the run unless this says otherwise. */
+export interface GateTerms extends Partial<Pick<Briefing, 'reworksLeft' | 'onApprove'>> {
+  message: Template;
+  viaPerson?: boolean;
 }
 
 /** Waits for a person. The question lives in the journal, so no process has to stay for the answer. */
-export function* askPerson(task: Task, message: Template, viaPerson: boolean): Work<GateAnswer> {
+export function* askPerson(task: Task, terms: GateTerms): Work<GateAnswer> {
   const { ticket } = task;
   if (!task.state.open) {
-    const rendered = yield* task.text(message);
+    const { viaPerson = false, reworksLeft = 0, onApprove } = terms;
+    const message = yield* task.text(terms.message);
+    const briefing = yield* brief(task);
     task.checkStop();
-    task.record({ type: 'gate.opened', ticket, message: rendered, viaPerson });
+    const onReject = reworksLeft === 0 ? 'cancel' : 'rework';
+    task.record({ type: 'gate.opened', ticket, message, viaPerson, onReject, reworksLeft, onApprove, ...briefing });
   }
   task.machine.releaseSlot(task);
   const answer = yield* task.answer<'gate'>();

@@ -1,7 +1,7 @@
 // An irreversible node that has started never starts again unless a person says what to do about it.
-import type { Choices, ResetReason } from './events.ts';
-import { addressOf } from './scope.ts';
-import type { NodeState, ScopeState } from './state.ts';
+import type { ChildItems, Choices, ResetReason } from './events.ts';
+import { addressOf, parseCaller } from './scope.ts';
+import { type NodeState, nodeState, type ScopeState } from './state.ts';
 
 /** A repetition that the file asks for is a new occasion for an irreversible node. A resume is not. */
 export function isRepetition(why: ResetReason | undefined): boolean {
@@ -27,6 +27,48 @@ export function allBegun(state: ScopeState): string[] {
 export function unfinishedIn(state: ScopeState, id: string, node: NodeState): string[] {
   const below = [...(node.children?.values() ?? [])].flatMap((child) => child.ending?.unfinished ?? []);
   return node.began ? [addressOf(state.scope, id), ...below] : below;
+}
+
+/** A repetition that the file asks for has come, so what started before may start again. */
+export function allowRepeat(state: ScopeState, id: string, node: NodeState): void {
+  if (!node.began && !node.beganBelow) return;
+  node.beganEarlier = everBegunIn(state, id, node);
+  node.began = node.beganBelow = undefined;
+}
+
+/** The node of this scope that started the child which an address lies in. */
+function callerOf(state: ScopeState, address: string): { node: NodeState; index: number } {
+  const [part = ''] = address.slice(addressOf(state.scope, '').length).split('/');
+  const { node, index } = parseCaller(part);
+  return { node: nodeState(state, node), index };
+}
+
+/** Notes that these irreversible nodes have started, and need a person's choice before they start again. */
+export function markBegun(state: ScopeState, addresses: string[]): void {
+  for (const address of addresses) {
+    const id = address.slice(addressOf(state.scope, '').length);
+    if (state.digests.has(id) || !id.includes(']/')) {
+      nodeState(state, id).began = true;
+      continue;
+    }
+    const { node, index } = callerOf(state, address);
+    node.beganBelow ??= new Map();
+    node.beganBelow.set(index, [...new Set([...(node.beganBelow.get(index) ?? []), address])]);
+  }
+}
+
+/** Keeps each of these children's indexes for its item, so that an address goes on naming the same work. */
+export function keepItems(state: ScopeState, items: ChildItems): void {
+  for (const [address, item] of Object.entries(items)) {
+    const { node, index } = callerOf(state, address);
+    node.begunItems ??= new Map();
+    node.begunItems.set(index, Object.assign(node.begunItems.get(index) ?? {}, { [address]: item }));
+  }
+}
+
+export function allBegunItems(state: ScopeState): ChildItems {
+  const each = [...state.nodes.values()].flatMap((node) => [...(node.begunItems?.values() ?? [])]);
+  return Object.fromEntries(each.flatMap((items) => Object.entries(items)));
 }
 
 export function choicesUnder({ rerun, assumeDone }: Choices, prefix: string): Choices {

@@ -28,7 +28,7 @@ function builtin(task: Reader, name: Builtin): Value | undefined {
     case 'CONVERGE_ROUND':
       return { text: String(state.convergeRound) };
     case 'REJECTION_REASON':
-      return task.state.rejection;
+      return task.state.rejection ?? state.fromParent?.rejection;
     case 'LOOP_PREV_OUTPUT':
       return task.untested ?? loop?.iteration?.output;
     case 'LOOP_USER_INPUT':

@@ -12,11 +12,12 @@ export function outlineOf(workflow: Workflow): OutlineNode[] {
       digest,
     }));
   }
-  return workflow.steps.map(({ id, type, name, transitions, irreversible }) => ({
+  return workflow.steps.map(({ id, type, name, transitions, irreversible, digest }) => ({
     id,
     kind: type,
     name,
     next: transitions.map(({ to, label }) => ({ to, label })),
     irreversible,
+    digest,
   }));
 }

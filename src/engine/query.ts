@@ -8,6 +8,7 @@ import type { Condition, Json, JsonObject } from '../expression/types.ts';
 import { bindInputs } from '../workflow/inputs.ts';
 import type { InputDeclaration } from '../workflow/model.ts';
 import { type Bound, render, renderTyped } from './binding.ts';
+import { digestOf } from './digest.ts';
 import type { Comparison, Review } from './events.ts';
 import { Failure } from './failure.ts';
 import { EMPTY, INLINE_LIMIT, typed, type Value, type Values, writeTyped } from './value.ts';
@@ -33,6 +34,7 @@ export type Query =
   | { kind: 'condition'; condition: Condition<Bound> }
   | { kind: 'text' | 'message' | 'variable'; text: Bound }
   | { kind: 'list'; source: Bound; label: string; objects: boolean }
+  | { kind: 'digests'; items: Value }
   | CallQuery
   | { kind: 'collect'; entries: Collected[] }
   | { kind: 'signal'; value: Value; signal: string }
@@ -44,6 +46,7 @@ export interface QueryResult {
   message: string;
   variable: Value;
   list: { items: Value; count: number };
+  digests: string[];
   call: { inputs: Record<string, Value>; arguments: Value };
   collect: Value;
   signal: boolean;
@@ -74,6 +77,24 @@ function list({ source, label, objects }: Extract<Query, { kind: 'list' }>, valu
   const odd = objects ? items.findIndex((item) => !isContainer(item) || Array.isArray(item)) : -1;
   if (odd >= 0) throw new Failure(`${wanted}, but element ${odd} is ${preview(writeJson(items[odd]))}`);
   return { items: writeTyped(values, items), count: items.length };
+}
+
+/** Names each item by what it is, whatever the order of its keys. Equal items are told apart by their count. */
+function digests(items: Json[]): string[] {
+  const sorted = (data: Json): Json => {
+    if (Array.isArray(data)) return data.map(sorted);
+    return isContainer(data)
+      ? Object.keys(data)
+          .sort()
+          .map((key) => ({ [key]: sorted(fieldOf(data, key) ?? null) }))
+      : data;
+  };
+  const seen = new Map<string, number>();
+  return items.map((item) => {
+    const digest = digestOf(writeJson(sorted(item)));
+    seen.set(digest, (seen.get(digest) ?? 0) + 1);
+    return `${digest}.${seen.get(digest)}`;
+  });
 }
 
 function call(query: CallQuery, values: Values): QueryResult['call'] {
@@ -115,6 +136,8 @@ export function answerQuery(query: Query, values: Values): QueryResult[keyof Que
     }
     case 'list':
       return list(query, values);
+    case 'digests':
+      return digests(values.parse(query.items) as Json[]);
     case 'call':
       return call(query, values);
     case 'collect':

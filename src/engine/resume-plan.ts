@@ -6,6 +6,8 @@ export interface Reset {
   why: ResetReason;
   keep?: true;
   round?: number;
+  /** For a gate, why its approval no longer stands. */
+  changed?: string[];
 }
 
 export interface ResumePlan {

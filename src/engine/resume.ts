@@ -1,4 +1,5 @@
 import type { Workflow } from '../workflow/model.ts';
+import type { Gates } from './approval/gates.ts';
 import type { Choices } from './events.ts';
 import { ResumeRefused } from './failure.ts';
 import { planFlowResume } from './flow/resume.ts';
@@ -33,6 +34,16 @@ export function newDefaults({ name, inputs = {} }: Workflow, state: ScopeState):
 export function requireChoices(plan: ResumePlan, choices: Choices): void {
   const unasked = withoutChoice(plan.again, choices);
   if (unasked.length > 0) throw new ResumeRefused(askForChoice(unasked));
+}
+
+/** Only an answer passes a gate. */
+export function refuseAssumedGates(gates: Gates, { assumeDone }: Choices): void {
+  const prefix = addressOf(gates.state.scope, '');
+  const gate = assumeDone.find((address) => gates.awaitsAnswer(address.slice(prefix.length)));
+  if (gate === undefined) return;
+  throw new ResumeRefused(
+    `"${gate}" is a gate, or holds one that has not been approved, so --assume-done cannot pass it. Resume without naming it, and answer the gate.`,
+  );
 }
 
 /** Turns the names that a person typed into the addresses of nodes that have started. */

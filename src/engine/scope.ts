@@ -9,6 +9,21 @@ function escapeId(id: string): string {
   return id.replaceAll('%', '%25').replaceAll('/', '%2F');
 }
 
+/** The id and the index in one part of a scope or an address, such as `each[2]@1` or `each[2]`. */
+export function parseCaller(part: string): { node: string; index: number } {
+  const open = part.lastIndexOf('[');
+  const node = part.slice(0, open).replaceAll('%2F', '/').replaceAll('%25', '%');
+  return { node, index: Number.parseInt(part.slice(open + 1), 10) };
+}
+
+/** The nodes that started a scope and each one above it, the root's first. */
+export function callersOf(scope: string): string[] {
+  return scope
+    .split('/')
+    .slice(0, -1)
+    .map((part) => parseCaller(part).node);
+}
+
 /** The scope and each scope above it, innermost first. */
 export function enclosingScopes(scope: string): string[] {
   const scopes = [scope];

@@ -7,4 +7,6 @@ export interface Settings {
   scripted: boolean;
   /** Turns are launched, and count against `max_agent_turns`. A host agent's are not. */
   launches: boolean;
+  /** The floor takes approvals only from a person. */
+  needsPerson?: boolean;
 }

@@ -1,6 +1,41 @@
 // A run's state, which is only ever changed by applying an event; see apply.ts.
-import type { ChildEnding, Choices, Conversation, NodeStatus, ResetReason, RunEnding } from './events.ts';
+import type {
+  ChildEnding,
+  ChildItems,
+  Choices,
+  Conversation,
+  FileDigests,
+  FromParent,
+  NodeStatus,
+  ResetReason,
+  RunEnding,
+} from './events.ts';
 import type { Value } from './value.ts';
+
+/** A question at a gate: the scope's clock when it opened, and the files as they were then. */
+export interface Question {
+  openedAt: number;
+  files?: FileDigests;
+}
+
+export interface Approval extends Question {
+  byPerson: boolean;
+}
+
+/** Several approvals as one, which stands only while each of them would. */
+export function joinApprovals(approvals: Approval[]): Approval | undefined {
+  return approvals.reduce<Approval | undefined>((all, one) => {
+    if (!all) return one;
+    const differing = Object.entries(all.files ?? {}).filter(
+      ([key, digest]) => (one.files?.[key] ?? digest) !== digest,
+    );
+    return {
+      openedAt: Math.min(all.openedAt, one.openedAt),
+      byPerson: all.byPerson && one.byPerson,
+      files: { ...one.files, ...all.files, ...Object.fromEntries(differing.map(([key]) => [key, 'differs'])) },
+    };
+  }, undefined);
+}
 
 export interface ChildState {
   scope: string;
@@ -9,6 +44,11 @@ export interface ChildState {
   /** The parent's visit and attempt that last started or resumed it. */
   visit: number;
   attempt: number;
+  /** The digest of its item, in a fan-out or a task list. */
+  item?: string;
+  /** The parent's clock when it first started, and when it last started or resumed. */
+  startedAt: number;
+  resumedAt: number;
   /** Absent while it runs. */
   ending?: ChildEnding;
 }
@@ -37,8 +77,15 @@ export interface NodeState {
 
   /** Readings of the scope's clock, to tell whether an approval has outlived what it approved. */
   changedAt: number;
+  endedAt: number;
   editedAt?: number;
-  approvedAt?: number;
+  /** What `editedAt` was when the node last ended. */
+  editedAtEnd?: number;
+  question?: Question;
+  /** Set while its latest answer is an approval. For a node with children, it is theirs. */
+  approval?: Approval;
+  /** Why it is being asked again. */
+  changed?: string[];
 
   /** The node is irreversible and has started. */
   began?: true;
@@ -47,6 +94,11 @@ export interface NodeState {
   /** The addresses of both, from before the file last had the node repeated. */
   beganEarlier?: string[];
   children?: Map<number, ChildState>;
+  /** How many children it needs, and whether all of them had all their gates approved when it ended. */
+  childCount?: number;
+  childrenAnswered?: boolean;
+  /** By index, the items of children in which something irreversible has ever started: theirs and those below them. */
+  begunItems?: Map<number, ChildItems>;
 
   /** Questions and turns that are over. It makes each ticket distinct. */
   asked: number;
@@ -55,6 +107,8 @@ export interface NodeState {
   answer?: { approved: boolean; text?: Value };
   rejections: number;
   rejection?: Value;
+  /** Its prompt is to be followed by the rejection. */
+  quotesRejection?: true;
   reworkDue?: true;
 
   /** What its turns have cost, over its iterations, re-asks and retries. */
@@ -88,6 +142,14 @@ export interface FlowState {
   /** That step has started, and has not led on. */
   entered: boolean;
   steps: number;
+  /** The step to go back to, once the gate that the flow has turned aside to is approved. */
+  returnTo?: string;
+  /** The gate that has sent the work back, until it asks again. */
+  rejectedBy?: string;
+  /** The clock when `--from` last moved the flow, and when each variable and the current task last changed. */
+  jumpedAt: number;
+  variablesSetAt: Map<string, number>;
+  taskSetAt: number;
   variables: Map<string, Value>;
   lists: Map<string, TaskList>;
   latestList?: string;
@@ -108,7 +170,14 @@ export interface ScopeState {
   ending?: RunEnding;
   /** Counts the events applied. */
   clock: number;
+  /** The clock at the latest resume, and when one last brought new inputs. */
+  resumedAt: number;
+  inputsChangedAt: number;
+  hash: string;
   digests: Map<string, string | undefined>;
+  fromParent?: FromParent;
+  /** Some node has failed. It spares each gate a search for one. */
+  hasFailures?: true;
   choices: Choices;
   nodes: Map<string, NodeState>;
   convergeRound: number;
@@ -139,6 +208,7 @@ export function nodeState(state: ScopeState, id: string): NodeState {
       attempt: 0,
       retries: 0,
       changedAt: 0,
+      endedAt: 0,
       asked: 0,
       rejections: 0,
       round: 1,

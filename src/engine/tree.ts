@@ -1,5 +1,7 @@
 import type { Program, Workflow } from '../workflow/model.ts';
 import { apply } from './apply.ts';
+import { answersOfChild, gatesOf } from './approval/check.ts';
+import { hasGate } from './approval/units.ts';
 import { overBudget } from './budget.ts';
 import {
   ABORTED,
@@ -10,15 +12,15 @@ import {
   type Request,
   type Stop,
 } from './effects.ts';
-import type { ChildEnding, Choices, Event, Key } from './events.ts';
+import type { ChildEnding, Choices, Event, FromParent, Key } from './events.ts';
 import { ResumeRefused } from './failure.ts';
 import { wakeFlow } from './flow/decider.ts';
 import { wakeGraph } from './graph/decider.ts';
-import { allBegun } from './irreversible.ts';
+import { allBegun, allBegunItems } from './irreversible.ts';
 import { Machine } from './machine.ts';
 import { outlineOf } from './outline.ts';
 import { Queue } from './queue.ts';
-import { newDefaults, planResume, requireChoices, resolveChoices } from './resume.ts';
+import { newDefaults, planResume, refuseAssumedGates, requireChoices, resolveChoices } from './resume.ts';
 import { enclosingScopes } from './scope.ts';
 import type { Settings } from './settings.ts';
 import { nodeState, type RunState, type ScopeState } from './state.ts';
@@ -135,7 +137,7 @@ export class Tree implements Engine {
   protected begin(input: Opening): void {
     const state = this.run.scopes.get('');
     if (input.type === 'start') this.start('', undefined, { ...input, kind: 'start' });
-    else if (state) this.resume(state, resolveChoices(state, input.consent), input.from);
+    else if (state) this.resume(state, resolveChoices(state, input.consent), { from: input.from });
   }
 
   private workflowOf(call: string | undefined): Workflow {
@@ -148,7 +150,15 @@ export class Tree implements Engine {
     const workflow = this.workflowOf(call);
     const { name, shape, hash } = workflow;
     const choices = given.choices?.rerun.length || given.choices?.assumeDone.length ? given.choices : undefined;
-    const about = { workflow: name, call, shape, hash, outline: outlineOf(workflow), consent: choices };
+    const about = {
+      workflow: name,
+      call,
+      shape,
+      hash,
+      outline: outlineOf(workflow),
+      consent: choices,
+      fromParent: given.fromParent,
+    };
     this.record({
       type: 'run.started',
       at: this.now,
@@ -159,17 +169,21 @@ export class Tree implements Engine {
     });
   }
 
-  protected resume(state: ScopeState, choices: Choices, from?: string): void {
+  protected resume(state: ScopeState, choices: Choices, how: { from?: string; fromParent?: FromParent } = {}): void {
+    const { from, fromParent } = how;
     const workflow = this.workflowOf(state.call);
     const plan = planResume(workflow, state, from);
+    refuseAssumedGates(gatesOf(this.program, workflow, state), choices);
     requireChoices(plan, choices);
     const here = { at: this.now, scope: state.scope };
     const outline = outlineOf(workflow);
-    const given = { consent: choices, from: plan.from ?? from, defaults: newDefaults(workflow, state) };
+    const given = { consent: choices, fromParent, from: plan.from ?? from, defaults: newDefaults(workflow, state) };
     this.record({ type: 'run.resumed', ...here, hash: workflow.hash, outline, ...given });
     for (const message of plan.notices) this.record({ type: 'run.notice', ...here, message });
-    for (const reset of plan.resets) {
-      this.record({ type: 'node.reset', ...here, ...reset, visit: nodeState(state, reset.node).visit + 1, attempt: 0 });
+    for (const { changed, ...reset } of plan.resets) {
+      const key = { ...here, node: reset.node, visit: nodeState(state, reset.node).visit + 1, attempt: 0 };
+      this.record({ type: 'node.reset', ...reset, ...key });
+      if (changed) this.record({ type: 'gate.outdated', changed, ...key });
     }
   }
 
@@ -198,7 +212,7 @@ export class Tree implements Engine {
       return;
     }
     try {
-      if (action.kind === 'resume') this.resume(state, action.choices);
+      if (action.kind === 'resume') this.resume(state, action.choices, action);
       if (state.ending) report(state);
       else this.open(state, () => report(state));
     } catch (error) {
@@ -212,14 +226,24 @@ export class Tree implements Engine {
   }
 
   protected endingOf(state: ScopeState, refused?: string): ChildEnding {
-    const ending = refused === undefined && state.ending ? state.ending : { status: 'failed' as const, error: refused };
+    const own = refused === undefined && state.ending ? state.ending : { status: 'failed' as const, error: refused };
+    const workflow = this.program.children[state.call ?? ''];
+    const isSameShape = workflow?.shape === state.shape;
+    const answers =
+      isSameShape && hasGate(this.program, workflow) && answersOfChild(gatesOf(this.program, workflow, state));
     const irreversible = allBegun(state);
-    if (ending.status === 'succeeded' || irreversible.length === 0) return { ...ending, irreversible, unfinished: [] };
+    const ending = {
+      ...own,
+      ...answers,
+      irreversible,
+      items: irreversible.length > 0 ? allBegunItems(state) : undefined,
+    };
+    if (ending.status === 'succeeded' || irreversible.length === 0) return { ...ending, unfinished: [] };
     try {
-      return { ...ending, irreversible, unfinished: planResume(this.workflowOf(state.call), state).again };
+      return { ...ending, unfinished: planResume(this.workflowOf(state.call), state).again };
     } catch (error) {
       if (!(error instanceof ResumeRefused)) throw error;
-      return { ...ending, irreversible, unfinished: irreversible };
+      return { ...ending, unfinished: irreversible };
     }
   }
 

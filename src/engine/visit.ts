@@ -1,5 +1,9 @@
 // One visit of a node or a step, from being ready to its ending. What both shapes do around their work is here, once.
+
 import type { GraphNode, Retry, Step } from '../workflow/model.ts';
+import { checkApproval } from './approval/check.ts';
+import type { Reopening } from './approval/gates.ts';
+import { needsApproval } from './approval/units.ts';
 import { endingAfter, withAttempts } from './attempts.ts';
 import type { Comparison, NodeEnding, NodeFact } from './events.ts';
 import { Stopped } from './failure.ts';
@@ -20,6 +24,8 @@ export interface Visit<Ending extends NodeEnding> {
   consider(): Work<NodeEnding | { compared?: Comparison[] }>;
   /** Completes the ending of a node that is passed over by `--assume-done` or `--answers`. */
   passOver(ending: NodeEnding): NodeEnding;
+  /** Takes the run back to these gates. The node is to be visited anew once they have been answered. */
+  askFirst(gates: Reopening[]): void;
   /** One attempt. It must be able to start again from the top, finding its place in the node's state. */
   work(): Work<Ending>;
 }
@@ -35,18 +41,23 @@ function excuseOf(task: Task, { irreversible }: GraphNode | Step): NodeEnding | 
 }
 
 /** Records the node's start, or gives how it ends without one. */
-function* start(task: Task, plan: Visit<NodeEnding>, started: Started): Work<NodeEnding | undefined> {
+function* start(task: Task, plan: Visit<NodeEnding>, started: Started): Work<NodeEnding | 'started' | 'put off'> {
   const considered = yield* plan.consider();
   if ('status' in considered) return considered;
   const excuse = excuseOf(task, plan.unit);
   if (excuse) return plan.passOver(excuse);
   if (plan.takesSlot) yield* task.slot();
+  const gates = needsApproval(task.machine.engine.program, plan.unit) && (yield* checkApproval(task, plan.unit));
   task.checkStop();
+  if (gates) {
+    plan.askFirst(gates);
+    return 'put off';
+  }
   task.record({ compared: considered.compared, ...started }, { visit: plan.number, attempt: 1 });
-  return undefined;
+  return 'started';
 }
 
-/** Gives no ending if the run stopped before the node started. */
+/** Gives no ending if the node did not start because the run is stopping, or has gone back to a gate. */
 export function* visit<Ending extends NodeEnding>(
   task: Task,
   plan: Visit<Ending>,
@@ -55,8 +66,8 @@ export function* visit<Ending extends NodeEnding>(
   const started: Started = { type: 'node.started', ...plan.about, irreversible };
   if (task.state.status !== 'running') {
     try {
-      const ending = yield* start(task, plan, started);
-      if (ending) return ending;
+      const outcome = yield* start(task, plan, started);
+      if (outcome !== 'started') return outcome === 'put off' ? undefined : outcome;
     } catch (error) {
       return error instanceof Stopped ? undefined : endingAfter(task, error);
     }

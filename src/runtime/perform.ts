@@ -39,6 +39,8 @@ async function byType(job: Job, effect: Effect): Promise<Outcome> {
       return (await import('./performers/shell.ts')).performShell(job, effect);
     case 'command':
       return (await import('./performers/command.ts')).performCommand(job, effect);
+    case 'files':
+      return (await import('./performers/files.ts')).performFiles(job.run);
     case 'check':
       return (await import('./performers/schema.ts')).performCheck(effect, job.run.values);
     case 'read':

@@ -40,6 +40,12 @@ export function secretsIn(env: Environment): string[] {
   return [...new Set(values.flatMap((value) => [value, JSON.stringify(value).slice(1, -1)]))];
 }
 
+/** Whether a variable is named like a credential, however short its value, or holds one. */
+export function isCredential(name: string, env: Environment): boolean {
+  if (CREDENTIAL.test(name) && !LOCATION.test(name)) return true;
+  return secretsIn(env).some((secret) => env[name]?.includes(secret));
+}
+
 /** From the first byte to just past the last. */
 export type Span = [start: number, end: number];
 

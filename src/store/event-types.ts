@@ -25,6 +25,7 @@ export const EVENT_TYPES: Record<Event['type'], 'rows' | 'feed'> = {
   'step.offered': 'rows',
   'gate.opened': 'rows',
   'gate.answered': 'rows',
+  'gate.outdated': 'feed',
   'loop.iterated': 'rows',
   'loop.repeated': 'feed',
   'child.started': 'rows',

@@ -1,7 +1,7 @@
 // Where one workflow starts or includes another, and whether it gives the inputs that the other declares.
 import type { JsonObject } from '../expression/types.ts';
 import { bindInputs } from './inputs.ts';
-import type { ChildCall, Site, Workflow, WorkflowNode } from './model.ts';
+import type { ChildCall, Site, Step, Workflow, WorkflowNode } from './model.ts';
 import type { Finding } from './source.ts';
 import { didYouMean } from './suggest.ts';
 
@@ -11,7 +11,8 @@ export interface Use {
   site: Site;
   /** The key beside it that gives the inputs. */
   inputsKey: 'with' | 'inputMapping';
-  node?: WorkflowNode;
+  /** The node or step that starts it. */
+  unit?: WorkflowNode | Step;
 }
 
 const below = ({ file, path }: Site, ...keys: string[]): Site => ({ file, path: [...path, ...keys] });
@@ -20,17 +21,17 @@ export function callsOf(workflow: Workflow): Use[] {
   if (workflow.shape === 'flow') {
     return workflow.steps.flatMap((step): Use[] =>
       'call' in step
-        ? [{ call: step.call, site: below(step.site, 'config', 'workflowId'), inputsKey: 'inputMapping' }]
+        ? [{ call: step.call, site: below(step.site, 'config', 'workflowId'), inputsKey: 'inputMapping', unit: step }]
         : [],
     );
   }
   return workflow.nodes
     .filter((node) => node.kind === 'workflow')
-    .map((node) => ({ call: node.call, site: below(node.site, 'workflow'), inputsKey: 'with', node }));
+    .map((node) => ({ call: node.call, site: below(node.site, 'workflow'), inputsKey: 'with', unit: node }));
 }
 
 export function checkInputs(
-  { call, site, inputsKey, node }: Use,
+  { call, site, inputsKey, unit }: Use,
   { inputs: declared }: Pick<Workflow, 'inputs'>,
   findings: Finding[],
 ): void {
@@ -39,7 +40,7 @@ export function checkInputs(
     const path = name === undefined ? site.path : [...site.path.slice(0, -1), inputsKey, name];
     findings.push({ severity: 'error', code: 'child-input', message, file: site.file, path });
   };
-  const item = node?.fanOut?.as;
+  const item = unit && 'fanOut' in unit ? unit.fanOut?.as : undefined;
   const given = [...Object.keys({ ...call.inputs, ...call.literals }), ...(item === undefined ? [] : [item])];
   const names = Object.keys(declared);
   for (const name of given.filter((name) => !names.includes(name))) {

@@ -57,7 +57,7 @@ async function compileFamily(file: Opened, above: Opened[], family: Family): Pro
     checkInputs(use, child.workflow, library.findings);
     checkKeysOfARun(use, child.workflow, (trail[0] ?? file).header, library.findings);
     if (child.deepest.length >= compiled.deepest.length) compiled.deepest = [name, ...child.deepest];
-    if (use.node) use.node.digest = hashOf([use.node.digest, child.digest]);
+    if (use.unit) use.unit.digest = hashOf([use.unit.digest, child.digest]);
     compiled.digest = hashOf([compiled.digest, child.digest]);
   }
   // A child's own hash leaves out what it includes.

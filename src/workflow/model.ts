@@ -240,7 +240,7 @@ export interface Transition {
   /** Made up by the loader where the file gives none. */
   id: string;
   to: string;
-  /** The engine's own labels (FAILURE, APPROVED, REVISE, HAS_TASK, EMPTY) are compiled to upper case. */
+  /** The engine's own labels (FAILURE, APPROVED, REVISE, HAS_TASK, EMPTY, a gate's REJECTED) are compiled to upper case. */
   label?: string;
 }
 
@@ -248,6 +248,8 @@ interface StepBase {
   id: string;
   name: string;
   site: Site;
+  /** Changes when the step's own text or its transitions do, or a child workflow that it names. */
+  digest: string;
   transitions: Transition[];
   irreversible?: true;
 }

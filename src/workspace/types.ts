@@ -52,3 +52,9 @@ export interface Worktree {
   /** Where nodes run: the project's folder in the worktree, which is `path` unless it lies below the repository's root. */
   cwd?: string;
 }
+
+/** The variables that a run's commands name, as they were when it started. Of a credential only the name is kept. */
+export interface KeptEnvironment {
+  values: Record<string, string>;
+  credentials: string[];
+}

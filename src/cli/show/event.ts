@@ -84,6 +84,8 @@ export function describeEvent(event: Exclude<FeedEvent, { type: 'node.output' }>
       return { headline: 'offered to the host agent' };
     case 'gate.opened':
       return { headline: 'waits for an answer', detail: textOf(event.message) };
+    case 'gate.outdated':
+      return { headline: 'is asked again', detail: event.changed.join('\n') };
     case 'gate.answered':
       return { headline: `${event.approved ? 'approved' : 'rejected'} (${event.via})`, detail: textOf(event.text) };
     case 'loop.iterated':

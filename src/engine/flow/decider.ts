@@ -1,4 +1,6 @@
 import type { Flow, Step } from '../../workflow/model.ts';
+import { toAskBeforeEnding } from '../approval/check.ts';
+import type { Reopening } from '../approval/gates.ts';
 import type { NodeEnding } from '../events.ts';
 import type { Machine } from '../machine.ts';
 import type { Task, Work } from '../task.ts';
@@ -60,11 +62,33 @@ function* countStep(task: Task, step: Step, { maxSteps }: Flow): Work<Record<str
   return {};
 }
 
-/** Gives nothing if the run stopped before the step started. */
+/** The flow asks the gate and then comes straight back, so that no step in between is repeated. */
+function turnAside(task: Task, [reopening]: Reopening[]): void {
+  if (!reopening) return;
+  const { gate, changed } = reopening;
+  const { visit: last = 0 } = task.machine.state.nodes.get(gate) ?? {};
+  task.record({ type: 'gate.outdated', changed, returnTo: task.node }, { node: gate, visit: last + 1, attempt: 0 });
+}
+
+/** A gate that the flow turned aside to leads back, once it is approved, to the step that was waiting. */
+function leadingBack(task: Task, flow: Flow, ending: NodeEnding): NodeEnding {
+  const { returnTo } = task.machine.state.flow;
+  const isApproved = ending.status === 'succeeded' && task.state.answer?.approved !== false;
+  return returnTo !== undefined && isApproved && stepsOf(flow).has(returnTo)
+    ? { ...ending, next: { to: returnTo } }
+    : ending;
+}
+
+/** Gives nothing if the step did not start because the run is stopping, or has turned aside to a gate. */
 function* runStep(task: Task, step: Step, flow: Flow): Work<NodeEnding | undefined> {
+  const outdated = step.type === 'end' && task.state.status !== 'running' ? toAskBeforeEnding(task.machine) : [];
+  if (outdated.length > 0) {
+    turnAside(task, outdated);
+    return undefined;
+  }
   const about = { kind: step.type, name: step.name };
   const number = task.state.visit + (task.state.status === 'running' ? 0 : 1);
-  const ending = yield* visit(task, {
+  const visited = yield* visit(task, {
     unit: step,
     about,
     number,
@@ -76,9 +100,11 @@ function* runStep(task: Task, step: Step, flow: Flow): Work<NodeEnding | undefin
       task.record({ type: 'node.started', ...about }, { visit: number, attempt: 1 });
       return { ...excuse, next: along(usualTransition(step) ?? step.transitions[0]) };
     },
+    askFirst: (gates) => turnAside(task, gates),
     work: () => byType(task, step, flow),
   });
-  if (!ending || (task.machine.stopping && task.state.status !== 'running')) return undefined;
+  if (!visited || (task.machine.stopping && task.state.status !== 'running')) return undefined;
+  const ending = leadingBack(task, flow, visited);
   task.record({ type: 'node.ended', ...about, ...ending }, { visit: number });
   return ending;
 }
@@ -91,8 +117,8 @@ function enter(machine: Machine<Flow>, id: string | undefined): void {
     step.id,
     (task) => runStep(task, step, workflow),
     (ending) => {
-      if (!ending || machine.stopping) return;
-      if (ending.next) enter(machine, ending.next.to);
+      if (machine.stopping) return;
+      if (!ending || ending.next) enter(machine, state.flow.at);
       else if (ending.status !== 'succeeded')
         machine.end({ status: 'failed', error: `"${step.name}" failed: ${ending.error}` });
       else machine.end({ status: 'succeeded', output: ending.summary, result: state.flow.lastOutput });

@@ -10,6 +10,25 @@ export function stepsOf(flow: Flow): Map<string, Step> {
   return steps;
 }
 
+const sourcesByFlow = new WeakMap<Flow, Map<string, string[]>>();
+
+/** The steps that have a transition to this one. */
+export function stepsBefore(flow: Flow, id: string): string[] {
+  let sources = sourcesByFlow.get(flow);
+  if (!sources) {
+    sources = new Map(flow.steps.map((step): [string, string[]] => [step.id, []]));
+    for (const step of flow.steps) for (const { to } of step.transitions) sources.get(to)?.push(step.id);
+    sourcesByFlow.set(flow, sources);
+  }
+  return sources.get(id) ?? [];
+}
+
+/** Where a gate, or a step whose child has one, leads once it is approved. */
+export function approvedExits(step: Step): string[] {
+  const usual = usualTransition(step);
+  return usual ? [usual.to] : [];
+}
+
 export function along(transition: Transition | undefined): NonNullable<NodeEnding['next']> {
   if (!transition) throw new Failure('It has no transition to follow.', 'fatal');
   return { to: transition.to, label: transition.label };
@@ -22,6 +41,7 @@ export function labelled(step: Step, label: string): Transition | undefined {
 /** The way on for a step that has no result to choose by. */
 export function usualTransition(step: Step): Transition | undefined {
   if (step.type === 'review') return labelled(step, 'APPROVED');
+  if (step.type === 'gate') return step.transitions.find((transition) => transition.label !== 'REJECTED');
   if (step.type !== 'decision') return step.transitions.find((transition) => transition.label !== 'FAILURE');
   const fallback = step.branches.find((branch) => branch.isDefault);
   return step.transitions.find((transition) => transition.id === fallback?.transitionId);

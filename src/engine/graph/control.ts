@@ -1,6 +1,6 @@
+import type { Reopening } from '../approval/gates.ts';
 import type { NodeEnding, ResetReason } from '../events.ts';
 import type { NodeState } from '../state.ts';
-import type { Value } from '../value.ts';
 import type { Frontier } from './frontier.ts';
 import type { Topology } from './topology.ts';
 
@@ -13,5 +13,7 @@ export interface GraphControl {
   readonly frontier: Frontier;
   stateOf(id: string): NodeState;
   /** The one way to run part of a graph again: a loop group's round, a converge round, or rework. */
-  repeat(ids: string[], why: ResetReason, given?: { round?: number; group?: string; rejection?: Value }): void;
+  repeat(ids: string[], why: ResetReason, given?: { group?: string }): void;
+  /** Opens finished gates again. `waiter` is the node that was about to start, and is considered anew after them. */
+  askAgain(gates: Reopening[], waiter: string): void;
 }

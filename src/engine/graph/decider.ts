@@ -1,14 +1,19 @@
 import type { Graph, GraphNode } from '../../workflow/model.ts';
+import { toAskBeforeEnding } from '../approval/check.ts';
+import type { Reopening } from '../approval/gates.ts';
 import type { NodeEnding, NodeFact, ResetReason, RunEnding } from '../events.ts';
 import type { Machine } from '../machine.ts';
 import { isSettled, type NodeState, nodeState } from '../state.ts';
 import type { Task } from '../task.ts';
-import type { Value } from '../value.ts';
 import type { GraphControl, GraphEnding } from './control.ts';
 import { Frontier } from './frontier.ts';
+import { GraphGates } from './gates.ts';
+import { quotesRejection } from './kinds/approval.ts';
 import { runNode, takesSlot } from './node.ts';
 import { reach, Topology } from './topology.ts';
 import { countsAsFailed, describeFailures, skipByTrigger, unrescuedFailures } from './trigger.ts';
+
+type ResetFact = Extract<NodeFact, { type: 'node.reset' }>;
 
 export function wakeGraph(machine: Machine<Graph>): Machine {
   const decider = new GraphDecider(machine);
@@ -24,6 +29,8 @@ class GraphDecider implements GraphControl {
   /** For a settled node, the node at or above it that stops everything below. */
   private readonly blockers = new Map<string, string>();
   private readonly approvals: string[];
+  /** Nodes that were about to start, and wait for gates above them to be answered again. */
+  private readonly putOff = new Set<string>();
 
   constructor(machine: Machine<Graph>) {
     this.machine = machine;
@@ -108,8 +115,12 @@ class GraphDecider implements GraphControl {
   private ended(node: GraphNode, { rework, ...ending }: GraphEnding): void {
     this.record(node.id, { type: 'node.ended', kind: node.kind, ...ending });
     if (this.machine.stopping) return;
-    if (rework) this.repeat(rework, 'rework', { rejection: this.stateOf(node.id).rejection });
-    else if (node.id !== this.unconverged() || !this.convergeAgain(node.id)) this.settle(node);
+    if (rework) {
+      const quoted = quotesRejection(this.topology, rework);
+      this.repeat(rework, 'rework', { rejection: this.stateOf(node.id).rejection, quoted });
+    } else if (node.id !== this.unconverged() || !this.convergeAgain(node.id)) {
+      this.settle(node);
+    }
   }
 
   private convergeAgain(gate: string): boolean {
@@ -132,36 +143,59 @@ class GraphDecider implements GraphControl {
     if (blocker) this.blockers.set(node.id, blocker);
     else this.blockers.delete(node.id);
     this.frontier.settle(node.id);
+    for (const id of this.putOff) this.machine.engine.later(() => this.consider(id));
+    this.putOff.clear();
     if (node.parent !== undefined) this.machine.tasks.get(node.parent)?.nudge();
     this.endIfSettled();
   }
 
-  repeat(ids: string[], why: ResetReason, given: { round?: number; group?: string; rejection?: Value } = {}): void {
-    const again = reach(ids, (id) => this.topology.membersOf(id));
-    const outlived = why === 'rework' ? this.approvalsBelow(again) : [];
-    const reset = (
-      id: string,
-      fact: Partial<Extract<NodeFact, { type: 'node.reset' }>> & { why: ResetReason },
-    ): void => {
-      const task = this.machine.tasks.get(id);
-      if (task) this.machine.drop(task);
-      const { kind } = this.topology.node(id);
-      if (this.stateOf(id).status === 'running') {
-        this.record(id, {
-          type: 'node.ended',
-          kind,
-          status: 'cancelled',
-          reason: 'What it asked about is being reworked.',
-        });
-      }
-      this.record(id, { ...fact, type: 'node.reset', kind }, this.stateOf(id).visit + 1, 0);
-    };
-    for (const id of again) reset(id, { why, ...given });
-    for (const id of outlived) reset(id, { why: this.stateOf(id).status === 'succeeded' ? 'recheck' : 'stale' });
-    for (const id of this.frontier.reopen([...again, ...outlived])) {
+  private reset(id: string, fact: Omit<ResetFact, 'type' | 'kind'>): void {
+    const task = this.machine.tasks.get(id);
+    if (task) this.machine.drop(task);
+    const { kind } = this.topology.node(id);
+    if (this.stateOf(id).status === 'running') {
+      const reason = 'What it asked about is being reworked.';
+      this.record(id, { type: 'node.ended', kind, status: 'cancelled', reason });
+    }
+    this.record(id, { ...fact, type: 'node.reset', kind }, this.stateOf(id).visit + 1, 0);
+  }
+
+  private reopen(ids: string[]): void {
+    for (const id of this.frontier.reopen(ids)) {
       const waiter = this.machine.tasks.get(id);
       if (waiter && waiter.state.status === 'pending') this.machine.drop(waiter);
     }
+  }
+
+  repeat(
+    ids: string[],
+    why: ResetReason,
+    given: Pick<ResetFact, 'round' | 'group' | 'rejection' | 'quoted'> = {},
+  ): void {
+    const again = reach(ids, (id) => this.topology.membersOf(id));
+    const outlived = why === 'rework' ? this.approvalsBelow(again) : [];
+    for (const id of again) this.reset(id, { why, ...given });
+    for (const id of outlived) this.reset(id, { why: this.stateOf(id).status === 'succeeded' ? 'recheck' : 'stale' });
+    this.reopen([...again, ...outlived]);
+  }
+
+  private get gates(): GraphGates {
+    const { engine, workflow, state } = this.machine;
+    return new GraphGates(engine.program, workflow, state);
+  }
+
+  askAgain(reopenings: Reopening[], waiter?: string): void {
+    if (waiter !== undefined) this.putOff.add(waiter);
+    const { gates } = this;
+    const resets = new Map<string, true | undefined>();
+    for (const { gate, changed } of reopenings) {
+      for (const { node, keep } of gates.resetsFor(gate))
+        resets.set(node, resets.has(node) ? keep && resets.get(node) : keep);
+      this.record(gate, { type: 'gate.outdated', changed });
+    }
+    for (const [id, keep] of resets) this.reset(id, { why: 'stale', keep });
+    // A group that opens again passes through its finished members.
+    this.reopen([...reach(resets.keys(), (id) => this.topology.membersOf(id))]);
   }
 
   /** Other approvals, open or given, of outputs that rework is about to replace. */
@@ -176,7 +210,11 @@ class GraphDecider implements GraphControl {
   }
 
   private endIfSettled(): void {
-    if (this.frontier.isEmpty && !this.machine.stopping) this.machine.end(this.verdict());
+    if (!this.frontier.isEmpty || this.machine.stopping) return;
+    const ending = this.verdict();
+    const outdated = ending.status === 'succeeded' ? toAskBeforeEnding(this.machine) : [];
+    if (outdated.length > 0) this.askAgain(outdated);
+    else this.machine.end(ending);
   }
 
   private verdict(): RunEnding {

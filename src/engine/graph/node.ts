@@ -88,6 +88,7 @@ export function runNode(task: Task, node: GraphNode, graph: GraphControl): Work<
     takesSlot: takesSlot(node),
     consider: () => consider(task, node, graph),
     passOver: (ending) => ending,
+    askFirst: (gates) => graph.askAgain(gates, node.id),
     work: () => checked(task, node, graph),
   });
 }

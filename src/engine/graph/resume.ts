@@ -1,4 +1,5 @@
 import type { Graph } from '../../workflow/model.ts';
+import { wasEdited } from '../approval/changes.ts';
 import type { ResetReason } from '../events.ts';
 import { ResumeRefused } from '../failure.ts';
 import { everBegunIn, isRepetition, unfinishedIn } from '../irreversible.ts';
@@ -24,7 +25,7 @@ class Plan {
   }
 
   /** The first reason given for a node stands. */
-  reset(ids: Iterable<string>, why: ResetReason, extra: Pick<Reset, 'keep' | 'round'> = {}): void {
+  reset(ids: Iterable<string>, why: ResetReason, extra: Pick<Reset, 'keep' | 'round' | 'changed'> = {}): void {
     for (const id of ids) {
       if (!this.resets.has(id)) this.resets.set(id, { node: id, kind: this.topology.node(id).kind, why, ...extra });
     }
@@ -71,16 +72,20 @@ function resetUnfinished(plan: Plan): void {
 }
 
 /** An approval that was given is asked again if a node below it that has yet to run was edited since. */
-function staleApprovals(plan: Plan, given: string[]): string[] {
+function resetStaleApprovals(plan: Plan, given: string[]): void {
   const edited = plan.ids.filter((id) => plan.willRun(id) && plan.editedAt(id) > 0);
-  const latestEditBelow = new Map<string, number>();
+  const latestEditBelow = new Map<string, string>();
   const unseenAbove = (id: string): string[] =>
     [...plan.topology.parentsOf(id), ...plan.topology.membersOf(id)].filter((other) => !latestEditBelow.has(other));
   for (const id of edited.sort((a, b) => Math.sign(plan.editedAt(b) - plan.editedAt(a)) || 0)) {
     const parents = plan.topology.parentsOf(id).filter((other) => !latestEditBelow.has(other));
-    for (const above of reach(parents, unseenAbove)) latestEditBelow.set(above, plan.editedAt(id));
+    for (const above of reach(parents, unseenAbove)) latestEditBelow.set(above, id);
   }
-  return given.filter((id) => (latestEditBelow.get(id) ?? 0) > (plan.of(id).approvedAt ?? 0));
+  for (const id of given) {
+    const latest = latestEditBelow.get(id);
+    const isStale = latest !== undefined && plan.editedAt(latest) > (plan.of(id).approval?.openedAt ?? 0);
+    if (isStale) plan.reset([id], 'stale', { changed: [wasEdited(latest)] });
+  }
 }
 
 export function planGraphResume(graph: Graph, state: ScopeState, from?: string): ResumePlan {
@@ -102,7 +107,7 @@ export function planGraphResume(graph: Graph, state: ScopeState, from?: string):
 
   // A success from before a node became an approval is nobody's yes.
   const isUnasked = (id: string): boolean =>
-    topology.node(id).kind === 'approval' && plan.of(id).status === 'succeeded' && !plan.of(id).approvedAt;
+    topology.node(id).kind === 'approval' && plan.of(id).status === 'succeeded' && !plan.of(id).approval;
   plan.reset(
     plan.ids.filter((id) => isUnasked(id) && plan.editedAt(id) === Number.POSITIVE_INFINITY),
     'stale',
@@ -111,7 +116,7 @@ export function planGraphResume(graph: Graph, state: ScopeState, from?: string):
   const hadSucceeded = state.ending?.status === 'succeeded';
   if (!hadSucceeded) resetUnfinished(plan);
   const given = plan.ids.filter(
-    (id) => topology.node(id).kind === 'approval' && plan.of(id).approvedAt && !plan.resets.has(id),
+    (id) => topology.node(id).kind === 'approval' && plan.of(id).approval && !plan.resets.has(id),
   );
   const inFinishedGroup = (id: string): boolean =>
     topology.groupsOf(id).some((group) => plan.of(group).status === 'succeeded');
@@ -125,7 +130,7 @@ export function planGraphResume(graph: Graph, state: ScopeState, from?: string):
       { keep: true },
     );
 
-  plan.reset(staleApprovals(plan, given), 'stale');
+  resetStaleApprovals(plan, given);
   const belowRerun = given.length > 0 ? topology.below(plan.ids.filter((id) => plan.willRun(id))) : new Set();
   plan.reset(
     given.filter((id) => belowRerun.has(id) || plan.of(id).status !== 'succeeded'),

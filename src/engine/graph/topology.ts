@@ -97,6 +97,24 @@ export class Topology {
     ]);
   }
 
+  /** All that ends before a node starts. Unlike `above`, it counts the wait for a converge gate. */
+  before(id: string): Set<string> {
+    const awaited = (one: string): string[] => [one, ...this.groupsOf(one)].flatMap((level) => this.waitsFor(level));
+    return reach(awaited(id), (one) => [...awaited(one), ...this.membersOf(one)]);
+  }
+
+  /** All that starts after a node ends. Unlike `below`, it counts the wait for a converge gate. */
+  after(id: string): Set<string> {
+    const waiting = (one: string): string[] => [one, ...this.groupsOf(one)].flatMap((level) => this.followersOf(level));
+    return reach(waiting(id), (one) => [...waiting(one), ...this.membersOf(one)]);
+  }
+
+  /** Two nodes, and those that lie below the first and above the second. */
+  between(first: string, last: string): string[] {
+    const above = this.above([last]);
+    return [...this.below([first])].filter((id) => above.has(id));
+  }
+
   /** The length of the longest chain that leads to a node outside any group. */
   layerOf(id: string): number {
     this.layers ??= this.assignLayers();

@@ -5,6 +5,7 @@ import { parseJson, writeJson } from '../../expression/json.ts';
 import { RESERVED_NAMES } from '../../expression/placeholder.ts';
 import type { Json, Template } from '../../expression/types.ts';
 import { type Fields, present } from '../fields.ts';
+import { hashOf } from '../hash.ts';
 import type { Key, TextKey } from '../key.ts';
 import type { ChildCall, Step } from '../model.ts';
 import { TOOL_KEYS } from '../shared-keys.ts';
@@ -25,7 +26,9 @@ export interface Reading {
 }
 
 /** What a step's type and config give. */
-export type Settings<Kind = Step> = Kind extends Step ? Omit<Kind, 'id' | 'name' | 'site' | 'transitions'> : never;
+export type Settings<Kind = Step> = Kind extends Step
+  ? Omit<Kind, 'id' | 'name' | 'site' | 'digest' | 'transitions'>
+  : never;
 
 const GRAPH_KEYS = new Map([
   ['depends_on', 'a flow is joined by "next" and "transitions"'],
@@ -35,7 +38,10 @@ const GRAPH_KEYS = new Map([
 export function compileStep(head: Head, type: Step['type'], reading: Reading): Step {
   const { id, name, fields, config, links } = head;
   const transitions = links.map((link) => present({ id: link.id, to: link.to, label: link.label }));
-  const step: Step = { id, name, site: fields.site, transitions, ...readSettings(head, type, reading) };
+  // Where a step lies on an editor's canvas is no part of it.
+  const { position: _, next: __, ...written } = fields.data;
+  const digest = hashOf([written, links.map(({ label, to }) => [label ?? null, to])]);
+  const step: Step = { id, name, site: fields.site, digest, transitions, ...readSettings(head, type, reading) };
 
   // Taken in either place, since a mark that was ignored would let the step run unguarded.
   const marked = [fields, config].filter((holder) => STEP.irreversible.read(holder))[0];

@@ -25,7 +25,8 @@ export function readTransitions(top: Fields, { heads, byId, steps }: Outline): v
   function add(from: Head | undefined, link: Omit<Link, 'id'> & { id?: string }, target: string[]): void {
     const to = find(link.to, link.fields, target, 'leads to');
     if (!from) return;
-    const label = ENGINE_LABELS.find((own) => own === link.label?.toUpperCase()) ?? link.label;
+    const labels = from.type === 'gate' ? [...ENGINE_LABELS, 'REJECTED'] : ENGINE_LABELS;
+    const label = labels.find((own) => own === link.label?.toUpperCase()) ?? link.label;
     let id = link.id ?? `${from.id}:${label ?? 'next'}`;
     for (let count = from.links.length; link.id === undefined && ids.has(id); count++) id = `${from.id}:${count}`;
     ids.add(id);
@@ -78,15 +79,18 @@ export function checkTransitions({ id, fields, links }: Head, type: Step['type']
     return;
   }
   const [failure, second] = links.filter((link) => link.label === 'FAILURE');
-  const others = links.filter((link) => link.label !== 'FAILURE');
+  const [rejected, alsoRejected] = links.filter((link) => approves && link.label === 'REJECTED');
+  if (alsoRejected) refuse(alsoRejected, 'transition-count', 'has two REJECTED transitions. Keep one.');
+  const others = links.filter((link) => link.label !== 'FAILURE' && link !== rejected && link !== alsoRejected);
   if (failure && !canFail) {
-    const why = approves ? 'a rejection cancels the run' : 'a failure here fails the run';
+    const why = approves ? 'a rejection follows REJECTED, or else cancels the run' : 'a failure here fails the run';
     refuse(failure, 'transition-label', `cannot have a FAILURE transition: ${why}. Remove it.`);
   } else if (second) refuse(second, 'transition-count', 'has two FAILURE transitions. Keep one.');
 
   if (onward === 'one') {
     if (others.length === 0 && !Array.isArray(fields.data.next)) {
-      const example = failure ? 'a second transition, with any label but FAILURE' : '"next", or a transition from it';
+      const only = (failure ?? rejected)?.label;
+      const example = only ? `a second transition, with any label but ${only}` : '"next", or a transition from it';
       fields.error([], 'transition-count', `${subject} has no way on. Give it ${example}.`);
     }
     if (others[1]) {

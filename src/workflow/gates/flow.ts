@@ -2,7 +2,7 @@
 
 import { exitsOf } from '../flow/exits.ts';
 import { type FlowState, type Move, statesOf } from '../flow/states.ts';
-import type { Flow, Step } from '../model.ts';
+import type { Flow, Step, Transition } from '../model.ts';
 import { STEP_TRAITS } from '../traits.ts';
 import { components, reversed } from '../walk.ts';
 import { abridged, type Breach, type ChildIsOpen, type Prover } from './prover.ts';
@@ -13,15 +13,20 @@ const MAX_SHOWN = 10;
 /** How each state was first reached. */
 type Routes = Map<FlowState, { from: FlowState; move: Move }>;
 
+/** Whether taking this transition means that a person approved. */
+function isApproval({ type }: Step, { label }: Transition): boolean {
+  return STEP_TRAITS[type].approves === true && label !== 'REJECTED';
+}
+
 export function flowProver(flow: Flow, childIsOpen: ChildIsOpen): Prover {
   const { states } = statesOf(flow);
   const statesAt = reversed(states, ({ step }) => [step.id]);
   let budget = BUDGET;
 
-  function approves(step: Step, failed: boolean, tasks = 0): boolean {
-    if (STEP_TRAITS[step.type].approves) return true;
+  function approves({ step, tasks = 0 }: FlowState, move: Move): boolean {
+    if (isApproval(step, move.transition)) return true;
     const needsChild = step.type === 'sub_workflow' || (step.type === 'execute_task_list' && tasks > 0);
-    return needsChild && !failed && !childIsOpen(step.call.workflow);
+    return needsChild && !move.failed && !childIsOpen(step.call.workflow);
   }
 
   /** Breadth first, so that an example is as short as can be. It stops on reaching `goal`. */
@@ -34,7 +39,7 @@ export function flowProver(flow: Flow, childIsOpen: ChildIsOpen): Prover {
       const isFirst = from.step === goal;
       for (const move of from.moves) {
         budget--;
-        if (routes.has(move.to) || (!isFirst && approves(from.step, move.failed, from.tasks))) continue;
+        if (routes.has(move.to) || (!isFirst && approves(from, move))) continue;
         routes.set(move.to, { from, move });
         if (move.to.step === goal) return routes;
         queue.push(move.to);
@@ -77,13 +82,13 @@ export function flowProver(flow: Flow, childIsOpen: ChildIsOpen): Prover {
   };
 }
 
-/** The steps that lie on a cycle with no gate step. Only these need a search of their own. */
+/** The steps that lie on a cycle with no approval. Only these need a search of their own. */
 function ungatedCycles(flow: Flow): Set<Step> {
   const steps = new Map(flow.steps.map((step) => [step.id, step]));
   const next = (step: Step): Step[] =>
-    STEP_TRAITS[step.type].approves
-      ? []
-      : exitsOf(step, steps).flatMap(({ transition }) => steps.get(transition.to) ?? []);
+    exitsOf(step, steps).flatMap(({ transition }) =>
+      isApproval(step, transition) ? [] : (steps.get(transition.to) ?? []),
+    );
   const isCycle = (members: Step[]): boolean => members.length > 1 || members.some((step) => next(step).includes(step));
   return new Set(components(flow.steps, next).filter(isCycle).flat());
 }

@@ -1,6 +1,7 @@
 import type { DecisionStep, Flow, InstructionStep, ReviewStep } from '../../../workflow/model.ts';
 import type { AgentExpectation, Result, TurnRequest } from '../../effects.ts';
 import type { Conversation, NodeEnding, Review } from '../../events.ts';
+import { rejectionToQuote } from '../../rejection.ts';
 import type { Task, Work } from '../../task.ts';
 import { takeTurn } from '../../turn.ts';
 import { EMPTY, type Value } from '../../value.ts';
@@ -24,6 +25,7 @@ function* ask(task: Task, step: AgentStep, expects: AgentExpectation, reviewed?:
       ...about,
       prompt: task.bind(step.prompt),
       reviewed,
+      rejection: rejectionToQuote(task, step.prompt),
       expects,
       conversation: conversationFor(task, step),
     };

@@ -1,5 +1,5 @@
 import type { Flow } from '../../../workflow/model.ts';
-import { type ChildSet, firstFailure, indexesBetween, runChildren } from '../../children.ts';
+import { type ChildSet, firstFailure, positionsBetween, runChildren } from '../../children.ts';
 import type { NodeEnding } from '../../events.ts';
 import type { Task, Work } from '../../task.ts';
 import { failed, succeeded } from '../route.ts';
@@ -7,31 +7,32 @@ import type { StepOf } from './control.ts';
 import { taskList } from './tasks.ts';
 
 export function* subWorkflow(task: Task, step: StepOf<'sub_workflow'>, flow: Flow): Work<NodeEnding> {
-  const set: ChildSet = { call: step.call, indexes: [0], maxParallel: 1, failFast: true };
-  yield* runChildren(task, set);
-  const failure = firstFailure(task, set);
+  const set: ChildSet = { call: step.call, positions: [0], maxParallel: 1, failFast: true };
+  const endings = yield* runChildren(task, set);
+  const failure = firstFailure(set, endings);
   if (failure) return failed(flow, step, failure, { summary: { text: failure } });
-  const ending = task.state.children?.get(0)?.ending;
+  const [ending] = endings;
   return succeeded(step, { output: ending?.result ?? ending?.output, summary: ending?.output });
 }
 
 export function* executeTaskList(task: Task, step: StepOf<'execute_task_list'>, flow: Flow): Work<NodeEnding> {
   const { name, items, count, done, completed } = taskList(task, step.list);
-  const indexes = indexesBetween(done, count);
+  const positions = positionsBetween(done, count);
   const set: ChildSet = {
     call: step.call,
-    indexes: indexes.filter((index) => !completed.has(index)),
+    items,
+    positions: positions.filter((index) => !completed.has(index)),
     maxParallel: step.maxParallel,
     failFast: true,
     list: name,
     each: (index) => ({ task: { value: items, index } }),
   };
-  yield* runChildren(task, set);
-  const failure = firstFailure(task, set);
+  const endings = yield* runChildren(task, set);
+  const failure = firstFailure(set, endings);
   if (failure) return failed(flow, step, failure, { summary: { text: failure } });
   const output = yield* task.read({
     kind: 'collect',
-    entries: indexes.map((index) => ({ output: completed.get(index) })),
+    entries: positions.map((index) => ({ output: completed.get(index) })),
   });
   return succeeded(step, { output, change: { kind: 'tasks', name, done: count } });
 }

@@ -2,7 +2,8 @@ import type { Step } from '../../../workflow/model.ts';
 import type { NodeEnding } from '../../events.ts';
 import { APPROVED, askPerson, rejected } from '../../gate.ts';
 import type { Task, Work } from '../../task.ts';
-import { succeeded } from '../route.ts';
+import { EMPTY } from '../../value.ts';
+import { along, labelled, succeeded } from '../route.ts';
 
 export type StepOf<Type extends Step['type']> = Extract<Step, { type: Type }>;
 
@@ -17,8 +18,13 @@ export function* stop(task: Task, step: StepOf<'stop'>): Work<NodeEnding> {
 }
 
 export function* gate(task: Task, step: StepOf<'gate'>): Work<NodeEnding> {
-  const { approved, text } = yield* askPerson(task, step.message, step.viaPerson);
-  return approved ? succeeded(step, { output: text ?? APPROVED, summary: text }) : yield* rejected(task, text);
+  const back = labelled(step, 'REJECTED');
+  const terms = { message: step.message, viaPerson: step.viaPerson, reworksLeft: back ? null : 0 };
+  const { approved, text } = yield* askPerson(task, terms);
+  if (approved) return succeeded(step, { output: text ?? APPROVED, summary: text });
+  return back
+    ? succeeded(step, { output: text ?? EMPTY, summary: text, next: along(back) })
+    : yield* rejected(task, text);
 }
 
 export function* setVariable(task: Task, step: StepOf<'set_variable'>): Work<NodeEnding> {

@@ -2,6 +2,7 @@ import type { Template } from '../../../expression/types.ts';
 import type { AgentSettings, GraphNode, PromptNode, PromptSource } from '../../../workflow/model.ts';
 import type { AgentExpectation, Surroundings, TurnRequest } from '../../effects.ts';
 import type { Conversation, NodeEnding } from '../../events.ts';
+import { rejectionToQuote } from '../../rejection.ts';
 import type { Task, Work } from '../../task.ts';
 import { takeTurn } from '../../turn.ts';
 
@@ -26,6 +27,7 @@ export function* describeTurn(
 ): Work<TurnRequest> {
   const { provenance, state } = task.machine;
   const { limits, continues, requestSchema } = turn.agent;
+  const template = yield* templateOf(task, turn.prompt);
   const upstream = continues
     ?.map((id) => state.nodes.get(id))
     .find((other) => other?.status === 'succeeded' && other.conversation);
@@ -35,7 +37,8 @@ export function* describeTurn(
     name: node.localId,
     kind: node.kind,
     isolation: continues ? 'inline' : 'subagent',
-    prompt: task.bind(yield* templateOf(task, turn.prompt)),
+    prompt: task.bind(template),
+    rejection: rejectionToQuote(task, template),
     expects: turn.expects,
     requestSchema,
     limits,

@@ -36,7 +36,8 @@ export function* afterIteration(task: Task, until: Until): Work<NodeEnding | und
   const { number, output, finished } = iteration;
   const isLast = number >= until.maxIterations;
   if (until.gateMessage && (finished || !isLast)) {
-    const answer = task.state.answer ?? (yield* askPerson(task, until.gateMessage, false));
+    const terms = { message: until.gateMessage, onApprove: finished ? 'finish' : 'repeat' } as const;
+    const answer = task.state.answer ?? (yield* askPerson(task, terms));
     if (!answer.approved) return yield* rejected(task, answer.text);
     if (finished && !answer.text) return { status: 'succeeded', output };
   } else if (finished) {

@@ -1,6 +1,6 @@
 import type { WorkflowNode } from '../../../workflow/model.ts';
 import { boundTo } from '../../binding.ts';
-import { type ChildSet, firstFailure, indexesBetween, runChildren } from '../../children.ts';
+import { type ChildSet, firstFailure, positionsBetween, runChildren } from '../../children.ts';
 import type { NodeEnding } from '../../events.ts';
 import { Failure } from '../../failure.ts';
 import type { Collected } from '../../query.ts';
@@ -8,13 +8,14 @@ import type { Task, Work } from '../../task.ts';
 import { EMPTY } from '../../value.ts';
 
 function* childSetOf(task: Task, { call, fanOut, timeoutMs, id }: WorkflowNode): Work<ChildSet> {
-  if (!fanOut) return { call, indexes: [0], maxParallel: 1, failFast: true, timeoutMs };
+  if (!fanOut) return { call, positions: [0], maxParallel: 1, failFast: true, timeoutMs };
   const { as, maxParallel, join } = fanOut;
   const query = { kind: 'list', source: task.bind(fanOut.items), label: 'fan_out.items', objects: false } as const;
   const { items, count } = yield* task.read(query);
   return {
     call,
-    indexes: indexesBetween(0, count),
+    items,
+    positions: positionsBetween(0, count),
     maxParallel,
     failFast: join === 'all_success',
     timeoutMs,
@@ -27,10 +28,9 @@ function* childSetOf(task: Task, { call, fanOut, timeoutMs, id }: WorkflowNode):
 
 export function* workflow(task: Task, node: WorkflowNode): Work<NodeEnding> {
   const set = yield* childSetOf(task, node);
-  yield* runChildren(task, set);
-  const failure = set.failFast && firstFailure(task, set);
+  const endings = yield* runChildren(task, set);
+  const failure = set.failFast && firstFailure(set, endings);
   if (failure) throw new Failure(failure);
-  const endings = set.indexes.map((index) => task.state.children?.get(index)?.ending);
   if (!node.fanOut) return { status: 'succeeded', output: endings[0]?.output ?? EMPTY };
   const entries = endings.map(
     (ending): Collected =>

@@ -1,0 +1,42 @@
+// The script, command and instruction files that a program names, as they are now. An approval covers their text.
+import { createHash } from 'node:crypto';
+import { dirname, resolve } from 'node:path';
+import { fileKey, filesOf, unitsOf } from '../../engine/approval/units.ts';
+import type { Outcome } from '../../engine/effects.ts';
+import { readText, statOf } from '../../workspace/files.ts';
+import { loadContext } from '../../workspace/load-context.ts';
+import type { RunContext } from '../context.ts';
+import { findNamedFile } from '../named-files.ts';
+
+const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*['"](\.\.?\/[^'"\n]+)['"]/g;
+
+/** A script is what it says together with the files that it imports by a relative path. */
+function withImports(file: string, text: string): string[] {
+  const texts = new Map([[file, text]]);
+  for (const [importer, source] of texts) {
+    for (const [, path = ''] of source.matchAll(RELATIVE_IMPORT)) {
+      const imported = resolve(dirname(importer), path);
+      if (!texts.has(imported) && statOf(imported)?.isFile()) texts.set(imported, readText(imported));
+    }
+  }
+  return [...texts.values()];
+}
+
+export function performFiles(run: RunContext): Outcome {
+  const { root, children } = run.program;
+  const find = run.findResource ?? loadContext(run.place).findResource;
+  const digests: Record<string, string> = {};
+  const texts: Record<string, string> = {};
+  for (const [call, workflow] of [[undefined, root] as const, ...Object.entries(children)]) {
+    for (const unit of unitsOf(workflow)) {
+      for (const named of filesOf(unit)) {
+        const key = fileKey(call, unit, named);
+        const found = findNamedFile(find, workflow, unit, named);
+        const all = found && (named.kind === 'scripts' ? withImports(found.file, found.text) : [found.text]);
+        digests[key] = all ? createHash('sha256').update(JSON.stringify(all)).digest('base64url') : 'missing';
+        if (found && unit.irreversible) texts[key] = found.text;
+      }
+    }
+  }
+  return { type: 'files', digests, texts };
+}
