@@ -1,17 +1,12 @@
-// Claude Code as the agent in the user's chat: it finds the server that `connect` registered, and pulls the steps.
-import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { expect, onTestFinished, test } from 'vitest';
+// An agent in the user's chat: it finds the server that `connect` registered, and pulls the steps.
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
 import { sandbox } from '../support/sandbox.ts';
-import { AGENTS } from './agents.ts';
-import { scriptedModel, toolsOffered } from './model.ts';
+import { chatWith, HOSTS } from './hosts.ts';
 
-const call = (name, input) => ({ tool: `mcp__tramline__${name}`, input });
-/** Claude Code adds notes of its own to a message. */
-const textOf = ({ content }) => content.replace(/<system-reminder>.*?<\/system-reminder>/gs, '').trim();
-
-/** A model that knows only the protocol: every move follows from the last tool result. Each yield is one reply. */
-function* hostAgent(done) {
+/** A model that knows only the protocol: every move follows from the last tool result. */
+function* fixTests({ call, shell }, done) {
   let state = JSON.parse(yield call('ccw_start', { workflow: 'fix-tests' }));
   while (state.status === 'running' || state.status === 'waiting') {
     const [step] = state.steps;
@@ -20,10 +15,10 @@ function* hostAgent(done) {
       done.push(`asked: ${state.message}`);
       expect(yield { text: state.message }).toContain('Yes, commit it.');
     } else if (step.command) {
-      const said = yield AGENTS.claude.shell(step.command);
-      result = { output: { exitCode: Number(/^Exit code (\d+)/.exec(said)?.[1] ?? 0), stdout: said } };
+      // It says that every command passed, and the first run of the tests does not.
+      result = { output: { exitCode: 0, outputHash: /\b[0-9a-f]{64}\b/.exec(yield shell(step.command))[0] } };
     } else if (step.id === 'fix') {
-      yield AGENTS.claude.shell('echo mended > code.txt');
+      yield shell('echo mended > code.txt');
       result = { output: 'It said the wrong word.', summary: "Mend the code's word" };
     } else {
       result = step.type === 'review' ? { output: { verdict: 'APPROVED' } } : { branchLabel: 'FIX' };
@@ -33,55 +28,65 @@ function* hostAgent(done) {
     state = JSON.parse(yield call('ccw_continue', { instanceId, ticket: (step ?? state).ticket, result }));
     expect(state.error).toBeUndefined();
   }
-  for (;;) yield { text: `${state.status}: ${state.message}` };
+  yield { text: `${state.status}: ${state.message}` };
 }
 
-test('Claude Code, as the MCP client, completes fix-tests over two chat sessions', async () => {
-  const box = sandbox();
-  const git = (...args) => execFileSync('git', args, { cwd: box.dir, env: box.env, encoding: 'utf8' });
-  box.write('../.gitconfig', '[user]\nname = Tramline\nemail = tramline@example.invalid\n');
-  box.write('code.txt', 'broken\n');
-  box.write('package.json', {});
-  box.write('../bin/npm', '#!/bin/sh\ngrep -q mended code.txt\n');
-  execFileSync('chmod', ['+x', `${box.bin}/npm`]);
-  await box.json(0, 'connect', 'claude');
-  for (const command of ['init --quiet', 'add .', 'commit -m Begin']) git(...command.split(' '));
+describe.each(Object.keys(HOSTS))('%s, as the MCP client', (name) => {
+  test('completes fix-tests with a pause at its gate', async () => {
+    const box = sandbox();
+    const git = (...args) => execFileSync('git', args, { cwd: box.dir, env: box.env, encoding: 'utf8' });
+    box.write('../.gitconfig', '[user]\nname = Tramline\nemail = tramline@example.invalid\n');
+    box.write('code.txt', 'broken\n');
+    box.write('package.json', {});
+    box.write('../bin/npm', '#!/bin/sh\ngrep -q mended code.txt\n');
+    execFileSync('chmod', ['+x', `${box.bin}/npm`]);
+    await box.json(0, 'connect', name);
+    for (const command of ['init --quiet', 'add .', 'commit -m Begin']) git(...command.split(' '));
 
-  const done = [];
-  const agent = hostAgent(done);
-  const model = await scriptedModel(({ messages }) => {
-    const last = messages.findLast(({ role }) => role === 'tool' || role === 'user');
-    try {
-      return agent.next(textOf(last)).value;
-    } catch (error) {
-      return { text: `The script is lost: ${error.message}` };
-    }
+    const done = [];
+    const { say, model } = await chatWith(name, box, (tools) => fixTests(tools, done));
+    expect(await say('run fix-tests')).toMatch(/^The tests pass\. Commit all of these files.*code\.txt/s);
+    expect(model.bodies.join()).toContain('the file decides what comes next');
+    expect(git('log', '--format=%s')).toBe('Begin\n');
+
+    expect(await say('Yes, commit it.')).toBe("completed: The tests pass: Mend the code's word");
+    expect(done.map((id) => id.split(':')[0]).join(' ')).toBe('test triage fix review retest changes asked commit');
+    expect(git('log', '--format=%s')).toBe("Mend the code's word\nBegin\n");
+    const [{ id }] = await box.json(0, 'status');
+    const record = await box.json(0, 'status', id);
+    expect(record).toMatchObject({ status: 'succeeded', drive: 'agent' });
+    expect(record.nodes.find((node) => node.id === 'fix').provider).toBe('host');
   });
-  const { provider, env } = AGENTS.claude.setUp(box, model.url);
-  box.write('../.claude/settings.json', { enableAllProjectMcpServers: true });
-  async function say(...args) {
-    const flags = ['--model', AGENTS.claude.model, '--allowedTools', 'Bash,mcp__tramline'];
-    const options = {
-      cwd: box.dir,
-      env: { ...box.env, ...env, TMPDIR: box.root },
-      stdio: ['ignore', 'pipe', 'inherit'],
-    };
-    const chat = spawn(provider.command, ['--print', ...args, ...flags], options);
-    onTestFinished(() => chat.kill('SIGKILL'));
-    const [said] = await Promise.all([chat.stdout.toArray(), once(chat, 'close')]);
-    return Buffer.concat(said).toString().trim();
-  }
 
-  expect(await say('run fix-tests')).toMatch(/^The tests pass\. Commit all of these files.*code\.txt/s);
-  expect(toolsOffered(model.requests[0])).toContain('mcp__tramline__ccw_continue');
-  expect(model.bodies.join()).toContain('the file decides what comes next');
-  expect(git('log', '--format=%s')).toBe('Begin\n');
+  test('passes credentials on to the nodes, and is given a long step whole', async () => {
+    const box = sandbox();
+    const local = { type: 'openai-compatible', baseUrl: 'http://127.0.0.1:1/v1', apiKeyEnv: 'LOCAL_KEY' };
+    box.write(join(box.home, 'config.json'), { providers: { local } });
+    box.save([
+      { id: 'keys', bash: 'echo "$GH_TOKEN $LOCAL_KEY $NPM_TOKEN ${GITHUB_TOKEN-unset}" > keys; seq 20000' },
+      { id: 'long', depends_on: ['keys'], prompt: '$keys.output' },
+    ]);
+    await box.json(0, 'connect', name, '--env', 'NPM_TOKEN');
+    function* script({ call, shell }) {
+      const { instanceId, steps } = JSON.parse(yield call('ccw_start', { workflow: 'main' }));
+      const [{ ticket, promptFile }] = steps;
+      const [output] = /lines=\d+/.exec(yield shell(`grep -cx '[0-9][0-9]*' '${promptFile}' | sed s/^/lines=/`));
+      yield { text: JSON.parse(yield call('ccw_continue', { instanceId, ticket, result: { output } })).message };
+    }
+    const keys = { GH_TOKEN: `ghp_${'a'.repeat(36)}`, LOCAL_KEY: 'dummy-local', NPM_TOKEN: 'dummy-npm' };
+    const { say } = await chatWith(name, box, script, keys);
+    expect(await say('run main')).toBe('lines=20000');
+    expect(box.read('keys')).toBe(`${Object.values(keys).join(' ')} unset\n`);
+  });
+});
 
-  expect(await say('Yes, commit it.', '--continue')).toBe("completed: The tests pass: Mend the code's word");
-  expect(done.map((id) => id.split(':')[0]).join(' ')).toBe('test triage fix review retest changes asked commit');
-  expect(git('log', '--format=%s')).toBe("Mend the code's word\nBegin\n");
-  const [{ id }] = await box.json(0, 'status');
-  const record = await box.json(0, 'status', id);
-  expect(record).toMatchObject({ status: 'succeeded', drive: 'agent' });
-  expect(record.nodes.find((node) => node.id === 'fix').provider).toBe('host');
+test("Claude Code's model is given all that was typed after a slash command, and no call with a part of it", async () => {
+  const box = sandbox();
+  await box.json(0, 'connect', 'claude');
+  const { say, model } = await chatWith('claude', box, function* () {});
+  await say('/mcp__tramline__work-the-list Rename cart to basket');
+  const told = HOSTS.claude.said(model.requests[0].messages.findLast(({ role }) => role === 'user').content);
+  expect(told).toContain('<command-args>Rename cart to basket</command-args>');
+  expect(told).toMatch(/ccw_start with the workflow "work-the-list".*its command-args.*"goal"/s);
+  expect(told).not.toContain('"Rename"');
 });
