@@ -1,7 +1,9 @@
 // Every notification is chosen and sent from here, on both back ends.
+
 import type { Event } from '../engine/events.ts';
 import { messageOf } from '../errors/refusal.ts';
 import { endOf } from '../errors/shorten.ts';
+import { writeJson } from '../expression/json.ts';
 import { launch } from '../process/launch.ts';
 import type { StoredRun } from '../store/store.ts';
 import { readHomeConfig } from '../workspace/config.ts';
@@ -22,7 +24,7 @@ export async function notify(core: Core, run: StoredRun, events: Event[]): Promi
   try {
     const { notify: command } = await readHomeConfig(core.place);
     if (!command) return;
-    const record = JSON.stringify(recordOf(core, core.store.reread(run)));
+    const record = writeJson(recordOf(core, core.store.reread(run)));
     const cwd = core.backend.isLocal && statOf(run.project) ? run.project : core.place.home;
     for (const event of events) {
       const gate = event.type === 'gate.opened' ? event.scope + event.node : undefined;

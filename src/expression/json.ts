@@ -118,11 +118,11 @@ export function writeJson(data: unknown, indent?: number): string {
 }
 
 /** The data with JavaScript's own numbers, for code that knows no others, such as a schema's validator. */
-export function rounded<Data>(data: Data): Data {
+export function rounded<Data>(data: Data, convert: (exact: ExactNumber) => number | string = Number): Data {
   if (typeof data !== 'object' || data === null) return data;
-  if (isExact(data)) return Number(data.text) as Data;
-  if (Array.isArray(data)) return data.map(rounded) as Data;
-  return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, rounded(value)])) as Data;
+  if (isExact(data)) return convert(data) as Data;
+  if (Array.isArray(data)) return data.map((item) => rounded(item, convert)) as Data;
+  return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, rounded(value, convert)])) as Data;
 }
 
 /** For a reader in JavaScript: a number, or its text where a number would be another id. */

@@ -1,7 +1,9 @@
 // The catalog for a host agent: as the list that it reads, and as prompts, which clients show as slash commands.
+
 import type { GetPromptResult, Prompt } from '@modelcontextprotocol/server';
 import type { Tramline, WorkflowDetail, WorkflowSummary } from '../app/api.ts';
 import { Refusal } from '../errors/refusal.ts';
+import { writeJson } from '../expression/json.ts';
 
 /** Inputs take a compile to find, so a longer catalog goes without; a start that lacks one names it. */
 const MOST_DESCRIBED = 100;
@@ -54,7 +56,7 @@ function askToFillIn(name: string, inputs: WorkflowDetail['inputs']): string {
   const how =
     Object.keys(inputs ?? {}).length === 0
       ? `As "arguments", give ${typed}, word for word.`
-      : `Fill in "input" from ${typed}, word for word: a value may be many words long. Give any text that is left as "arguments". The inputs, in order: ${JSON.stringify(inputs)}`;
+      : `Fill in "input" from ${typed}, word for word: a value may be many words long. Give any text that is left as "arguments". The inputs, in order: ${writeJson(inputs)}`;
   return `Call Tramline's ccw_start with the workflow ${JSON.stringify(name)}, ${THEN}\n${how}`;
 }
 

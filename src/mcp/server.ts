@@ -8,6 +8,7 @@ import {
 } from '@modelcontextprotocol/server';
 import type { Tramline } from '../app/api.ts';
 import { messageOf, Refusal } from '../errors/refusal.ts';
+import { numberOrText, readJson, rounded, writeJson } from '../expression/json.ts';
 import { version } from '../workspace/installation.ts';
 import { getPrompt, listPrompts } from './catalog.ts';
 import { Elicitor } from './elicit.ts';
@@ -30,8 +31,9 @@ const STILL_STARTING = 'This is taking a while, and goes on. Do not repeat the c
 
 /** Some clients show the model only the structured content, and some only the text, so both hold all of it. */
 function reply(data: object, isError = false): CallToolResult {
-  const text = JSON.stringify(data);
-  return { content: [{ type: 'text', text }], structuredContent: JSON.parse(text), ...(isError && { isError }) };
+  const text = writeJson(data);
+  const structuredContent = rounded(readJson<Record<string, unknown>>(text), numberOrText);
+  return { content: [{ type: 'text', text }], structuredContent, ...(isError && { isError }) };
 }
 
 type Reply = CallToolResult | InputRequiredResult;

@@ -1,6 +1,7 @@
 import { Transform, type TransformCallback } from 'node:stream';
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Tramline } from '../app/api.ts';
+import { withDataAsText } from './numbers.ts';
 import { createServer } from './server.ts';
 
 const BODY_LIMIT = 16 * 1024 * 1024;
@@ -29,7 +30,9 @@ function limitLines(): Transform {
         else tail = (tail + piece.subarray(-EDGE).toString()).slice(-EDGE);
         if (!end) break;
         if (size <= BODY_LIMIT) {
-          this.push(Buffer.concat(held));
+          const line = Buffer.concat(held);
+          const changed = withDataAsText(line.toString());
+          this.push(changed ? `${JSON.stringify(changed)}\n` : line);
         } else {
           const error = {
             code: -32600,

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { parseJson } from '../expression/json.ts';
 import type { Json } from '../record/record.ts';
 import { AUTHORING_TOOLS } from './authoring.ts';
 import { describeCatalog } from './catalog.ts';
@@ -6,11 +7,7 @@ import { instanceId, type Tool, tool, workflow } from './tool.ts';
 
 /** Models often send an object as its JSON text. */
 function decode(given: unknown): unknown {
-  try {
-    return typeof given === 'string' ? JSON.parse(given) : given;
-  } catch {
-    return given;
-  }
+  return typeof given === 'string' ? (parseJson(given) ?? given) : given;
 }
 
 const object = z.preprocess(decode, z.looseObject({})).meta({ type: 'object' });

@@ -12,6 +12,7 @@ import { PACKAGE_ROOT, version } from '../workspace/installation.ts';
 import type { Access, Signed } from './access.ts';
 import { createApi } from './api.ts';
 import { failure } from './failure.ts';
+import { exactNumbers } from './numbers.ts';
 
 const WEB_ROOT = join(PACKAGE_ROOT, 'dist', 'web');
 const SELF = ["'self'"];
@@ -75,6 +76,7 @@ export function createApp(tramline: Tramline, access: Access, closing: AbortSign
   app.use(access.ownAddressOnly);
 
   for (const path of ['/api/*', '/mcp/*']) app.use(path, inertReply, access.signedInOnly, nativeRequest, limitBody);
+  app.use('/api/*', exactNumbers);
   app.route('/api', createApi(tramline, closing));
   app.openAPIRegistry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
   app.doc31('/api/openapi.json', {

@@ -5,7 +5,6 @@ import type { Event } from '../engine/events.ts';
 import type { Message, Relations } from '../engine/scope-engine.ts';
 import type { Settings } from '../engine/settings.ts';
 import type { RunState } from '../engine/state.ts';
-import type { Program } from '../workflow/model.ts';
 
 /**
  * Temporal replays a history by running the workflow code again, so code that would decide otherwise needs a task
@@ -95,8 +94,11 @@ export interface Brief {
   opening?: ChildRequest;
 }
 
-/** The program is an argument of its own, so that all the workflows of a run share one stored copy. */
-export type WorkflowArguments = [Brief, Program];
+/**
+ * The program is an argument of its own, so that all the workflows of a run share one stored copy. It is JSON text,
+ * because the SDK's own conversion would round a long number in the file.
+ */
+export type WorkflowArguments = [brief: Brief, program: string];
 
 export interface Answer {
   message: Extract<Message, { type: 'answer' }>;

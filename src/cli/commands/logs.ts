@@ -1,5 +1,6 @@
 import type { Runs } from '../../app/api.ts';
 import { findNode } from '../../app/find-node.ts';
+import { writeJson } from '../../expression/json.ts';
 import type { FeedEvent } from '../../record/record.ts';
 import { type AnyCommand, defineCommand } from '../command.ts';
 import { CLUSTER_FLAGS } from '../flags.ts';
@@ -26,7 +27,7 @@ export const command: AnyCommand = defineCommand({
 
     const printer = feedPrinter(id, 'log');
     for await (const events of batches) {
-      write(call.json ? events.map((event) => `${JSON.stringify(event)}\n`).join('') : printer.show(events));
+      write(call.json ? events.map((event) => `${writeJson(event)}\n`).join('') : printer.show(events));
       await drained();
       if (stdoutClosed.aborted) break;
     }

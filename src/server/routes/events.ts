@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from '@hono/zod-openapi';
 import { streamSSE } from 'hono/streaming';
 import type { Runs } from '../../app/api.ts';
+import { writeJson } from '../../expression/json.ts';
 import type { FeedEvent } from '../../record/record.ts';
 import * as schemas from '../schemas.ts';
 import { type Api, Count, REFUSED, RunId } from './describe.ts';
@@ -11,7 +12,7 @@ const HEARTBEAT_MS = 15_000;
 const GATHER_MS = 25;
 const BEHIND_MS = 1000;
 
-const frame = (event: FeedEvent): string => `id: ${event.seq}\ndata: ${JSON.stringify(event)}\n\n`;
+const frame = (event: FeedEvent): string => `id: ${event.seq}\ndata: ${writeJson(event)}\n\n`;
 
 /** `closing` ends every open feed, so that none reads the database after it is closed. */
 export function eventRoutes(api: Api, runs: Runs, closing: AbortSignal): void {

@@ -1,11 +1,13 @@
 // Commits an admitted start or resume to a cluster. The first events are made here, so a refusal needs no worker and
 // a run that is waiting for one can already be seen.
+
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Admitted, AdmittedStart, Committed, Pending } from '../../app/backend.ts';
 import { relationsOf, ScopeEngine } from '../../engine/scope-engine.ts';
 import { emptyRun, type RunState } from '../../engine/state.ts';
 import { Refusal } from '../../errors/refusal.ts';
+import { writeJson } from '../../expression/json.ts';
 import { RunContext } from '../../runtime/context.ts';
 import type { Store, StoredRun } from '../../store/store.ts';
 import type { Program } from '../../workflow/model.ts';
@@ -76,7 +78,7 @@ export async function launch(
     lineage: [''],
     memory: memoryOf(own, relationsOf(''), outbox),
   };
-  if (!(await cluster.start(workflowId, manifest.taskQueue, [brief, program]))) return undefined;
+  if (!(await cluster.start(workflowId, manifest.taskQueue, [brief, writeJson(program)]))) return undefined;
   // The workflow writes the same batch, so the run is not lost if this process ends here.
   shared.writing(() => shared.write(id, outbox));
   backend.mirror.discover();

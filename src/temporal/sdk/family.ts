@@ -19,13 +19,15 @@ function signal(workflowId: string, name: string, payload: unknown): Promise<boo
 
 export class Family {
   private readonly brief: Brief;
+  private readonly program: string;
   private readonly engine: ScopeEngine;
   private readonly lose: (child: string, error: string) => void;
   private readonly rootId = workflowInfo().workflowId.replace(/\/.*/s, '');
   private reported?: string;
 
-  constructor(brief: Brief, engine: ScopeEngine, lose: Family['lose']) {
+  constructor(brief: Brief, program: string, engine: ScopeEngine, lose: Family['lose']) {
     this.brief = brief;
+    this.program = program;
     this.engine = engine;
     this.lose = lose;
   }
@@ -87,7 +89,7 @@ export class Family {
       try {
         const handle = await startChild(WORKFLOW_TYPE, {
           workflowId: childIdOf(this.rootId, child),
-          args: [brief, this.engine.program],
+          args: [brief, this.program],
           // A child must outlive its parent's continue-as-new, so its ending comes as a report too.
           parentClosePolicy: 'ABANDON',
         });

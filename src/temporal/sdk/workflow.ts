@@ -1,4 +1,5 @@
 // The one Temporal workflow. It runs the engine for one workflow of a run: the root, or a child.
+
 import {
   ApplicationFailure,
   allHandlersFinished,
@@ -18,6 +19,7 @@ import { type Message, type Report, ScopeEngine } from '../../engine/scope-engin
 import type { RunState } from '../../engine/state.ts';
 import type { Decision, Input } from '../../engine/tree.ts';
 import { messageOf } from '../../errors/refusal.ts';
+import { readJson } from '../../expression/json.ts';
 import type { Program } from '../../workflow/model.ts';
 import {
   type Activities,
@@ -56,15 +58,17 @@ class ScopeWorkflow {
   private urgent = false;
   private over = false;
 
-  constructor(brief: Brief, program: Program) {
+  constructor(brief: Brief, program: string) {
     this.brief = brief;
     this.memory = unpack<Memory>(brief.memory);
     const { state, relations, outbox } = this.memory;
     outbox.writer ||= workflowInfo().runId;
-    this.engine = new ScopeEngine(program, state, brief.settings, relations);
+    this.engine = new ScopeEngine(readJson<Program>(program), state, brief.settings, relations);
     this.outbox = new Outbox(brief.launch, outbox);
     this.dispatcher = new Dispatcher(brief, this.memory, this.outbox, () => this.engine.resting);
-    this.family = new Family(brief, this.engine, (child, error) => this.note(() => this.engine.lose(child, error)));
+    this.family = new Family(brief, program, this.engine, (child, error) =>
+      this.note(() => this.engine.lose(child, error)),
+    );
     setHandler(defineSignal<[Message]>(NAMES.message), (message) => this.hear(message));
     setHandler(defineSignal<[Report]>(NAMES.report), (report) =>
       this.note(() => this.engine.learn(report, Date.now())),
@@ -187,7 +191,7 @@ class ScopeWorkflow {
   }
 }
 
-export async function tramline(brief: Brief, program: Program): Promise<void> {
+export async function tramline(brief: Brief, program: string): Promise<void> {
   const scope = new ScopeWorkflow(brief, program);
   // A cancel from Temporal's own tools winds the run up as any other does.
   CancellationScope.current().cancelRequested.catch(() => scope.stop('cancelled', 'It was cancelled in Temporal.'));

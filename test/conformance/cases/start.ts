@@ -20,6 +20,18 @@ export default function cases(open) {
     expect(await box.list()).toEqual([]);
   });
 
+  test('a number in the file reaches a child with its text, beside a stored value too', async () => {
+    const box = await open();
+    const child = `inputs: { a: {}, b: { default: 1.10 }, big: {} }
+nodes: [{ id: say, bash: echo $TRAMLINE_INPUTS_a $TRAMLINE_INPUTS_b }]`;
+    const parent = `nodes:
+  - { id: large, bash: printf %020000d 0 }
+  - { id: call, depends_on: [large], workflow: exact-child, with: { a: 1234567890123456789, big: "-$large.output" } }`;
+    box.write('.tramline/workflows/exact-child.yaml', `name: exact-child\n${child}`);
+    box.write('.tramline/workflows/exact.yaml', `name: exact\n${parent}`);
+    expect((await box.runs.start('exact')).output).toBe('1234567890123456789 1.10');
+  });
+
   test('one key makes one run, even at the same moment and once the file has gone', async () => {
     const box = await open();
     const file = box.save(noting(box));
