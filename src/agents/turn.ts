@@ -23,11 +23,7 @@ async function loadDriver(type: ProviderType): Promise<Driver> {
       return (await import('./builtin/drive.ts')).driveEndpoint;
     case 'codex':
       return (await import('./codex/drive.ts')).driveCodex;
-    case 'gemini':
-    case 'opencode':
-    case 'copilot':
-    case 'pi':
-    case 'acp':
+    default:
       return async (turn) => (await import('./acp/drive.ts')).driveAcp(turn, type);
   }
 }
@@ -127,7 +123,12 @@ export async function takeTurn(request: TurnRequest): Promise<TurnResult> {
     provider: name,
     ...rest,
     ...(session && { session }),
-    ...(id && { agentSession: { id, ...(takeOver && { command: `${takeOver} ${shellWord(id)}` }) } }),
+    ...(id && {
+      agentSession: {
+        id,
+        ...(takeOver && { command: `cd ${shellWord(request.cwd)} && ${takeOver} ${shellWord(id)}` }),
+      },
+    }),
     ...(error && { error }),
     ...(outage && { outage }),
   };

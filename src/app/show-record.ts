@@ -82,6 +82,7 @@ function nodeRecord(
     prompt: spoke?.prompt ? show.excerpt(spoke.prompt) : null,
     provider: spoke?.provider ?? null,
     model: spoke?.model ?? null,
+    ...show.mask({ agentSession: spoke?.agentSession, denials: spoke?.denials }),
     usage: [...visits, ...children].reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE),
     turns: visits.reduce((sum, visit) => sum + (visit.turns ?? 0), 0),
     iterations: row.iterations,

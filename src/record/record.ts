@@ -1,5 +1,6 @@
 // What every surface shows. These shapes are public: add fields freely, never rename or remove one.
 import type {
+  AgentSession,
   Comparison,
   Interruption,
   NodeFact,
@@ -81,6 +82,10 @@ export interface NodeRecord {
   prompt: string | null;
   provider: string | null;
   model: string | null;
+  /** The agent's own conversation, as of its last turn. */
+  agentSession?: AgentSession;
+  /** How many calls of each tool the agent asked for and was not allowed. */
+  denials?: { tool: string; calls: number }[];
   /** Over every turn, earlier visits of a graph's node and children included. */
   usage: Usage;
   turns: number;

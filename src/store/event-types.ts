@@ -21,7 +21,7 @@ export const EVENT_TYPES: Record<Event['type'], 'rows' | 'feed'> = {
   'turn.ended': 'rows',
   'tool.called': 'feed',
   'tool.ended': 'feed',
-  'tool.denied': 'feed',
+  'tool.denied': 'rows',
   'step.offered': 'rows',
   'gate.opened': 'rows',
   'gate.answered': 'rows',

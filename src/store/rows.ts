@@ -1,6 +1,7 @@
 // The rows that queries read. Each is a fold of the journal, written in the same transaction as its events.
 import { NO_USAGE } from '../engine/effects.ts';
 import type {
+  AgentSession,
   Comparison,
   Interruption,
   JournalEvent,
@@ -38,6 +39,8 @@ export interface ScopeRow {
   origin?: { scope: string; node: string; visit: number; index: number };
 }
 
+type Denials = { tool: string; calls: number }[];
+
 export interface NodeRow extends Omit<NodeEnding, 'status' | 'change' | 'reviewValue'> {
   scope: string;
   node: string;
@@ -55,6 +58,8 @@ export interface NodeRow extends Omit<NodeEnding, 'status' | 'change' | 'reviewV
   prompt?: Value;
   provider?: string;
   model?: string | null;
+  agentSession?: AgentSession;
+  denials?: Denials;
   usage?: Usage;
   turns?: number;
   iterations?: number;
@@ -145,6 +150,11 @@ const ENDING_FIELDS = [
   'next',
 ] as const;
 
+function withDenial(denials: Denials, tool: string): Denials {
+  const calls = (denials.find((denial) => denial.tool === tool)?.calls ?? 0) + 1;
+  return [...denials.filter((denial) => denial.tool !== tool), { tool, calls }];
+}
+
 function foldNode(rows: Rows, event: NodeEvent & { seq: number }): void {
   if (event.type === 'child.started' || event.type === 'child.ended') {
     foldChild(rows, event);
@@ -177,12 +187,16 @@ function foldNode(rows: Rows, event: NodeEvent & { seq: number }): void {
       return;
     case 'turn.ended':
       Object.assign(row, { provider: event.provider, model: event.model, turns: (row.turns ?? 0) + 1 });
+      row.agentSession = event.agentSession ?? row.agentSession;
       row.usage = addUsage(event.usage, row.usage);
       for (const level of Object.values(event.usage).some((amount) => amount !== null) ? enclosingScopes(scope) : []) {
         const above = rows.scope(level);
         if (above) above.usage = addUsage(above.usage, event.usage);
       }
       closeAsk();
+      return;
+    case 'tool.denied':
+      row.denials = withDenial(row.denials ?? [], event.tool);
       return;
     case 'step.offered':
     case 'gate.opened':

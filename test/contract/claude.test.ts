@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { marksServer, turnIn } from '../agents/turns.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { AGENTS, useAgent } from './agents.ts';
-import { inOrder, scriptedModel, toolsOffered } from './model.ts';
+import { inOrder, scriptedModel, TOKENS, toolsOffered } from './model.ts';
 
 const { shell, write } = AGENTS.claude;
 const DONE = { text: 'Done.' };
@@ -50,7 +50,8 @@ test('a pattern holds when the environment asks for bare mode', async () => {
 
 test('denied patterns and paths hold', async () => {
   const { box, turn } = await claude(shell('env touch a'), write('locked/b', 'x'), write('open', 'x'), DONE);
-  await turn({ deniedTools: ['Write(locked/**)'] }, { floor: { deniedTools: ['Bash(touch:*)'] } });
+  const { denied } = await turn({ deniedTools: ['Write(locked/**)'] }, { floor: { deniedTools: ['Bash(touch:*)'] } });
+  expect(denied.map(({ name }) => name)).toEqual(['Bash', 'Write']);
   expect(['a', 'locked/b', 'open'].filter(box.exists)).toEqual(['open']);
 });
 
@@ -83,7 +84,9 @@ test("hooks run, in Claude Code's form and in Archon's", async () => {
 test('a skill can be loaded', async () => {
   const { box, turn, requests } = await claude({ tool: 'Skill', input: { skill: 'tidy' } }, DONE);
   box.write('.claude/skills/tidy/SKILL.md', '---\nname: tidy\ndescription: Tidies.\n---\nSweep the floor first.\n');
-  await turn({ skills: ['tidy'] });
+  // A prompt with a mention is sent in another way, which must not lose the list of skills.
+  await turn({ skills: ['tidy'] }, { prompt: 'Tidy up for @team.' });
+  expect(JSON.stringify(requests[0].messages)).toContain('Tidies.');
   expect(JSON.stringify(requests.at(-1).messages)).toContain('Sweep the floor first.');
 });
 
@@ -102,6 +105,7 @@ test("a subagent runs, and has no more than the node's tools", async () => {
   expect(model.requests.filter(isHelper).map(toolsOffered)).toEqual([['Read'], ['Read']]);
   expect(box.exists('by-helper')).toBe(false);
   expect(model.requests.map(isHelper)).toEqual([false, true, true, false]);
+  expect(result.usage).toMatchObject({ inputTokens: 4 * TOKENS.input, outputTokens: 4 * TOKENS.output });
 });
 
 test.each([
@@ -148,4 +152,27 @@ test('a continued conversation takes the new system prompt', async () => {
   const { session } = await turn({ systemPrompt: 'First manner.' });
   await turn({ systemPrompt: 'Second manner.' }, { session });
   expect(JSON.stringify(requests[1].messages[0])).toContain('Second manner.');
+});
+
+test('a failed request is sent again after its Retry-After, and the turn goes on', async () => {
+  const overloaded = { status: 529, headers: { 'retry-after': '2' } };
+  const { box, turn } = await claude(shell('echo x >> effects'), overloaded, DONE);
+  const { error, notices } = await turn({});
+  expect([error, box.read('effects')]).toEqual([undefined, 'x\n']);
+  expect(notices).toEqual([expect.stringMatching(/HTTP 529.*again in [23] s/)]);
+});
+
+test.each([
+  [{ $schema: 'https://json-schema.org/draft/2020-12/schema', example: { example: 'a' } }, true],
+  [{ unevaluatedProperties: false }, false],
+])('a schema with %j does not stop the turn', async (keywords, isEnforced) => {
+  const { turn, requests } = await claude(
+    { tool: 'StructuredOutput', input: { example: 'b' } },
+    { text: '{"example":"b"}' },
+  );
+  const schema = { type: 'object', properties: { example: { type: 'string', example: 'a' } }, ...keywords };
+  const { error, text } = await turn({}, { schema });
+  expect([error, text]).toEqual([undefined, '{"example":"b"}']);
+  const tool = requests[0].tools.find((offered) => offered.function.name === 'StructuredOutput');
+  expect(tool?.function.parameters.properties).toEqual(isEnforced ? { example: { type: 'string' } } : undefined);
 });

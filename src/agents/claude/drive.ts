@@ -6,7 +6,7 @@ import { contentText, count, fields, list, text } from '../json.ts';
 import { patternsOf, reachedBy, serverPartsOf } from '../permissions/grant.ts';
 import { CLAUDE_ENVIRONMENT, claudeArguments } from './arguments.ts';
 import { looksTyped, promptMessage } from './prompt.ts';
-import { replyParts } from './reply.ts';
+import { type ReplyParts, replyParts } from './reply.ts';
 import { failureOf, readUsage, type Seen } from './result.ts';
 
 function readAssistant(turn: Turn, event: JsonObject): void {
@@ -52,15 +52,14 @@ function readRetry(turn: Turn, event: JsonObject, previous: JsonObject | undefin
   turn.onNotice(`A request failed (${why}), and is sent again in ${seconds} s.`);
 }
 
-function readResult(turn: Turn, result: JsonObject, seen: Seen, before: string): void {
+function readResult(turn: Turn, result: JsonObject, seen: Seen, parts: ReplyParts): void {
   const totals = readUsage(turn, result);
   for (const denial of list(result.permission_denials).map(fields))
     turn.onToolDenied(String(denial.tool_name), denial.tool_input ?? null);
   const failure = failureOf(turn, result, seen);
   if (failure instanceof LostConversation) throw failure;
   keepSession(turn, result, totals);
-  const structured = result.structured_output;
-  turn.report.text = structured === undefined ? before + (text(result.result) ?? '') : JSON.stringify(structured);
+  turn.report.text = parts.whole(result);
   if (failure) throw failure;
 }
 
@@ -111,7 +110,7 @@ export async function driveClaude(turn: Turn): Promise<void> {
         program.send(control.answerControl(turn, event, checked));
       } else if (event.type === 'result') {
         result = event;
-        return readResult(turn, result, seen, parts.before());
+        return readResult(turn, result, seen, parts);
       }
     }
     death = await program.died();
