@@ -152,6 +152,39 @@ const parts = {
     }
   },
 
+  async gates() {
+    const gates = (count) => Array.from({ length: count }, (_, i) => ({ id: `g${i}`, approval: 'Sure?' }));
+    const fanOut = (count) => [
+      {
+        id: 'each',
+        workflow: 'child',
+        fan_out: { items: JSON.stringify([...Array(count).keys()]), max_parallel: count },
+      },
+    ];
+    for (const [shape, nodesOf] of [
+      ['side by side', gates],
+      ['in children', fanOut],
+    ]) {
+      const sides = [];
+      for (const count of [50, 500]) {
+        const server = await serve({ main: nodesOf(count), child: [] });
+        const id = await server.paused('main');
+        await server.api(`/runs/${id}/approve`, {});
+        while ((await server.api('/inbox')).length < count) await sleep(100);
+        sides.push({ server, id });
+      }
+      for (const route of ['/inbox', '/runs/ID/explanation']) {
+        const times = [[], []];
+        for (let round = 0; round < 30; round++) {
+          const { server, id } = sides[round % 2];
+          times[round % 2].push(await timed(() => server.api(route.replace('ID', id))));
+        }
+        const [few, many] = times.map((side) => quantile(side, 0.5));
+        report(`GET /api${route}, gates ${shape}: 50 ${ms(few)}, 500 ${ms(many)}`, many / few, 12);
+      }
+    }
+  },
+
   async page() {
     const line = 'a line of a long build log, with enough words in it to be like the real thing';
     const server = await serve({

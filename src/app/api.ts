@@ -6,10 +6,12 @@ import type {
   BoardEntry,
   Drive,
   FeedEvent,
+  GateState,
   InboxEntry,
   Json,
   OutlineNode,
   Progress,
+  ProjectSummary,
   Shape,
   Via,
 } from '../record/record.ts';
@@ -38,6 +40,9 @@ export interface WorkflowSummary {
   file: string;
   dialect: Dialect;
   snapshot?: string;
+  tags?: string[];
+  /** For a draft, the file of the published workflow that has its name. */
+  shadowedBy?: string;
   /** Set when the file cannot even be parsed. */
   problem?: string;
 }
@@ -50,6 +55,8 @@ export interface Validation {
 export interface WorkflowDetail extends WorkflowSummary, Validation {
   source: string;
   definitionHash: string | null;
+  /** It also changes with any file that this one includes or starts. */
+  programHash: string | null;
   inputs: Record<string, InputDeclaration> | null;
   /** Empty when the file has errors. */
   outline: OutlineNode[];
@@ -64,7 +71,8 @@ export type PlanOptions = Pick<StartOptions, 'provider' | 'model' | 'dialect' | 
 
 /** A `target` is a catalog name, a flow's id or a file path. Every method throws a `Refusal` for an expected error. */
 export interface Workflows {
-  list(): Promise<WorkflowSummary[]>;
+  /** `shadowed` adds the drafts that have a published workflow's name. */
+  list(options?: { shadowed?: boolean }): Promise<WorkflowSummary[]>;
   describe(target: string, options?: { dialect?: Dialect }): Promise<WorkflowDetail>;
   /** With no targets, the project's own workflows. */
   validate(targets: string[], options?: ValidateOptions): Promise<Validation>;
@@ -75,12 +83,20 @@ export interface Workflows {
   test(targets: string[]): Promise<TestReport>;
   /** Writes a valid workflow into the project as a draft. It never replaces or shadows a published one. */
   saveDraft(source: string, name?: string): Promise<Validation & { name: string; file: string }>;
-  publish(target: string): Promise<WorkflowSummary>;
+  publish(target: string, seen?: Seen): Promise<WorkflowSummary>;
   /** Writes a first workflow into the project, unless it is there. */
   init(): Promise<{ file: string; created: boolean }>;
 }
 
-export interface StartOptions {
+/** What a person read before they acted. */
+export interface Seen {
+  /** Refuse unless the workflow's own file still has this hash, from `describe`. */
+  definitionHash?: string;
+  /** The same, for the file together with each that it includes or starts. */
+  programHash?: string;
+}
+
+export interface StartOptions extends Seen {
   /** Text is converted to the input's declared type. */
   inputs?: Record<string, Json>;
   arguments?: string;
@@ -170,7 +186,7 @@ export interface StatsOptions {
 /** Looking back at runs. It is part of `Runs`. */
 export interface Insight {
   /** Why the run, a child of it or one node stands as it does. `node` may be an id, a name or an address in a child. */
-  explain(run: string, about?: { node?: string; scope?: string }): Promise<Explanation>;
+  explain(run: string, about?: { node?: string; scope?: string; visit?: number }): Promise<Explanation>;
   diff(first: string, second: string): Promise<RunDiff>;
   stats(workflow: string, options?: StatsOptions): Promise<Stats>;
   /** Adds the run as a case to a test file: by default the one beside its workflow. */
@@ -195,7 +211,12 @@ export interface Runs extends RunSource, Insight {
   /** A window on all that one visit streamed. `next` is where the window ends, and `bytes` is the whole length. */
   output(run: string, query: OutputQuery): Promise<{ text: string; offset: number; next: number; bytes: number }>;
   inbox(): Promise<InboxEntry[]>;
+  /** What has become of the opening of a gate that a ticket names. */
+  gate(run: string, ticket: string): Promise<GateState>;
+  projects(): Promise<ProjectSummary[]>;
   board(): Promise<BoardEntry[]>;
+  /** Takes a key's value off this project's board. Its run is kept. */
+  removeSnapshot(key: string): Promise<void>;
   artifacts(run: string): Promise<Artifact[]>;
   /** The real path of an artifact. It refuses one that leads out of the folder. */
   artifactFile(run: string, path: string): Promise<string>;

@@ -19,7 +19,8 @@ export function listArtifacts({ store }: Core, run: StoredRun): Artifact[] {
     for (const entry of readdirSync(folder, { withFileTypes: true })) {
       const path = join(folder, entry.name);
       if (entry.isDirectory()) folders.push(path);
-      else if (entry.isFile()) found.push({ path: relative(root, path), bytes: statOf(path)?.size ?? 0 });
+      const stat = entry.isFile() ? statOf(path) : undefined;
+      if (stat) found.push({ path: relative(root, path), bytes: stat.size, modifiedAt: stat.mtime.toISOString() });
     }
   }
   return found.sort((a, b) => (a.path < b.path ? -1 : 1));

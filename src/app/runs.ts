@@ -35,8 +35,11 @@ export function openRuns(place: Place, core: () => Core, workflows: Workflows): 
     },
 
     list: async (filter = {}) => (await import('./overview.ts')).listRuns(core(), filter),
-    inbox: async () => (await import('./overview.ts')).inbox(core()),
-    board: async () => (await import('./overview.ts')).board(core(), await workflows.list()),
+    inbox: async () => (await import('./inbox.ts')).inbox(core()),
+    gate: async (run, ticket) => (await import('./inbox.ts')).gateState(core(), await look(run), ticket),
+    projects: async () => core().store.projects(),
+    board: async () => (await import('./board.ts')).board(core(), await workflows.list()),
+    removeSnapshot: async (key) => (await import('./board.ts')).removeSnapshot(core(), key),
     reconcile: async () => (await import('./overview.ts')).reconcile(core()),
     artifacts: async (run) => (await import('./artifacts.ts')).listArtifacts(core(), await look(run)),
     artifactFile: async (run, path) => (await import('./artifacts.ts')).artifactFile(core(), await look(run), path),

@@ -1,14 +1,16 @@
 // The run record, read from the rows alone: it needs neither the engine nor the workflow's file.
 import { NO_USAGE } from '../engine/effects.ts';
 import type { OutlineNode } from '../engine/events.ts';
+import { childScope } from '../engine/scope.ts';
 import { Refusal } from '../errors/refusal.ts';
-import type { NodeRecord, Progress, RunRecord, RunSummary, WaitingGate } from '../record/record.ts';
+import type { ChildSummary, NodeRecord, Progress, RunRecord, RunSummary, WaitingGate } from '../record/record.ts';
 import { artifactsDirOf } from '../runtime/context.ts';
 import type { Ask, Journal } from '../store/journal.ts';
 import { addUsage, type NodeRow, type ScopeRow } from '../store/rows.ts';
 import type { StoredRun } from '../store/store.ts';
 import type { Core } from './core.ts';
 import { type CriticalPath, criticalPathOf } from './critical-path.ts';
+import { childrenByVisit, type PastChild, withItems } from './show-children.ts';
 import { Display } from './show-value.ts';
 
 export const iso = (at: number): string => new Date(at).toISOString();
@@ -33,6 +35,7 @@ export function summaryOf(core: Core, run: StoredRun, row = scopeRow(core.store.
     wallMs: (row.endedAt ?? Date.now()) - row.startedAt,
     project: run.project,
     drive: run.setup.drive,
+    scripted: run.setup.answers && true,
     usage: row.usage,
     interruption: row.interruption,
     labels: run.setup.labels,
@@ -56,17 +59,10 @@ export function gatesOf(show: Display, run: StoredRun, asks: Ask[]): WaitingGate
   });
 }
 
-/** `visits` are those that the record stands for, the latest last. */
-function nodeRecord(
-  show: Display,
-  visits: NodeRow[],
-  children: ScopeRow[],
-  isPaused: (child: ScopeRow) => boolean,
-): NodeRecord {
+/** `visits` are those that the record stands for, the latest last, and `started` the children that they started. */
+function nodeRecord(show: Display, visits: NodeRow[], started: ScopeRow[], children: ChildSummary[]): NodeRecord {
   const row = visits.at(-1) as NodeRow;
   const spoke = visits.findLast((visit) => visit.provider !== undefined && (visit === row || row.status !== 'skipped'));
-  const latest = new Map(children.map((child) => [child.origin?.index ?? 0, child]));
-  const listed = [...latest].sort(([a], [b]) => a - b);
   return {
     id: row.node,
     name: row.name ?? row.node,
@@ -83,22 +79,20 @@ function nodeRecord(
     provider: spoke?.provider ?? null,
     model: spoke?.model ?? null,
     ...show.mask({ agentSession: spoke?.agentSession, denials: spoke?.denials }),
-    usage: [...visits, ...children].reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE),
+    usage: [...visits, ...started].reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE),
     turns: visits.reduce((sum, visit) => sum + (visit.turns ?? 0), 0),
     iterations: row.iterations,
     summary: row.summary && show.excerpt(row.summary),
     review: row.review,
     next: row.next,
     answer: row.answer && { ...row.answer, at: iso(row.answer.at) },
-    children:
-      listed.length === 0
+    children: children.length === 0 ? undefined : children,
+    earlier:
+      visits.length === 1
         ? undefined
-        : listed.map(([index, child]) => ({
-            scope: child.scope,
-            index,
-            workflow: child.workflow,
-            status: isPaused(child) ? 'paused' : child.status,
-          })),
+        : visits.slice(0, -1).map(({ visit, status, startedAt, endedAt }) => {
+            return { visit, status, startedAt: isoOrNull(startedAt), endedAt: isoOrNull(endedAt) };
+          }),
   };
 }
 
@@ -109,18 +103,46 @@ function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string
 }
 
 /** Gives the record of some visits of one node of a scope. */
-function nodeRecorder(show: Display, journal: Journal, scope: string, asks: Ask[]): (visits: NodeRow[]) => NodeRecord {
-  const direct = journal.scopesBelow(scope).filter((child) => child.origin?.scope === scope);
+function nodeRecorder(
+  show: Display,
+  journal: Journal,
+  scope: string,
+  asks: Ask[],
+  below: ScopeRow[],
+): (visits: NodeRow[]) => NodeRecord {
+  const direct = below.filter((child) => child.origin?.scope === scope);
   const byVisit = groupBy(direct, ({ origin }) => `${origin?.visit} ${origin?.node}`);
   const gated = new Set(
     asks
       .filter((ask) => ask.type === 'gate.opened')
       .map((ask) => ask.scope.slice(0, ask.scope.indexOf('/', scope.length) + 1)),
   );
+  const rows = new Map(direct.map((child) => [child.scope, child]));
+  const parents = new Set(direct.map(({ origin }) => origin?.node));
+  const histories = new Map<string, Map<number, PastChild[]>>();
+
+  function childrenOf({ node, visit }: NodeRow): PastChild[] {
+    if (!parents.has(node)) return [];
+    if (!histories.has(node) && journal.visits(scope, node).length === 1) {
+      const own = byVisit.get(`${visit} ${node}`) ?? [];
+      return own.map(({ scope: child, workflow, origin }) => ({ scope: child, index: origin?.index ?? 0, workflow }));
+    }
+    const history = histories.get(node) ?? childrenByVisit(journal, scope, node);
+    histories.set(node, history);
+    return history.get(visit) ?? [];
+  }
+
+  const withStatus = ({ status, ...child }: PastChild): ChildSummary => ({
+    ...child,
+    status: status ?? (gated.has(child.scope) ? 'paused' : (rows.get(child.scope)?.status ?? 'running')),
+  });
+
   return (visits) => {
-    const children =
+    const started =
       direct.length === 0 ? [] : visits.flatMap(({ visit, node }) => byVisit.get(`${visit} ${node}`) ?? []);
-    return nodeRecord(show, visits, children, (child) => gated.has(child.scope));
+    // A retry starts another child at the same index.
+    const latest = new Map(childrenOf(visits.at(-1) as NodeRow).map((child) => [child.index, child]));
+    return nodeRecord(show, visits, started, [...latest.values()].sort((a, b) => a.index - b.index).map(withStatus));
   };
 }
 
@@ -149,7 +171,7 @@ function readRecord(core: Core, run: StoredRun, scope: string): RunRecord {
   const outlined = row.outlineSeq === row.startSeq ? started : journal.event(row.outlineSeq);
   const outline = outlined && 'outline' in outlined ? outlined.outline : [];
   const given = started?.type === 'run.started' ? started : undefined;
-  const asks = journal.openAsks().filter((ask) => ask.scope.startsWith(scope));
+  const asks = journal.openAsks(scope);
   const visits = journal.visits(scope);
   const byNode = groupBy(visits, (visit) => visit.node);
   const unstarted = ({ id, kind }: OutlineNode): NodeRow[] => [
@@ -168,7 +190,7 @@ function readRecord(core: Core, run: StoredRun, scope: string): RunRecord {
     ...show.output(row.output),
     ...criticalPath(row, outline, visits),
     waiting,
-    nodes: entries.map(nodeRecorder(show, journal, scope, asks)),
+    nodes: entries.map(nodeRecorder(show, journal, scope, asks, journal.scopesBelow(scope))),
     scope,
     file: given?.call === undefined ? file : (core.store.definition(run).named[given.call]?.file ?? file),
     inputs: show.inputs(given?.inputs ?? {}),
@@ -187,8 +209,13 @@ export function recordOf(core: Core, run: StoredRun, scope = ''): RunRecord {
 
 export function visitsOf(core: Core, run: StoredRun, node: string, scope = ''): NodeRecord[] {
   const journal = core.store.journal(run);
-  const record = nodeRecorder(new Display(core, run), journal, scope, journal.openAsks());
-  return journal.visits(scope, node).map((visit) => record([visit]));
+  const show = new Display(core, run);
+  const prefix = childScope(scope, node, 0, 1, 1).slice(0, -'0]@1/'.length);
+  const record = nodeRecorder(show, journal, scope, journal.openAsks(prefix), journal.scopesBelow(prefix));
+  return journal.visits(scope, node).map((row) => {
+    const visit = record([row]);
+    return { ...visit, children: visit.children && withItems(show, journal, visit.children) };
+  });
 }
 
 export function progressOf(core: Core, stored: StoredRun): Progress {

@@ -17,6 +17,7 @@ import type { RunHandle, Runs, StartOptions } from './api.ts';
 import type { AdmittedStart } from './backend.ts';
 import { type Core, handleOf } from './core.ts';
 import { refuseDeep } from './nesting.ts';
+import { checkSeen } from './seen.ts';
 import { checkKeyAndLabels, earlierStart } from './start-key.ts';
 
 type Target = Parameters<Runs['start']>[0];
@@ -65,6 +66,7 @@ async function admit(
   const config = await readConfig(place);
   const loaded = await loadWorkflow(source, files);
   const program = programOf(loaded);
+  checkSeen(program, options);
   const { root } = program;
   refuseDeep(options.inputs ?? {}, 'An input');
   const { inputs, problems } = bindInputs(root.inputs, options.inputs ?? {});

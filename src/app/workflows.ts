@@ -16,8 +16,9 @@ import { choose, type Entry, readEntries, winners } from '../workspace/entries.t
 import { isInside, statOf } from '../workspace/files.ts';
 import { dialectOfPath, layersOf, RANK, type Scope } from '../workspace/layers.ts';
 import type { Place } from '../workspace/types.ts';
-import type { ValidateOptions, Validation, WorkflowDetail, WorkflowSummary, Workflows } from './api.ts';
+import type { Seen, ValidateOptions, Validation, WorkflowDetail, WorkflowSummary, Workflows } from './api.ts';
 import type { Checked } from './check-workflow.ts';
+import { checkSeen, programHashOf } from './seen.ts';
 
 export function openWorkflows(place: Place): Workflows {
   // Listing needs neither the compiler nor the rules.
@@ -29,17 +30,25 @@ export function openWorkflows(place: Place): Workflows {
     return present(summarize(source), source, scope);
   };
 
-  async function mustBeValid(source: Source, refusal: string): Promise<Validation> {
-    const validation = verdict((await check(source)).diagnostics);
+  async function mustBeValid(source: Source, refusal: string, seen: Seen = {}): Promise<Validation> {
+    const { program, diagnostics } = await check(source);
+    const validation = verdict(diagnostics);
     if (!validation.ok) throw new Refusal('invalid', refusal, validation.diagnostics);
+    if (program) checkSeen(program, seen);
     return validation;
   }
 
   return {
-    async list(): Promise<WorkflowSummary[]> {
-      return [...winners(readCatalog(place)).values()]
-        .map(({ summary, source, layer }) => present(summary, source, layer.scope))
-        .sort((a, b) => (a.name < b.name ? -1 : 1));
+    async list({ shadowed } = {}): Promise<WorkflowSummary[]> {
+      const entries = readCatalog(place);
+      const chosen = winners(entries);
+      const drafts = shadowed ? winners(entries.filter(({ summary }) => summary.status === 'draft')).values() : [];
+      return [...new Set([...chosen.values(), ...drafts])]
+        .map(({ summary, source, layer }) => {
+          const winner = chosen.get(summary.name)?.source;
+          return { ...present(summary, source, layer.scope), ...(winner !== source && { shadowedBy: winner?.file }) };
+        })
+        .sort((a, b) => Number(a.name > b.name) - Number(a.name < b.name));
     },
 
     async describe(target, options): Promise<WorkflowDetail> {
@@ -50,6 +59,7 @@ export function openWorkflows(place: Place): Workflows {
         ...verdict(diagnostics),
         source: source.text,
         definitionHash: program?.root.hash ?? null,
+        programHash: program ? programHashOf(program) : null,
         inputs: program?.root.inputs ?? null,
         outline: program ? outlineOf(program.root) : [],
       };
@@ -89,9 +99,9 @@ export function openWorkflows(place: Place): Workflows {
       return { ...validation, name: summarize(draft).name, file: draft.file };
     },
 
-    async publish(target): Promise<WorkflowSummary> {
+    async publish(target, seen): Promise<WorkflowSummary> {
       const source = await findDraft(place, target);
-      await mustBeValid(source, `"${target}" has errors, and was not published.`);
+      await mustBeValid(source, `"${target}" has errors, and was not published.`, seen);
       return summaryOfFile(summarize(source).status === 'draft' ? writePublished(place, source) : source);
     },
 

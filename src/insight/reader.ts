@@ -1,7 +1,7 @@
 // Reads one run through the public API alone, so that it serves any back end and sees only masked values.
 
 import { NO_USAGE } from '../engine/effects.ts';
-import type { FeedEvent, NodeRecord, OutlineNode, RunRecord, Usage } from '../record/record.ts';
+import type { FeedEvent, NodeRecord, OutlineNode, RunRecord, Usage, WaitingGate } from '../record/record.ts';
 import type { RunSource } from '../record/source.ts';
 import { addUsage } from '../store/rows.ts';
 
@@ -13,6 +13,8 @@ export interface Level {
   outline: Map<string, OutlineNode>;
   /** The latest visit of each node. */
   latest: Map<string, NodeRecord>;
+  /** Its own open gates, by node. */
+  gates: Map<string, WaitingGate>;
 }
 
 export function levelOf(record: RunRecord): Level {
@@ -20,6 +22,7 @@ export function levelOf(record: RunRecord): Level {
     record,
     outline: new Map(record.outline.map((node) => [node.id, node])),
     latest: new Map(record.nodes.map((node) => [node.id, node])),
+    gates: new Map(record.waiting.filter(({ scope }) => scope === record.scope).map((gate) => [gate.id, gate])),
   };
 }
 
@@ -82,7 +85,7 @@ export class RunReader {
     const byNode = new Map<string, NodeRecord[]>();
     for (const node of record.nodes) {
       const isOneOfMany = record.shape === 'graph' && node.visit > 1;
-      for (const visit of isOneOfMany ? await this.runs.visits(this.id, node.id, record.scope) : [node]) {
+      for (const visit of isOneOfMany ? await this.visitsOf(level, node.id) : [node]) {
         if (visit.startedAt === null || visit.status === 'skipped') continue;
         if (!byNode.get(node.id)?.push(visit)) byNode.set(node.id, [visit]);
       }
@@ -94,6 +97,10 @@ export class RunReader {
         if (last) byNode.get(group)?.push({ ...last, usage: addUsage(last.usage, usage) });
       }
     return byNode;
+  }
+
+  visitsOf({ record }: Level, node: string): Promise<NodeRecord[]> {
+    return this.runs.visits(this.id, node, record.scope);
   }
 
   events(scope: string, node: string): AsyncIterable<FeedEvent> {

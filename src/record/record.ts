@@ -33,6 +33,8 @@ export interface RunSummary {
   wallMs: number;
   project: string;
   drive: Drive;
+  /** Scripted answers stand in for its agents. */
+  scripted?: true;
   /** Children included. */
   usage: Usage;
   /** Set if the run failed because whatever was executing it went away. */
@@ -59,6 +61,8 @@ export interface ChildSummary {
   index: number;
   workflow: string;
   status: RunStatus;
+  /** The start of what it was given and its siblings were not. Only `visits` has it. */
+  item?: string;
 }
 
 export interface NodeRecord {
@@ -95,6 +99,8 @@ export interface NodeRecord {
   next?: { to: string; label?: string };
   answer?: { approved: boolean; via: Via; at: string };
   children?: ChildSummary[];
+  /** In a graph's record, the visits before this one. `visits` gives each in full. */
+  earlier?: Pick<NodeRecord, 'visit' | 'status' | 'startedAt' | 'endedAt'>[];
 }
 
 export interface RunRecord extends RunSummary {
@@ -168,11 +174,34 @@ export interface InboxEntry extends WaitingGate {
   run: string;
   workflow: string;
   /** The outputs being approved: those of the gate's dependencies, or of the step before it. */
-  subjects: Pick<NodeRecord, 'id' | 'output' | 'outputFile'>[];
+  subjects: Pick<NodeRecord, 'id' | 'name' | 'status' | 'error' | 'provider' | 'output' | 'outputFile'>[];
+  project: string;
+  scripted?: true;
+  /** Names for a person, from the outermost node down to the gate, such as `["each (eu-west)", "Confirm"]`. */
+  trail: string[];
+  /** Those of the root run. */
+  inputs: Record<string, Json>;
+  arguments: string;
+  /** The child run that the gate is in, if it is in one. */
+  child?: Pick<RunRecord, 'workflow' | 'inputs' | 'arguments'>;
+}
+
+export interface GateState {
+  /** A gate is withdrawn when its run stops, or its node is cut short, before anyone has answered. */
+  state: 'open' | 'answered' | 'withdrawn';
+  /** The answer that stands, from the moment that the run has recorded it. */
+  answer?: { approved: boolean; via: Via; at: string; message: string | null };
+}
+
+export interface ProjectSummary {
+  project: string;
+  /** Those that have runs there. */
+  workflows: string[];
 }
 
 export interface BoardEntry {
   key: string;
+  /** The one that has the key now, or else the one that published the value. */
   workflow: string;
   /** Null until a run has succeeded. */
   run: string | null;
@@ -181,10 +210,19 @@ export interface BoardEntry {
   /** The inputs and arguments of that run, to refresh with. */
   inputs: Record<string, Json>;
   arguments: string;
+  /** The value is an agent's reply, and so may be Markdown. */
+  byAgent: boolean;
+  /** Release 0.1.0 let a run with scripted answers publish. */
+  scripted?: true;
+  /** No workflow has the key any more. */
+  orphaned: boolean;
+  /** The workflow's open run, or else its newest. */
+  latest?: RunSummary;
 }
 
 export interface Artifact {
   /** Relative to the run's artifacts folder. */
   path: string;
   bytes: number;
+  modifiedAt: string;
 }

@@ -61,8 +61,11 @@ export function createAccess(port: number): Access {
       if (given === null) return void (await next());
       if (matches(given, token)) setCookie(c, cookieName, session, { httpOnly: true, sameSite: 'Strict', path: '/' });
       url.searchParams.delete('token');
+      // The page that asks for the token reads this.
+      const isSignedIn = matches(given, token) || matches(getCookie(c, cookieName), session);
+      const hash = isSignedIn ? '' : '#wrong-token';
       // Absolute, because a path that starts with two slashes would name another host.
-      return c.redirect(`http://${c.req.header('host')}${url.pathname}${url.search}`, 303);
+      return c.redirect(`http://${c.req.header('host')}${url.pathname}${url.search}${hash}`, 303);
     },
   };
 }

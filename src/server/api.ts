@@ -8,6 +8,7 @@ import { artifactRoutes } from './routes/artifacts.ts';
 import { type Api, json, REFUSED } from './routes/describe.ts';
 import { eventRoutes } from './routes/events.ts';
 import { nodeRoutes } from './routes/nodes.ts';
+import { overviewRoutes } from './routes/overview.ts';
 import { runRoutes } from './routes/runs.ts';
 import { steeringRoutes } from './routes/steering.ts';
 import { workflowRoutes } from './routes/workflows.ts';
@@ -27,6 +28,7 @@ export function createApi({ runs, workflows, project }: Tramline, closing: Abort
 
   workflowRoutes(api, workflows);
   runRoutes(api, runs);
+  overviewRoutes(api, runs);
   steeringRoutes(api, runs);
   eventRoutes(api, runs, closing);
   nodeRoutes(api, runs);

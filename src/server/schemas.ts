@@ -9,6 +9,7 @@ const shape = z.enum(['graph', 'flow']);
 
 export const RUN_STATUSES = ['running', 'paused', 'succeeded', 'failed', 'cancelled'] as const;
 const runStatus = z.enum(RUN_STATUSES);
+const nodeStatus = z.enum([...RUN_STATUSES, 'pending', 'skipped']);
 
 const Usage = z
   .object({ inputTokens: count.nullable(), outputTokens: count.nullable(), costUsd: z.number().nullable() })
@@ -45,6 +46,7 @@ export const RunSummary = z
     wallMs: z.number(),
     project: text,
     drive: z.enum(['engine', 'agent']),
+    scripted: z.boolean().optional(),
     usage: Usage,
   })
   .openapi('RunSummary');
@@ -59,7 +61,7 @@ const NodeRecord = z
     name: text,
     kind: text,
     visit: count,
-    status: z.enum([...RUN_STATUSES, 'pending', 'skipped']),
+    status: nodeStatus,
     output: json,
     outputFile: text.optional(),
     stderr: text.optional(),
@@ -74,7 +76,12 @@ const NodeRecord = z
     model: text.nullable(),
     usage: Usage,
     answer: z.object({ approved: z.boolean(), via: text, at: time }).optional(),
-    children: z.array(z.object({ scope: text, index: count, workflow: text, status: runStatus })).optional(),
+    children: z
+      .array(z.object({ scope: text, index: count, workflow: text, status: runStatus, item: text.optional() }))
+      .optional(),
+    earlier: z
+      .array(z.object({ visit: count, status: nodeStatus, startedAt: time.nullable(), endedAt: time.nullable() }))
+      .optional(),
   })
   .openapi('NodeRecord');
 
@@ -147,13 +154,43 @@ export const Explanation = z
 
 export const OutputWindow = z.object({ text, offset: count, next: count, bytes: count }).openapi('OutputWindow');
 
-export const Artifact = z.object({ path: text, bytes: count }).openapi('Artifact');
+export const LogMatches = z
+  .object({ matches: z.array(z.object({ offset: count, line: text })), next: count.nullable() })
+  .openapi('LogMatches');
+
+export const Artifact = z.object({ path: text, bytes: count, modifiedAt: time }).openapi('Artifact');
+
+const given = { inputs: z.record(text, json), arguments: text };
 
 export const InboxEntry = WaitingGate.extend({
   run: text,
   workflow: text,
-  subjects: z.array(NodeRecord.pick({ id: true, output: true, outputFile: true })),
+  project: text,
+  scripted: z.boolean().optional(),
+  trail: z.array(text),
+  ...given,
+  child: z.object({ workflow: text, ...given }).optional(),
+  subjects: z.array(
+    NodeRecord.pick({
+      id: true,
+      name: true,
+      status: true,
+      error: true,
+      provider: true,
+      output: true,
+      outputFile: true,
+    }),
+  ),
 }).openapi('InboxEntry');
+
+export const GateState = z
+  .object({
+    state: z.enum(['open', 'answered', 'withdrawn']),
+    answer: z.object({ approved: z.boolean(), via: text, at: time, message: text.nullable() }).optional(),
+  })
+  .openapi('GateState');
+
+export const ProjectSummary = z.object({ project: text, workflows: z.array(text) }).openapi('ProjectSummary');
 
 export const BoardEntry = z
   .object({
@@ -162,8 +199,11 @@ export const BoardEntry = z
     run: text.nullable(),
     publishedAt: time.nullable(),
     value: json,
-    inputs: z.record(text, json),
-    arguments: text,
+    ...given,
+    byAgent: z.boolean(),
+    scripted: z.boolean().optional(),
+    orphaned: z.boolean(),
+    latest: RunSummary.optional(),
   })
   .openapi('BoardEntry');
 
@@ -177,10 +217,23 @@ export const WorkflowSummary = z
     file: text,
     snapshot: text.optional(),
     problem: text.optional(),
+    tags: z.array(text).optional(),
+    shadowedBy: text.optional(),
   })
   .openapi('WorkflowSummary');
 
 export const Validation = z.object({ ok: z.boolean(), diagnostics: z.array(Diagnostic) }).openapi('Validation');
+
+export const CatalogHealth = Validation.extend({
+  workflows: z.array(
+    z.object({
+      file: text,
+      errors: count,
+      warnings: count,
+      lacks: z.enum(['agent', 'other']).nullable().describe('What would refuse a run here and now.'),
+    }),
+  ),
+}).openapi('CatalogHealth');
 
 const InputDeclaration = z.object({
   required: z.boolean(),
@@ -194,6 +247,7 @@ export const WorkflowDetail = WorkflowSummary.extend({
   ...Validation.shape,
   source: text,
   definitionHash: text.nullable(),
+  programHash: text.nullable(),
   inputs: z.record(text, InputDeclaration).nullable(),
   outline: z.array(OutlineNode),
 }).openapi('WorkflowDetail');

@@ -141,11 +141,14 @@ export class Journal {
     return rows.map(({ body }) => this.db.parse<NodeRow>(body)).sort((a, b) => a.seq - b.seq);
   }
 
-  openAsks(): Ask[] {
-    const seqs = this.db.all<{ seq: number }>(
-      'SELECT seq FROM asks INDEXED BY open_asks WHERE run = ? AND open ORDER BY seq',
-      this.run,
-    );
+  /** Those of a scope and all below it. A ticket starts with its scope, so one child's cost no more among many. */
+  openAsks(scope = ''): Ask[] {
+    const sql = 'SELECT seq FROM asks INDEXED BY open_asks WHERE run = ? AND open ORDER BY seq';
+    const below = 'SELECT seq FROM asks WHERE run = ? AND ticket > ? AND ticket < ? AND +open ORDER BY +seq';
+    const seqs =
+      scope === ''
+        ? this.db.all<{ seq: number }>(sql, this.run)
+        : this.db.all<{ seq: number }>(below, this.run, scope, `${scope}\u{10ffff}`);
     return seqs.map(({ seq }) => this.event(seq) as Ask);
   }
 

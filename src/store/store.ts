@@ -159,8 +159,8 @@ export class Store {
   /** `seq` is the event that brought the status about. */
   setStatus(run: StoredRun, status: RunStatus, seq: number): void {
     this.db.run('UPDATE runs SET status = ? WHERE number = ? AND status != ?', status, run.number, status);
-    const { snapshot } = run.setup;
-    if (status === 'succeeded' && snapshot)
+    const { snapshot, answers } = run.setup;
+    if (status === 'succeeded' && snapshot && !answers)
       this.db.run('INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?)', run.project, snapshot, run.number, seq);
   }
 
@@ -170,6 +170,19 @@ export class Store {
       'SELECT key, run, seq FROM snapshots WHERE project = coalesce(?, project) ORDER BY key',
       project ?? null,
     );
+  }
+
+  /** False if the key has no value. */
+  removeSnapshot(project: string, key: string): boolean {
+    return this.db.run('DELETE FROM snapshots WHERE project = ? AND key = ?', project, key).changes > 0;
+  }
+
+  /** Each project that has runs, with the workflows that ran there. */
+  projects(): { project: string; workflows: string[] }[] {
+    const sql = 'SELECT project, json_group_array(DISTINCT workflow) AS names FROM runs GROUP BY project';
+    return this.db
+      .all<{ project: string; names: string }>(sql)
+      .map(({ project, names }) => ({ project, workflows: this.db.parse(names) }));
   }
 
   saveSetup(run: StoredRun, setup: Setup): void {

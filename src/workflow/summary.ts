@@ -14,6 +14,7 @@ export interface Summary {
   shape: Shape;
   status: 'draft' | 'published';
   snapshot?: string;
+  tags?: string[];
   dialect?: Dialect;
   /** Why the file is plainly no workflow. Its name may then be that of the file. */
   problem?: string;
@@ -44,6 +45,12 @@ export function summarize(source: Source): Summary {
     shape,
     status: data.status === 'draft' ? 'draft' : 'published',
     snapshot: text('snapshot'),
+    tags: data.tags
+      ? [data.tags]
+          .flat()
+          .filter((tag) => typeof tag !== 'object')
+          .map(String)
+      : undefined,
     dialect: dialectOf(data, source),
     problem,
   });

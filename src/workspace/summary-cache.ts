@@ -9,6 +9,8 @@ import type { Place } from './types.ts';
 
 /** Parsing this many files takes about as long as opening the cache, so a small catalog never has one. */
 const UNCACHED_FILES = 20;
+/** Raise it when a summary gains a field. */
+const FORMAT = 2;
 
 export interface SummaryCache {
   summaryOf(source: Source): Summary;
@@ -26,7 +28,7 @@ export function openSummaryCache(place: Place, summarize: (source: Source) => Su
     summaryOf(source: Source): Summary {
       if (++asked <= UNCACHED_FILES) return summarize(source);
       stored ??= readStored(file());
-      const key = digestOf(`${source.dialect}\0${source.file}\0${source.text}`);
+      const key = digestOf(`${FORMAT}\0${source.dialect}\0${source.file}\0${source.text}`);
       const summary = stored.get(key) ?? summarize(source);
       used.set(key, summary);
       return summary;

@@ -28,7 +28,7 @@ test('what agents and commands write stays text on every page', async () => {
     { id: 'agent', depends_on: ['shell'], prompt: 'Repeat $shell.output' },
   ];
   const answers = box.answers({ agent: hostile });
-  await box.run(0, { name: 'shown', description: hostile, snapshot: 'key', nodes }, ...answers);
+  await box.run(0, { name: 'shown', description: hostile, snapshot: 'key', nodes: nodes.slice(0, 1) });
   const gated = await box.run(
     3,
     [...nodes, { id: 'ask', depends_on: ['agent'], approval: '$agent.output' }],
@@ -54,6 +54,9 @@ test('what agents and commands write stays text on every page', async () => {
   ]) {
     await page.goto(path);
     await isText(path);
+    if (path !== '/inbox' && path !== '/board') continue;
+    await page.getByRole('button', { name: 'Markdown' }).click();
+    await isText(path, page.locator('.markdown').first());
   }
   for (const node of ['shell', 'agent']) {
     await page.goto(`/runs/${gated.id}/artifacts?node=${node}`);

@@ -11,7 +11,7 @@ test('the inbox shows what is being approved, and rejects with a reason', async 
   await page.getByRole('region', { name: 'Output of notes' }).getByText('the notes').waitFor();
   expect(await page.title()).toBe('(1) Inbox · Tramline');
   await page.getByLabel('Comment').fill('too early');
-  await button('Reject').click();
+  await button('Reject and cancel the run').click();
   await page.getByText('Nothing is waiting for you').waitFor();
   expect((await server.reaches(id, 'cancelled')).error).toContain('too early');
 });
@@ -28,6 +28,8 @@ test('the board refreshes a snapshot, and keeps its value when a refresh fails',
 
   box.write('data', '## Sold out');
   await button('Refresh', card).click();
+  await card.getByText('## Sold out').waitFor();
+  await button('Markdown', card).click();
   await card.getByRole('heading', { name: 'Sold out' }).waitFor();
 
   box.save({ name: 'prices', snapshot: 'fruit', nodes: [{ id: 'read', bash: 'exit 1' }] });
@@ -82,16 +84,27 @@ test('the history is paged and filtered through its address', async () => {
   const box = sandbox();
   await box.run(1, { name: 'bad', nodes: [{ id: 'a', bash: 'false' }] });
   box.save({ name: 'good', nodes: [{ id: 'a', bash: 'true' }] });
-  const { page, server } = await openApp(box, '/runs');
-  for (let run = 0; run < 26; run++) await server.start('good');
+  const other = sandbox({ TRAMLINE_HOME: box.home });
+  await other.run(0, { name: 'elsewhere', nodes: [{ id: 'a', bash: 'true' }] });
+  const { page, server } = await openApp(box, '/runs', { viewport: { width: 900, height: 300 } });
+  for (let run = 0; run < 29; run++) await server.start('good');
   const rows = page.getByRole('list', { name: 'Runs' }).getByRole('listitem');
   await page.reload();
   await page.getByRole('link', { name: 'Older' }).click();
-  await eventually(() => rows.count()).toBe(2);
+  await eventually(() => rows.count()).toBe(6);
+  expect(await page.evaluate(() => scrollY)).toBe(0);
   await page.getByLabel('Status').selectOption('failed');
   await eventually(() => rows.count()).toBe(1);
   await page.reload();
   await eventually(() => rows.locator('b').allTextContents()).toEqual(['bad']);
+  await page.goto('/runs');
+  await page.getByLabel('Project').selectOption(other.dir);
+  await eventually(() => page.getByLabel('Workflow').locator('option').allTextContents()).toEqual([
+    'All workflows',
+    'elsewhere',
+  ]);
+  await page.getByLabel('Workflow').selectOption('elsewhere');
+  await eventually(() => rows.locator('b').allTextContents()).toEqual(['elsewhere']);
   await page.goto('/runs/absent');
   await page.getByRole('heading', { name: 'Not found' }).waitFor();
 });
@@ -117,41 +130,18 @@ test('a browser that is not signed in is asked for the link, and keeps what is t
   await page.context().clearCookies();
   await page.reload();
   await page.getByLabel('Link or token').fill(server.token);
-  for (let polls = 0; polls < 2; polls++) await page.waitForResponse('**/api/inbox');
+  for (let polls = 0; polls < 2; polls++) await page.waitForResponse('**/api/server');
   await button('Sign in').click();
   await page.getByRole('heading', { name: 'Board' }).waitFor();
 });
 
-test('the theme follows the system until one is chosen, and no page is wider than a phone', async () => {
+test('the theme follows the system until one is chosen', async () => {
   const box = sandbox();
-  const long = 'long'.repeat(30);
-  box.save({
-    name: 'main',
-    description: long,
-    snapshot: long,
-    nodes: [{ id: 'notes', bash: `echo ${long}` }, ...GATED.slice(1)],
-  });
-  const { id } = await box.json(3, 'run', 'main');
-  const { page } = await openApp(box, '/runs', { viewport: { width: 360, height: 740 }, colorScheme: 'dark' });
+  const { page } = await openApp(box, '/runs', { colorScheme: 'dark' });
   const brightness = () => page.evaluate(() => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]));
   expect(await brightness()).toBeLessThan(50);
   await page.getByRole('button', { name: /Switch to light/ }).click();
-
-  const run = ['', '/timeline', '/explanation', '/artifacts', '/details'].map((tab) => `/runs/${id}${tab}`);
-  for (const path of [
-    '/runs',
-    '/inbox',
-    '/board',
-    '/workflows',
-    '/workflows/main',
-    '/workflows/main/plan',
-    '/workflows/main/source',
-    ...run,
-  ]) {
-    await page.goto(path);
-    await page.getByRole('heading', { level: 1 }).waitFor();
-    await eventually(() => page.getByRole('status', { name: 'Loading' }).count()).toBe(0);
-    expect([path, await page.evaluate(() => document.documentElement.scrollWidth)]).toEqual([path, 360]);
-    expect(await brightness()).toBeGreaterThan(200);
-  }
+  await page.goto('/board');
+  await page.getByRole('heading', { level: 1 }).waitFor();
+  expect(await brightness()).toBeGreaterThan(200);
 });

@@ -82,6 +82,7 @@ test('resuming past an irreversible node asks what became of it', async () => {
   const { page, button, runIs } = await openApp(box, `/runs/${id}`);
   await button('Resume').click();
   const dialog = page.getByRole('dialog');
+  expect(await dialog.getByRole('alert').textContent()).toMatch(/^[^-]*irreversible[^-]*$/);
   await dialog.getByLabel(/publish is irreversible/).selectOption('assumeDone');
   await button('Resume', dialog).click();
   await runIs('succeeded');
@@ -161,14 +162,23 @@ test('a node of a large graph is found by its name', async () => {
   await log.getByText('is 25').waitFor();
 });
 
-test('a long log is read a window at a time', async () => {
+test('a long log is read a window at a time, and can be searched and jumped in', async () => {
   const box = sandbox();
   const { id } = await box.run(0, [{ id: 'loud', bash: 'echo the first line; seq 1000000; echo the last line' }]);
-  const { log, button } = await openApp(box, `/runs/${id}`);
+  const { page, log, button } = await openApp(box, `/runs/${id}`);
   await log.getByText('the last line').waitFor();
   expect((await log.textContent()).length).toBeLessThan(100_000);
   await button('Start of the log').click();
   await log.getByText('the first line').waitFor();
+  await page.getByLabel('Place in the log').fill('50');
+  await log.getByText('510000').waitFor();
+  await page.getByLabel('Search the whole log').fill('777777');
+  await page.keyboard.press('Enter');
+  await page
+    .getByRole('list', { name: 'Matching lines' })
+    .getByRole('button', { name: /^777777/ })
+    .click();
+  await log.getByRole('mark').getByText('777777').waitFor();
   await button('End of the log').click();
   await log.getByText('the last line').waitFor();
 });

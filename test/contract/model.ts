@@ -53,7 +53,7 @@ function relay(url, bodies, faults) {
 /**
  * A model on loopback that speaks Anthropic's, OpenAI's and Google's protocols until the test ends.
  * `script` is given each request, in the shape of a chat completion, and its number from 1. It answers with
- * `{text, finish?}`, `{tool, input}`, `{status, code?, headers?, body?}`, `{drop: true}` or `{stall: true}`.
+ * `{text, finish?}`, `{tool, input, text?}`, `{status, code?, headers?, body?}`, `{drop: true}` or `{stall: true}`.
  */
 export async function scriptedModel(script) {
   const mock = new LLMock({ host: '127.0.0.1', port: 0, logLevel: 'silent' });
@@ -70,7 +70,7 @@ export async function scriptedModel(script) {
     if (status) return { status, error: { message: 'The scripted model says no.', type, code } };
     const model = request.model?.startsWith('claude') ? SERVED.anthropic : SERVED.other;
     if (!tool) return { model, usage, content: text ?? '', finishReason: finish };
-    return { model, usage, toolCalls: [{ name: tool, arguments: JSON.stringify(input) }] };
+    return { model, usage, content: text, toolCalls: [{ name: tool, arguments: JSON.stringify(input) }] };
   });
   const bodies = [];
   const front = relay(await mock.start(), bodies, faults);

@@ -6,7 +6,7 @@ import { GATED, serve } from './support.ts';
 test('every JSON reply to a GET matches the OpenAPI document', async () => {
   const box = sandbox();
   box.save({ name: 'main', snapshot: 'notes', inputs: { a: { default: 1 } }, nodes: GATED });
-  const { id } = await box.json(3, 'run', 'main');
+  const { id, waiting } = await box.json(3, 'run', 'main');
   const server = await serve(box);
   const { paths, components } = await server.get('/openapi.json');
   for (const verb of ['approve', 'reject', 'resume', 'cancel'])
@@ -24,9 +24,10 @@ test('every JSON reply to a GET matches the OpenAPI document', async () => {
   expect(described.map(({ path }) => path)).toEqual(
     expect.arrayContaining(['/api/runs', '/api/runs/{id}', '/api/workflows']),
   );
+  const query = new URLSearchParams({ node: 'notes', text: 'notes', ticket: waiting[0].ticket });
   for (const { path, schema } of described) {
     const reply = await server.get(
-      `${path.slice('/api'.length).replace('{id}', id).replace('{name}', 'main')}?node=notes`,
+      `${path.slice('/api'.length).replace('{id}', id).replace('{name}', 'main')}?${query}`,
     );
     const { errors } = new Validator({ ...schema, components }, '2020-12').validate(reply);
     expect([path, errors]).toEqual([path, []]);

@@ -9,14 +9,9 @@ import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { BrowserRouter, Link, Navigate, Route, Routes } from 'react-router';
 import { queryClient } from './api/queries.ts';
-import { BoardPage } from './board/BoardPage.tsx';
-import { InboxPage } from './inbox/InboxPage.tsx';
-import { RunPage } from './run/RunPage.tsx';
-import { RunsPage } from './runs/RunsPage.tsx';
+import { PAGES } from './shell/pages.ts';
 import { Shell } from './shell/Shell.tsx';
 import { Empty } from './ui/States.tsx';
-import { CatalogPage } from './workflows/CatalogPage.tsx';
-import { WorkflowPage } from './workflows/WorkflowPage.tsx';
 
 const notFound = (
   <Empty title="There is no such page">
@@ -31,12 +26,9 @@ createRoot(document.getElementById('root') as HTMLElement).render(
         <Routes>
           <Route element={<Shell />}>
             <Route index element={<Navigate to="/runs" replace />} />
-            <Route path="runs" element={<RunsPage />} />
-            <Route path="runs/:id/:tab?" element={<RunPage />} />
-            <Route path="inbox" element={<InboxPage />} />
-            <Route path="workflows" element={<CatalogPage />} />
-            <Route path="workflows/:name/:tab?" element={<WorkflowPage />} />
-            <Route path="board" element={<BoardPage />} />
+            {PAGES.map(({ path, Component }) => (
+              <Route key={path} path={path} element={<Component />} />
+            ))}
             <Route path="*" element={notFound} />
           </Route>
         </Routes>

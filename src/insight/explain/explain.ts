@@ -1,5 +1,6 @@
 import { type Level, RunReader, type RunSource } from '../reader.ts';
 import type { Cause, Explanation } from '../types.ts';
+import { atVisit } from './earlier.ts';
 import { accountOfChoice, accountOfUnvisited } from './flow.ts';
 import { nextSteps } from './next.ts';
 import { accountOfNode, accountOfValue } from './node.ts';
@@ -8,6 +9,8 @@ import { spendingOf } from './spending.ts';
 import { type Account, findSubject, type Subject } from './subject.ts';
 
 const MOST_CAUSES = 40;
+
+type Found = Omit<Cause, 'text'> & Pick<Account, 'text'>;
 
 async function accountOf(reader: RunReader, subject: Subject, isAsked: boolean): Promise<Account> {
   switch (subject.kind) {
@@ -32,8 +35,8 @@ function placeOf(subject: Subject): Pick<Cause, 'scope' | 'node' | 'visit' | 'st
 }
 
 /** Depth first, with no recursion, because a chain of skips is as long as its graph. Each cause is told once. */
-async function causesOf(reader: RunReader, asked: Subject): Promise<Cause[]> {
-  const causes: Cause[] = [];
+async function causesOf(reader: RunReader, asked: Subject): Promise<Found[]> {
+  const causes: Found[] = [];
   const told = new Set<string>();
   const stack = [{ subject: asked, depth: 0 }];
   for (let top = stack.pop(); top; top = stack.pop()) {
@@ -50,7 +53,7 @@ async function causesOf(reader: RunReader, asked: Subject): Promise<Cause[]> {
 }
 
 /** Keeps the start of a long list and its first roots, and closes up the depths between them. */
-function abridged(causes: Cause[]): Cause[] {
+function abridged(causes: Found[]): Found[] {
   if (causes.length <= MOST_CAUSES) return causes;
   const roots = causes.flatMap((cause, index) => (cause.root ? [index - 1, index] : [])).slice(0, MOST_CAUSES - 5);
   const above: number[] = [];
@@ -65,15 +68,19 @@ function abridged(causes: Cause[]): Cause[] {
 export async function explain(
   runs: RunSource,
   run: string,
-  about: { node?: string; scope?: string } = {},
+  about: { node?: string; scope?: string; visit?: number } = {},
 ): Promise<Explanation> {
   const reader = await RunReader.open(runs, run);
   const level: Level = await reader.level(about.scope ?? '');
   const subject: Subject =
-    about.node === undefined ? { kind: 'run', level } : await findSubject(reader, level, about.node);
+    about.node === undefined
+      ? { kind: 'run', level }
+      : await atVisit(reader, await findSubject(reader, level, about.node), about.visit);
   const { scope, node } = placeOf(subject);
   const all = await causesOf(reader, subject);
-  const causes = abridged(all);
+  const causes: Cause[] = [];
+  for (const cause of abridged(all))
+    causes.push({ ...cause, text: typeof cause.text === 'string' ? cause.text : await cause.text() });
   const { id, workflow, status } = reader.root.record;
   return {
     run: id,

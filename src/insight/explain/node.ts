@@ -1,7 +1,7 @@
 // Why one visit of a node or step stands as it does.
 
 import type { ResetReason } from '../../engine/events.ts';
-import type { Comparison, NodeRecord, WaitingGate } from '../../record/record.ts';
+import type { Comparison, NodeRecord } from '../../record/record.ts';
 import type { Level, RunReader } from '../reader.ts';
 import { listed, plural, sentence } from '../words.ts';
 import { arrivalAt, verdictOf, wayOn } from './flow.ts';
@@ -133,16 +133,12 @@ function accountOfPending(level: Level, node: NodeRecord): Account {
   };
 }
 
-function gateOf({ record }: Level, node: NodeRecord): WaitingGate | undefined {
-  return record.waiting.find(({ scope, id }) => scope === record.scope && id === node.id);
-}
-
 function outcomeOf(level: Level, node: NodeRecord, isToldBelow: boolean): string {
   const why = node.error ?? node.reason;
   const said = why && !isToldBelow ? `: ${sentence(why)}` : '.';
   if (node.status === 'cancelled') return `was cancelled${said}`;
   if (node.status === 'failed' || node.status === 'succeeded') return `${node.status}${said}`;
-  const gate = gateOf(level, node);
+  const gate = level.gates.get(node.id);
   return gate ? `has waited for an answer since ${gate.openedAt}.` : 'is running.';
 }
 
@@ -169,18 +165,19 @@ export async function accountOfNode(
   const left = node.status === 'failed' ? endOf(node.stderr ?? node.summary ?? node.output) : undefined;
   const trouble =
     endOf(printed.join('\n')) ?? (left && !node.error?.includes(left) && node.kind !== 'shell' ? left : undefined);
-  const text = [
-    `${nameOf(level, node.id)} ${outcomeOf(level, node, isToldBelow)}`,
-    ...(tellsStart ? start.said : []),
-    ...(await historyOf(reader, level, node)),
-    ...(node.iterations ? [`It ran ${plural(node.iterations, 'iteration')}.`] : []),
-    ...verdictOf(node),
-    ...(node.next ? [`It ${wayOn(level, node)}.`] : []),
-  ];
+  const text = async (): Promise<string> =>
+    [
+      `${nameOf(level, node.id)} ${outcomeOf(level, node, isToldBelow)}`,
+      ...(tellsStart ? start.said : []),
+      ...(await historyOf(reader, level, node)),
+      ...(node.iterations ? [`It ran ${plural(node.iterations, 'iteration')}.`] : []),
+      ...verdictOf(node),
+      ...(node.next ? [`It ${wayOn(level, node)}.`] : []),
+    ].join(' ');
   return {
-    text: text.join(' '),
+    text,
     compared: tellsStart ? node.compared : undefined,
-    detail: trouble ?? startOf(gateOf(level, node)?.message ?? null),
+    detail: trouble ?? startOf(level.gates.get(node.id)?.message ?? null),
     because: [...inside, ...outside, ...(tellsStart ? start.because : [])],
   };
 }

@@ -13,7 +13,11 @@ export type Subject =
   | { kind: 'node' | 'value' | 'choice'; level: Level; node: NodeRecord }
   | { kind: 'unvisited'; level: Level; id: string };
 
-export type Account = Pick<Cause, 'text' | 'compared' | 'detail'> & { because: Subject[] };
+export interface Account extends Pick<Cause, 'compared' | 'detail'> {
+  /** A function where telling it takes reading the journal, which is done only for the causes that are shown. */
+  text: string | (() => Promise<string>);
+  because: Subject[];
+}
 
 const DETAIL = { characters: 600, lines: 8 };
 

@@ -18,3 +18,11 @@ export const RunId = z.object({ id: z.string().describe("A run's id, or a unique
 export const Scope = z.string().optional().describe("A child run's `scope`. The root run if absent.");
 
 export const Count = z.coerce.number().int().min(0);
+
+export const Seen = {
+  definitionHash: z
+    .string()
+    .optional()
+    .describe("The workflow's, as it was read. If the file has changed, the reply is 409."),
+  programHash: z.string().optional().describe('The same, for the file together with each that it includes or starts.'),
+};

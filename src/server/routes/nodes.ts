@@ -6,6 +6,7 @@ import { addressOf } from '../../engine/scope.ts';
 import { Refusal } from '../../errors/refusal.ts';
 import type { FeedEvent, NodeRecord } from '../../record/record.ts';
 import * as schemas from '../schemas.ts';
+import { searchLog } from '../search-log.ts';
 import { type Api, Count, json, REFUSED, RunId, Scope } from './describe.ts';
 
 const MAX_WINDOW = 1024 * 1024;
@@ -15,6 +16,11 @@ const Visit = z.object({ node: z.string(), scope: Scope, visit: Count.optional()
 const Window = Visit.extend({
   offset: z.coerce.number().int().default(0).describe('In bytes. A negative offset counts from the end.'),
   length: Count.min(1).max(MAX_WINDOW).default(65_536),
+});
+
+const Search = Visit.extend({
+  text: z.string().min(1).max(500),
+  offset: Count.optional().describe('The `next` of the reply before.'),
 });
 
 interface NodeDetail {
@@ -81,6 +87,18 @@ export function nodeRoutes(api: Api, runs: Runs): void {
       responses: { 200: json(schemas.OutputWindow, 'The bytes from `offset` to `next`, of `bytes`.'), ...REFUSED },
     },
     async (c) => c.json(await runs.output(c.req.valid('param').id, c.req.valid('query')), 200),
+  );
+
+  api.openapi(
+    {
+      method: 'get',
+      path: '/runs/{id}/search',
+      operationId: 'searchOutput',
+      summary: 'The lines of what a node streamed that have some text',
+      request: { params: RunId, query: Search },
+      responses: { 200: json(schemas.LogMatches, 'The first matches from `offset` on.'), ...REFUSED },
+    },
+    async (c) => c.json(await searchLog(runs, c.req.valid('param').id, c.req.valid('query')), 200),
   );
 
   api.openapi(

@@ -59,31 +59,12 @@ export function runRoutes(api: Api, runs: Runs): void {
       path: '/runs/{id}/explanation',
       operationId: 'explainRun',
       summary: 'Why a run or one node stands as it does, and where the time and money went',
-      request: { params: RunId, query: z.object({ node: z.string().optional(), scope: Scope }) },
+      request: {
+        params: RunId,
+        query: z.object({ node: z.string().optional(), scope: Scope, visit: Count.optional() }),
+      },
       responses: { 200: json(schemas.Explanation, 'As `tramline explain --json` prints it.'), ...REFUSED },
     },
     async (c) => c.json(await runs.explain(c.req.valid('param').id, c.req.valid('query')), 200),
-  );
-
-  api.openapi(
-    {
-      method: 'get',
-      path: '/inbox',
-      operationId: 'listGates',
-      summary: 'Every open approval',
-      responses: { 200: json(z.array(schemas.InboxEntry), 'Each with the outputs being approved.'), ...REFUSED },
-    },
-    async (c) => c.json(await runs.inbox(), 200),
-  );
-
-  api.openapi(
-    {
-      method: 'get',
-      path: '/board',
-      operationId: 'listSnapshots',
-      summary: "Each snapshot key's latest value",
-      responses: { 200: json(z.array(schemas.BoardEntry), 'One entry a key.'), ...REFUSED },
-    },
-    async (c) => c.json(await runs.board(), 200),
   );
 }

@@ -2,7 +2,7 @@
 import { z } from '@hono/zod-openapi';
 import type { Runs } from '../../app/api.ts';
 import { MovedRun, RunRecord } from '../schemas.ts';
-import { type Api, json, REFUSED, RunId } from './describe.ts';
+import { type Api, json, REFUSED, RunId, Seen } from './describe.ts';
 
 /** Many languages' clients send null or "" for what they leave out. */
 function optional<Value>(schema: z.ZodType<Value>, description: string): z.ZodType<Value | undefined, unknown> {
@@ -19,6 +19,7 @@ const Start = z.strictObject({
   workflow: z.string().min(1).describe("A published workflow's name in the catalog."),
   inputs: optional(z.record(text, z.any()), 'Text is converted to the declared type.'),
   arguments: optional(text, "The run's free text."),
+  ...Seen,
 });
 
 const Answer = z.strictObject({

@@ -1,17 +1,36 @@
+import { setImmediate } from 'node:timers/promises';
 import { z } from '@hono/zod-openapi';
-import type { Workflows } from '../../app/api.ts';
+import type { WorkflowSummary, Workflows } from '../../app/api.ts';
 import { Refusal } from '../../errors/refusal.ts';
+import type { WorkflowHealth } from '../replies.ts';
 import * as schemas from '../schemas.ts';
-import { type Api, json, REFUSED } from './describe.ts';
+import { type Api, json, REFUSED, Seen } from './describe.ts';
 
 const params = z.object({ name: z.string().describe('A name in the catalog.') });
 
+const Flag = z
+  .enum(['true', 'false'])
+  .optional()
+  .transform((flag) => flag === 'true');
+const Listing = z.object({ shadowed: Flag.describe("Also the drafts that have a published workflow's name.") });
+const Which = z.object({ draft: Flag.describe('The draft of this name, even if a published workflow has it too.') });
+const one = { params, query: Which };
+
+/** A workflow's findings include those of its children, which are in other files. */
+async function healthOf(workflows: Workflows, file: string): Promise<WorkflowHealth> {
+  const { ok, diagnostics } = await workflows.validate([file]);
+  const errors = diagnostics.filter(({ severity }) => severity === 'error').length;
+  const blockers = ok ? (await workflows.plan(file)).diagnostics.filter(({ blocksRun }) => blocksRun) : [];
+  const lacks = blockers.some(({ code }) => code.includes('provider')) ? 'agent' : 'other';
+  return { file, errors, warnings: diagnostics.length - errors, lacks: blockers.length > 0 ? lacks : null };
+}
+
 export function workflowRoutes(api: Api, workflows: Workflows): void {
   /** The application takes paths too, which would let a caller read or edit files outside the catalog. */
-  async function fileOf(name: string): Promise<string> {
-    const found = (await workflows.list()).find((workflow) => workflow.name === name);
+  async function find(name: string, { draft }: z.infer<typeof Which>): Promise<WorkflowSummary> {
+    const found = (await workflows.list({ shadowed: draft })).findLast((workflow) => workflow.name === name);
     if (!found) throw new Refusal('not-found', `The catalog has no workflow named "${name}".`);
-    return found.file;
+    return found;
   }
 
   api.openapi(
@@ -20,9 +39,10 @@ export function workflowRoutes(api: Api, workflows: Workflows): void {
       path: '/workflows',
       operationId: 'listWorkflows',
       summary: 'The catalog',
+      request: { query: Listing },
       responses: { 200: json(z.array(schemas.WorkflowSummary), 'As `tramline list --json` prints it.'), ...REFUSED },
     },
-    async (c) => c.json(await workflows.list(), 200),
+    async (c) => c.json(await workflows.list(c.req.valid('query')), 200),
   );
 
   api.openapi(
@@ -31,9 +51,18 @@ export function workflowRoutes(api: Api, workflows: Workflows): void {
       path: '/diagnostics',
       operationId: 'validateCatalog',
       summary: 'Validate every workflow in the catalog',
-      responses: { 200: json(schemas.Validation, 'As `tramline validate --json` prints it.'), ...REFUSED },
+      request: { query: Listing },
+      responses: {
+        200: json(schemas.CatalogHealth, 'As `tramline validate --json` prints it, with a count for each workflow.'),
+        ...REFUSED,
+      },
     },
-    async (c) => c.json(await workflows.validate((await workflows.list()).map(({ file }) => file)), 200),
+    async (c) => {
+      const files = (await workflows.list(c.req.valid('query'))).map(({ file }) => file);
+      const each: WorkflowHealth[] = [];
+      for (const file of files) each.push(await setImmediate().then(() => healthOf(workflows, file)));
+      return c.json({ ...(await workflows.validate(files)), workflows: each }, 200);
+    },
   );
 
   api.openapi(
@@ -42,10 +71,13 @@ export function workflowRoutes(api: Api, workflows: Workflows): void {
       path: '/workflows/{name}',
       operationId: 'getWorkflow',
       summary: "A workflow's source, inputs, graph and diagnostics",
-      request: { params },
+      request: one,
       responses: { 200: json(schemas.WorkflowDetail, 'The workflow as its file is now.'), ...REFUSED },
     },
-    async (c) => c.json(await workflows.describe(await fileOf(c.req.valid('param').name)), 200),
+    async (c) => {
+      const { file, shadowedBy } = await find(c.req.valid('param').name, c.req.valid('query'));
+      return c.json({ ...(await workflows.describe(file)), shadowedBy }, 200);
+    },
   );
 
   api.openapi(
@@ -54,10 +86,10 @@ export function workflowRoutes(api: Api, workflows: Workflows): void {
       path: '/workflows/{name}/plan',
       operationId: 'planWorkflow',
       summary: 'What a run would do, with nothing run',
-      request: { params },
+      request: one,
       responses: { 200: json(schemas.Plan, 'As `tramline plan --json` prints it.'), ...REFUSED },
     },
-    async (c) => c.json(await workflows.plan(await fileOf(c.req.valid('param').name)), 200),
+    async (c) => c.json(await workflows.plan((await find(c.req.valid('param').name, c.req.valid('query'))).file), 200),
   );
 
   api.openapi(
@@ -66,9 +98,12 @@ export function workflowRoutes(api: Api, workflows: Workflows): void {
       path: '/workflows/{name}/publish',
       operationId: 'publishWorkflow',
       summary: 'Validate a draft and publish it',
-      request: { params },
+      request: { ...one, body: json(z.strictObject(Seen), 'What was read.') },
       responses: { 200: json(schemas.WorkflowSummary, 'The published workflow.'), ...REFUSED },
     },
-    async (c) => c.json(await workflows.publish(await fileOf(c.req.valid('param').name)), 200),
+    async (c) => {
+      const { file } = await find(c.req.valid('param').name, c.req.valid('query'));
+      return c.json(await workflows.publish(file, c.req.valid('json')), 200);
+    },
   );
 }

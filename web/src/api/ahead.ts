@@ -27,7 +27,10 @@ export function ahead(record: RunRecord, events: StatusEvent[]): RunRecord {
   for (const event of later) {
     const { node: id, name = id, kind, visit, at } = event;
     const known = nodes.get(keyOf(id, visit));
-    const node: Omit<NodeRecord, 'status'> = known?.visit === visit ? known : { ...UNKNOWN, id, name, kind, visit };
+    const node: Omit<NodeRecord, 'status'> =
+      known?.visit === visit
+        ? known
+        : { ...UNKNOWN, id, name, kind, visit, earlier: known && [...(known.earlier ?? []), known] };
     nodes.set(
       keyOf(id, visit),
       event.type === 'node.started'

@@ -27,20 +27,26 @@ export function apiAddress(segments: string[], query?: Query): string {
   return address(['api', ...segments], query);
 }
 
+/** Advice about a flag is no help on a page, which has a field or a choice in its place. */
+function withoutFlags(message: string): string {
+  const sentences = message.split(/(?<=\.) (?=[A-Z"])/);
+  return sentences.filter((sentence) => !/ --(input|assume-done|rerun) /.test(sentence)).join(' ') || message;
+}
+
 export async function request(url: string, init?: RequestInit): Promise<Response> {
   const response = await fetch(url, init).catch(() => {
     throw new ApiError(UNREACHABLE, 'The server does not answer. Is `tramline serve` still running?');
   });
   if (response.ok) return response;
   const body = await response.json().catch(() => ({ error: `The server answered ${response.status}.` }));
-  throw new ApiError(response.status, body.error, body.diagnostics);
+  throw new ApiError(response.status, withoutFlags(body.error), body.diagnostics);
 }
 
-export async function get<Reply>(segments: string[], query?: Query): Promise<Reply> {
-  return (await request(apiAddress(segments, query))).json();
+export async function get<Reply>(segments: string[], query?: Query, init?: RequestInit): Promise<Reply> {
+  return (await request(apiAddress(segments, query), init)).json();
 }
 
-export async function post<Reply>(segments: string[], body: object = {}): Promise<Reply> {
+export async function post<Reply>(segments: string[], body: object = {}, query?: Query): Promise<Reply> {
   const init = { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
-  return (await request(apiAddress(segments), init)).json();
+  return (await request(apiAddress(segments, query), init)).json();
 }

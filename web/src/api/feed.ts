@@ -1,4 +1,4 @@
-import { useEffect, useEffectEvent, useState, useSyncExternalStore } from 'react';
+import { useEffect, useEffectEvent, useRef, useState, useSyncExternalStore } from 'react';
 import type { StatusEvent } from './ahead.ts';
 import { apiAddress } from './client.ts';
 import { queryClient } from './queries.ts';
@@ -55,7 +55,12 @@ export function useFeed({ id, seq, endedAt }: RunRecord): { lost: boolean; recen
     const refreshInbox = paced(() => refresh('inbox'));
     const source = new EventSource(apiAddress(['runs', id, 'events'], { after: shownSeq() }));
     let ended = false;
-    source.onopen = (): void => setLost(false);
+    source.onopen = (): void => {
+      setLost(false);
+      // The feed starts after the record, and what else is on the page may be older than that.
+      void refreshRun();
+      void refreshInbox();
+    };
     source.onerror = (): void => setLost(!ended);
     source.onmessage = ({ data }: MessageEvent<string>): void => {
       const event: FeedEvent = JSON.parse(data);
@@ -74,6 +79,13 @@ export function useFeed({ id, seq, endedAt }: RunRecord): { lost: boolean; recen
       void refreshRun();
     };
   }, [id, live]);
+
+  // With no feed, only the record tells that the run has moved: it may have been resumed and have ended again.
+  const caughtUpTo = useRef(seq);
+  useEffect(() => {
+    if (!live && caughtUpTo.current !== seq) void refresh('runs', id);
+    caughtUpTo.current = seq;
+  }, [id, live, seq]);
 
   return { lost, recent };
 }

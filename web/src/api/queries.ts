@@ -1,12 +1,5 @@
-import {
-  QueryClient,
-  type UseMutationResult,
-  type UseQueryOptions,
-  type UseQueryResult,
-  useMutation,
-  useQuery,
-} from '@tanstack/react-query';
-import { useState } from 'react';
+import { QueryClient, type UseQueryOptions, type UseQueryResult, useQuery } from '@tanstack/react-query';
+import { useRef, useState } from 'react';
 import { type ApiError, get, type Query } from './client.ts';
 import type { InboxEntry } from './types.ts';
 
@@ -41,9 +34,14 @@ export function useInbox(): Result<InboxEntry[]> {
   return useApi(['inbox']);
 }
 
-/** A change, which stays pending until the page shows its effect. */
-export function useAction<Reply, Input = void>(
-  act: (input: Input) => Promise<Reply>,
-): UseMutationResult<Reply, ApiError, Input> {
-  return useMutation({ mutationFn: act, onSettled: () => queryClient.invalidateQueries() });
+/** A GET that is asked again for as long as it is shown, less often if the server takes long over it. */
+export function useFollowed<Reply>(segments: string[], query: Query = {}): Result<Reply> {
+  const tookMs = useRef(0);
+  async function queryFn(): Promise<Reply> {
+    const began = performance.now();
+    const reply = await get<Reply>(segments, query);
+    tookMs.current = performance.now() - began;
+    return reply;
+  }
+  return useApi(segments, query, { queryFn, refetchInterval: () => Math.max(POLL_MS, tookMs.current * 10) });
 }

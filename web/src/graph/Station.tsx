@@ -19,10 +19,20 @@ export type StationNode = Node<
   'station'
 >;
 
+const failedChildren = ({ children = [] }: NodeRecord): number =>
+  children.filter(({ status }) => status === 'failed').length;
+
 function caption(kind: string, record: NodeRecord | undefined): ReactNode {
   if (record?.status === 'paused') return 'Needs approval';
   if (record?.status === 'skipped') return `${kind} · skipped`;
   if (!record?.startedAt) return kind;
+  const failed = failedChildren(record);
+  if (failed > 0)
+    return (
+      <span className="problem">
+        {failed} of {count(record.children?.length ?? 0, 'run')} failed
+      </span>
+    );
   return (
     <>
       {record.children?.length ? count(record.children.length, 'run') : kind} ·{' '}

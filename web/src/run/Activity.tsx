@@ -17,6 +17,7 @@ import type { FeedEvent, Json } from '../api/types.ts';
 import { asText, cost, count, duration, tokens, VIA } from '../ui/format.ts';
 import { Section } from '../ui/Parts.tsx';
 import { Text } from '../ui/Text.tsx';
+import { Well } from '../ui/Well.tsx';
 
 const SHOWN = 100;
 
@@ -117,7 +118,7 @@ function Row({ icon: Icon, title, hint, body, failed, after }: Entry & { after: 
   return (
     <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary className="entry">{line}</summary>
-      <div className="well">{open && <Text text={asText(body)} />}</div>
+      <Well>{open && <Text text={asText(body)} />}</Well>
     </details>
   );
 }

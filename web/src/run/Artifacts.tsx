@@ -1,4 +1,4 @@
-import { useQuery } from '@tanstack/react-query';
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { Download, FileText, Package } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { type ApiError, apiAddress, request } from '../api/client.ts';
@@ -7,13 +7,15 @@ import { count, lastSegment, size } from '../ui/format.ts';
 import { Markdown } from '../ui/Markdown.tsx';
 import { Empty, Loaded } from '../ui/States.tsx';
 import { Text } from '../ui/Text.tsx';
+import { Well } from '../ui/Well.tsx';
 
 const PREVIEW_BYTES = 200_000;
 const FILES_SHOWN = 200;
 
 function TextPreview({ url, file: { path, bytes } }: { url: string; file: Artifact }): ReactNode {
   const result = useQuery<string, ApiError>({
-    queryKey: ['artifact', url, bytes],
+    queryKey: ['artifact', url],
+    placeholderData: keepPreviousData,
     queryFn: async () => (await request(url, { headers: { range: `bytes=0-${PREVIEW_BYTES - 1}` } })).text(),
   });
   function show(text: string): ReactNode {
@@ -32,8 +34,9 @@ function TextPreview({ url, file: { path, bytes } }: { url: string; file: Artifa
 
 function Row({ run, file, first }: { run: string; file: Artifact; first: boolean }): ReactNode {
   const [open, setOpen] = useState(first);
-  const { path, bytes } = file;
-  const url = apiAddress(['runs', run, 'artifacts', ...path.split('/')]);
+  const { path, bytes, modifiedAt } = file;
+  // A browser keeps showing an image until its address changes.
+  const url = apiAddress(['runs', run, 'artifacts', ...path.split('/')], { version: `${modifiedAt} ${bytes}` });
   function preview(): ReactNode {
     if (bytes === 0) return <p className="muted">Empty.</p>;
     return /\.(png|jpe?g|gif|webp)$/i.test(path) ? <img src={url} alt={path} /> : <TextPreview url={url} file={file} />;
@@ -56,7 +59,7 @@ function Row({ run, file, first }: { run: string; file: Artifact; first: boolean
           <Download />
         </a>
       </div>
-      {open && <div className="well">{preview()}</div>}
+      {open && <Well>{preview()}</Well>}
     </li>
   );
 }

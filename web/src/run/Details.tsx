@@ -1,51 +1,53 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { Link } from 'react-router';
-import { address } from '../api/client.ts';
-import { useApi } from '../api/queries.ts';
-import type { RunRecord, WorkflowSummary } from '../api/types.ts';
+import type { RunRecord } from '../api/types.ts';
 import { tokens } from '../ui/format.ts';
+import { FORMATS, type Format, Output, Segments } from '../ui/Output.tsx';
 import { Fact, Section } from '../ui/Parts.tsx';
 import { Text } from '../ui/Text.tsx';
 import { Value } from '../ui/Value.tsx';
+import { Well } from '../ui/Well.tsx';
+import { useCatalog, workflowAddress } from '../workflows/address.ts';
 
 const mono = (text: string | undefined): ReactNode => text && <span className="mono">{text}</span>;
 
 /** What went into a run, what came out, and where it ran. */
 export function Details({ run }: { run: RunRecord }): ReactNode {
-  const listed = useApi<WorkflowSummary[]>(['workflows']).data?.find(({ file }) => file === run.file);
+  const listed = useCatalog().find(({ file }) => file === run.file);
+  const [format, setFormat] = useState<Format>();
   return (
     <div className="sheet stack">
+      <h2 className="unseen">Details</h2>
       {(run.output !== null || run.outputFile) && (
-        <Section title="The run's output">
-          <div className="well">
+        <Section title="The run's output" tools={<Segments choices={FORMATS} chosen={format} onChoose={setFormat} />}>
+          <Well>
             {run.outputFile ? (
               <p className="muted">It is over 1 MiB, and is kept in {run.outputFile}.</p>
             ) : (
-              <Value value={run.output} />
+              <Output value={run.output} format={format} />
             )}
-          </div>
+          </Well>
         </Section>
       )}
       {Object.keys(run.inputs).length > 0 && (
         <Section title="Inputs">
-          <div className="well">
+          <Well>
             <Value value={run.inputs} />
-          </div>
+          </Well>
         </Section>
       )}
       {run.arguments && (
         <Section title="Arguments">
-          <div className="well">
+          <Well>
             <Text text={run.arguments} />
-          </div>
+          </Well>
         </Section>
       )}
       <dl className="facts">
-        <Fact name="Workflow">
-          {listed ? <Link to={address(['workflows', listed.name])}>{run.workflow}</Link> : run.workflow}
-        </Fact>
+        <Fact name="Workflow">{listed ? <Link to={workflowAddress(listed)}>{run.workflow}</Link> : run.workflow}</Fact>
         <Fact name="File">{mono(run.file)}</Fact>
         <Fact name="Definition">{mono(run.definitionHash)}</Fact>
+        <Fact name="Project">{mono(run.project)}</Fact>
         <Fact name="Folder">{mono(run.cwd)}</Fact>
         <Fact name="Branch">{mono(run.worktree?.branch)}</Fact>
         <Fact name="Driven by">{run.drive === 'agent' ? 'A host agent' : 'The engine'}</Fact>

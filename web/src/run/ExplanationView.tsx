@@ -2,12 +2,13 @@ import './explanation.css';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useApi } from '../api/queries.ts';
-import type { Explanation } from '../api/types.ts';
+import type { Explanation, RunRecord } from '../api/types.ts';
 import { cost, count, duration } from '../ui/format.ts';
 import { Section } from '../ui/Parts.tsx';
 import { Loaded } from '../ui/States.tsx';
 import { StatusIcon } from '../ui/Status.tsx';
 import { Text } from '../ui/Text.tsx';
+import { Well } from '../ui/Well.tsx';
 import { levelsOf, runAddress, type View } from './address.ts';
 import { Comparisons } from './Why.tsx';
 
@@ -24,9 +25,9 @@ function Causes({ explanation: { run, causes, omitted } }: { explanation: Explan
             <p className="description">{text}</p>
             <Comparisons compared={compared} />
             {detail && (
-              <div className="well short">
+              <Well short>
                 <Text text={detail} />
-              </div>
+              </Well>
             )}
           </div>
           {root && depth > 0 && <span className="badge">root cause</span>}
@@ -87,26 +88,29 @@ function Spending({ explanation: { run, spending } }: { explanation: Explanation
   );
 }
 
-function AboutNode({ run, view: { scope, node } }: { run: string; view: View }): ReactNode {
-  const result = useApi<Explanation>(['runs', run, 'explanation'], { scope, node });
+function AboutNode({ run, view: { scope, node, visit }, name }: { run: string; view: View; name?: string }): ReactNode {
+  const result = useApi<Explanation>(['runs', run, 'explanation'], { scope, node, visit });
   return (
-    <Section title={`Why: ${node}`}>
+    <Section title={`Why: ${name}`}>
       <Loaded result={result}>{(explanation) => <Causes explanation={explanation} />}</Loaded>
     </Section>
   );
 }
 
 /** Why the run, and the node that the person selected, stand as they do. */
-export function ExplanationView({ run, view }: { run: string; view: View }): ReactNode {
+export function ExplanationView({ record, view }: { record: RunRecord; view: View }): ReactNode {
+  const { id: run, outline } = record;
+  const name = outline.find(({ id }) => id === view.node)?.name ?? view.node;
   const result = useApi<Explanation>(['runs', run, 'explanation'], { scope: view.scope });
   return (
     <Loaded result={result}>
       {(explanation) => (
         <div className="sheet stack">
+          <h2 className="unseen">Explanation</h2>
           <Section title="Why: the run">
             <Causes explanation={explanation} />
           </Section>
-          {view.node !== undefined && <AboutNode run={run} view={view} />}
+          {view.node !== undefined && <AboutNode run={run} view={view} name={name} />}
           <Spending explanation={explanation} />
         </div>
       )}

@@ -1,12 +1,11 @@
 import { type ReactNode, useState } from 'react';
 import type { NodeRecord } from '../api/types.ts';
-import { asText } from '../ui/format.ts';
+import { FORMATS, Output, Segments } from '../ui/Output.tsx';
 import { Section } from '../ui/Parts.tsx';
-import { Text } from '../ui/Text.tsx';
-import { Value } from '../ui/Value.tsx';
+import { Well } from '../ui/Well.tsx';
 import { Log } from './Log.tsx';
 
-const MODES = ['Formatted', 'Plain', 'Streamed'] as const;
+const MODES = [...FORMATS, 'Streamed'] as const;
 const COMMANDS = new Set(['bash', 'script', 'shell']);
 
 /** A command opens on its log. An agent's reply streams, and is formatted once it is whole. */
@@ -17,25 +16,19 @@ export function NodeOutput({ run, scope, node }: { run: string; scope: string; n
   const streams = COMMANDS.has(node.kind) || node.turns > 0 || node.prompt !== null;
   if (!hasOutput && !streams && !node.outputFile) return null;
 
-  const mode = hasOutput ? (chosen ?? (COMMANDS.has(node.kind) ? 'Streamed' : 'Formatted')) : 'Streamed';
+  const usual = node.provider === null ? 'Plain text' : 'Markdown';
+  const mode = hasOutput ? (chosen ?? (COMMANDS.has(node.kind) ? 'Streamed' : usual)) : 'Streamed';
   const result = hasOutput ? (
-    <div className="well">
-      {mode === 'Formatted' ? <Value value={node.output} /> : <Text text={asText(node.output)} />}
-    </div>
+    <Well>
+      <Output value={node.output} format={mode === 'Markdown' ? mode : 'Plain text'} />
+    </Well>
   ) : (
     <p className="muted">
       {node.outputFile ? `It is over 1 MiB, and is kept in ${node.outputFile}.` : live ? 'Nothing yet.' : 'None.'}
     </p>
   );
-  const modes = hasOutput && (
-    <div className="segments">
-      {MODES.filter((name) => streams || name !== 'Streamed').map((name) => (
-        <button key={name} type="button" aria-pressed={name === mode} onClick={() => setChosen(name)}>
-          {name}
-        </button>
-      ))}
-    </div>
-  );
+  const offered = MODES.filter((name) => streams || name !== 'Streamed');
+  const modes = hasOutput && <Segments choices={offered} chosen={mode} onChoose={setChosen} />;
   const visit = { node: node.id, scope, visit: node.visit };
   return (
     <Section title="Output" tools={modes}>

@@ -1,23 +1,22 @@
 import './node.css';
-import { ChevronDown, ChevronRight, ChevronUp } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
-import { Link } from 'react-router';
+import { ChevronDown, ChevronUp } from 'lucide-react';
+import type { ReactNode } from 'react';
 import { useApi } from '../api/queries.ts';
-import type { ChildSummary, FeedEvent, NodeRecord, RunRecord } from '../api/types.ts';
+import type { FeedEvent, NodeRecord, RunRecord } from '../api/types.ts';
 import { Copy } from '../ui/Copy.tsx';
-import { cost, count, tokens, VIA } from '../ui/format.ts';
+import { cost, tokens, VIA } from '../ui/format.ts';
 import { Fact, Section } from '../ui/Parts.tsx';
 import { Loaded } from '../ui/States.tsx';
-import { StatusBadge, StatusIcon } from '../ui/Status.tsx';
+import { StatusBadge } from '../ui/Status.tsx';
 import { Text } from '../ui/Text.tsx';
 import { Elapsed } from '../ui/Time.tsx';
+import { Well } from '../ui/Well.tsx';
 import { Activity } from './Activity.tsx';
 import { runAddress, type View } from './address.ts';
+import { Children } from './Children.tsx';
 import { NodeOutput } from './NodeOutput.tsx';
 import { Resume } from './Resume.tsx';
 import { Why } from './Why.tsx';
-
-const CHILDREN_SHOWN = 50;
 
 interface NodeDetail {
   node: NodeRecord;
@@ -30,32 +29,6 @@ interface PanelProps {
   run: RunRecord;
   view: View & { node: string };
   onSelect(node: string, visit?: number): void;
-}
-
-function Children({ runs, linkTo }: { runs: ChildSummary[]; linkTo(scope: string): string }): ReactNode {
-  const [shown, setShown] = useState(CHILDREN_SHOWN);
-  return (
-    <Section title="Child runs">
-      <ul className="card list compact">
-        {runs.slice(0, shown).map(({ scope, workflow, index, status }) => (
-          <li key={scope}>
-            <Link to={linkTo(scope)}>
-              <StatusIcon status={status} />
-              <span className="main">
-                {workflow} {runs.length > 1 && <span className="muted">[{index}]</span>}
-              </span>
-              <ChevronRight className="muted" />
-            </Link>
-          </li>
-        ))}
-      </ul>
-      {runs.length > shown && (
-        <button type="button" className="link" onClick={() => setShown(shown * 4)}>
-          Show more of {count(runs.length, 'run')}
-        </button>
-      )}
-    </Section>
-  );
 }
 
 function Facts({ node }: { node: NodeRecord }): ReactNode {
@@ -107,9 +80,9 @@ function Visit({ root, run, view, onSelect, detail }: PanelProps & { detail: Nod
       {node.status !== 'skipped' && <NodeOutput key={node.visit} run={root.id} scope={run.scope} node={node} />}
       {node.prompt !== null && (
         <Section title="Prompt" tools={<Copy text={node.prompt} what="the prompt" />}>
-          <div className="well short">
+          <Well short>
             <Text text={node.prompt} />
-          </div>
+          </Well>
         </Section>
       )}
       <Activity events={events} />
@@ -129,8 +102,9 @@ export function NodePanel(props: PanelProps): ReactNode {
   const index = run.outline.findIndex(({ id }) => id === view.node);
   const outline = run.outline[index];
   const visits = run.nodes.filter(({ id }) => id === view.node);
-  const record = visits.find(({ visit }) => visit === view.visit) ?? visits.at(-1);
-  const status = record?.status ?? 'pending';
+  const record = visits.at(-1);
+  const chosen = [...(record?.earlier ?? []), ...visits].find(({ visit }) => visit === view.visit);
+  const status = (chosen ?? record)?.status ?? 'pending';
 
   function step(label: string, by: number, icon: ReactNode): ReactNode {
     const other = run.outline[index + by];

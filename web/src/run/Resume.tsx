@@ -1,9 +1,11 @@
 import { Play, RotateCcw } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useNavigate } from 'react-router';
+import { useAction } from '../api/action.ts';
 import { type ApiError, post } from '../api/client.ts';
-import { useAction, useApi } from '../api/queries.ts';
+import { useApi } from '../api/queries.ts';
 import type { RunRecord } from '../api/types.ts';
+import { Action } from '../ui/Action.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 
 const CHOICES = [
@@ -57,18 +59,13 @@ export function Resume({ run, from }: { run: RunRecord; from?: string }): ReactN
   return (
     <>
       {from === undefined ? (
-        <button
-          type="button"
-          className="button primary"
-          disabled={resume.isPending}
-          onClick={() => send(new FormData())}
-        >
+        <Action className="button primary" busy={resume.isPending} onClick={() => send(new FormData())}>
           <Play /> Resume
-        </button>
+        </Action>
       ) : (
-        <button type="button" className="button small" onClick={() => setAsking(true)}>
+        <Action className="button small" onClick={() => setAsking(true)}>
           <RotateCcw /> Run again from here
-        </button>
+        </Action>
       )}
       {asking && (
         <Dialog

@@ -1,14 +1,15 @@
 import { Ban, LoaderCircle } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'react-router';
+import { useAction } from '../api/action.ts';
 import { address, post } from '../api/client.ts';
-import { useAction } from '../api/queries.ts';
 import type { RunRecord } from '../api/types.ts';
+import { Action } from '../ui/Action.tsx';
 import { Copy } from '../ui/Copy.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
-import { cost, duration, tokens } from '../ui/format.ts';
+import { cost, duration, lastSegment, tokens } from '../ui/format.ts';
 import { Fact } from '../ui/Parts.tsx';
-import { StatusBadge } from '../ui/Status.tsx';
+import { ScriptedBadge, StatusBadge } from '../ui/Status.tsx';
 import { Ago, Elapsed } from '../ui/Time.tsx';
 import { shortId } from './address.ts';
 import { Resume } from './Resume.tsx';
@@ -18,9 +19,9 @@ function Cancel({ run }: { run: RunRecord }): ReactNode {
   const cancel = useAction((message: string) => post(['runs', run.id, 'cancel'], { message: message || undefined }));
   return (
     <>
-      <button type="button" className="button danger" onClick={() => setAsking(true)}>
+      <Action className="button danger" onClick={() => setAsking(true)}>
         <Ban /> Cancel run
-      </button>
+      </Action>
       {asking && (
         <Dialog
           title="Cancel this run?"
@@ -42,7 +43,7 @@ function Cancel({ run }: { run: RunRecord }): ReactNode {
 }
 
 export function RunHeader({ run, lost }: { run: RunRecord; lost: boolean }): ReactNode {
-  const { id, workflow, status, startedAt, endedAt, definitionHash, usage } = run;
+  const { id, workflow, status, startedAt, endedAt, definitionHash, usage, project } = run;
   return (
     <header className="run-header">
       <div className="heading">
@@ -51,6 +52,7 @@ export function RunHeader({ run, lost }: { run: RunRecord; lost: boolean }): Rea
           <span role="status" aria-label="Run status">
             <StatusBadge status={status} />
           </span>
+          {run.scripted && <ScriptedBadge />}
           {lost && (
             <span className="badge" data-tone="warning" role="status">
               <LoaderCircle className="spin" /> Reconnecting
@@ -63,7 +65,8 @@ export function RunHeader({ run, lost }: { run: RunRecord; lost: boolean }): Rea
           </span>
           <Copy text={id} what="the run's id" />
           <span>
-            started <Ago at={startedAt} /> · <Link to={address(['runs'], { workflow })}>all its runs</Link>
+            started <Ago at={startedAt} /> in <span title={project}>{lastSegment(project)}</span> ·{' '}
+            <Link to={address(['runs'], { workflow, project })}>all its runs</Link>
           </span>
         </p>
       </div>

@@ -4,10 +4,10 @@ import { Fragment, type ReactNode } from 'react';
 import { Link, useLocation, useNavigate, useParams, useSearchParams } from 'react-router';
 import { ahead } from '../api/ahead.ts';
 import { useFeed } from '../api/feed.ts';
-import { type Result, useApi } from '../api/queries.ts';
+import { POLL_MS, type Result, useApi, useInbox } from '../api/queries.ts';
 import type { Artifact, RunRecord } from '../api/types.ts';
 import { Graph } from '../graph/Graph.tsx';
-import { Gate } from '../inbox/Gate.tsx';
+import { Gates } from '../inbox/Gates.tsx';
 import { type Tab, Tabs, Title } from '../ui/Parts.tsx';
 import { Loaded, Notice } from '../ui/States.tsx';
 import { Artifacts } from './Artifacts.tsx';
@@ -63,7 +63,9 @@ function Levels({ root, view }: { root: RunRecord; view: View }): ReactNode {
 /** `run` is the root itself, or the child that has been opened. */
 function Panes({ root, run, view }: { root: RunRecord; run: RunRecord; view: View }): ReactNode {
   const navigate = useNavigate();
-  const artifacts = useApi<Artifact[]>(['runs', root.id, 'artifacts']);
+  // Writing a file makes no event.
+  const refetchInterval = root.status === 'running' && POLL_MS / 2;
+  const artifacts = useApi<Artifact[]>(['runs', root.id, 'artifacts'], {}, { refetchInterval });
   const selected = view.node ?? nodeOfInterest(run);
   const select = (node: string, visit?: number): void =>
     void navigate(runAddress(root.id, { ...view, node, visit }), { replace: true });
@@ -80,7 +82,7 @@ function Panes({ root, run, view }: { root: RunRecord; run: RunRecord; view: Vie
       case 'timeline':
         return <Timeline run={run} selected={selected} visit={view.visit} onSelect={select} />;
       case 'explanation':
-        return <ExplanationView run={root.id} view={view} />;
+        return <ExplanationView record={run} view={view} />;
       case 'artifacts':
         return <Loaded result={artifacts}>{(files) => <Artifacts run={root.id} files={files} />}</Loaded>;
       case 'details':
@@ -115,6 +117,7 @@ function Panes({ root, run, view }: { root: RunRecord; run: RunRecord; view: Vie
 function RunView({ root, view }: { root: RunRecord; view: View }): ReactNode {
   const { lost, recent } = useFeed(root);
   const notices: string[] = useLocation().state?.notices ?? [];
+  const gates = useInbox().data?.filter(({ run }) => run === root.id) ?? [];
   const shown = useRecord(root.id, view.scope ?? '');
   return (
     <div className="workbench">
@@ -125,21 +128,7 @@ function RunView({ root, view }: { root: RunRecord; view: View }): ReactNode {
       {root.drive === 'agent' && root.status === 'running' && (
         <Notice tone="info">The agent in a chat is driving this run, and takes each step when it is ready.</Notice>
       )}
-      <div className="gates" aria-live="polite">
-        {root.waiting.map((gate) => (
-          <Gate
-            key={gate.ticket}
-            run={root.id}
-            gate={gate}
-            heading={
-              <>
-                <Link to={runAddress(root.id, { tab: view.tab, scope: gate.scope, node: gate.id })}>{gate.node}</Link>{' '}
-                is waiting for your approval
-              </>
-            }
-          />
-        ))}
-      </div>
+      <Gates open={gates} inRun />
       <Loaded result={shown}>
         {(run) => <Panes key={run.scope} root={root} run={ahead(run, recent)} view={view} />}
       </Loaded>

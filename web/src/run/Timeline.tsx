@@ -21,6 +21,12 @@ function spanOf({ startedAt, endedAt, status }: NodeRecord, end: number): Span |
   return { from: Date.parse(startedAt), to: endedAt ? Date.parse(endedAt) : end };
 }
 
+/** A graph's record has one entry for each node, with its earlier visits inside. */
+function visitsOf(node: NodeRecord): NodeRecord[] {
+  const earlier = (node.earlier ?? []).filter(({ startedAt, status }) => startedAt && status !== 'skipped');
+  return [...earlier.map((visit) => ({ ...node, reason: null, ...visit })), node];
+}
+
 const isGate = ({ kind }: NodeRecord): boolean => kind === 'approval' || kind === 'gate';
 const percent = (share: number): string => `${share * 100}%`;
 
@@ -29,10 +35,13 @@ export function Timeline({ run, selected, visit, onSelect }: TimelineProps): Rea
   const whole = { from: Date.parse(run.startedAt), to: run.endedAt ? Date.parse(run.endedAt) : now };
   const rows = useMemo(() => {
     const start = (node: NodeRecord): number => spanOf(node, 0)?.from ?? Number.MAX_SAFE_INTEGER;
-    return run.shape === 'flow' ? run.nodes : run.nodes.toSorted((a, b) => start(a) - start(b));
+    return run.shape === 'flow' ? run.nodes : run.nodes.flatMap(visitsOf).sort((a, b) => start(a) - start(b));
   }, [run]);
   const critical = useMemo(() => new Set(run.criticalPath), [run]);
-  const busy = rows.flatMap((node) => (isGate(node) || node.children ? [] : (spanOf(node, whole.to) ?? [])));
+  // A gate whose rework took turns was at work for some of its time.
+  const busy = rows.flatMap((node) =>
+    (isGate(node) && node.turns === 0) || node.children ? [] : (spanOf(node, whole.to) ?? []),
+  );
   // Only a child's own record says when it worked, so it counts as work unless it is waiting now.
   const children = rows.flatMap((node) =>
     node.children && node.status !== 'paused' ? (spanOf(node, whole.to) ?? []) : [],
@@ -84,12 +93,12 @@ export function Timeline({ run, selected, visit, onSelect }: TimelineProps): Rea
                 style={{ top: start }}
                 aria-pressed={node === current}
                 data-critical={isCritical}
-                onClick={() => onSelect(node.id, run.shape === 'flow' ? node.visit : undefined)}
+                onClick={() => onSelect(node.id, run.shape === 'flow' || node.earlier ? node.visit : undefined)}
               >
                 <span className="name" title={node.name}>
                   <StatusIcon status={node.status} />
                   <span>{node.name}</span>
-                  {node.visit > 1 && <small className="muted">#{node.visit}</small>}
+                  {(node.visit > 1 || node.earlier) && <small className="muted">#{node.visit}</small>}
                   {isCritical && <span className="unseen">on the critical path</span>}
                 </span>
                 <span className="lane">

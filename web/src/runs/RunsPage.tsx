@@ -4,13 +4,14 @@ import type { ReactNode } from 'react';
 import { Link, useNavigate, useSearchParams } from 'react-router';
 import { address, type Query } from '../api/client.ts';
 import { POLL_MS, useApi } from '../api/queries.ts';
-import type { RunStatus, RunSummary, WorkflowSummary } from '../api/types.ts';
+import type { ProjectSummary, RunStatus, RunSummary } from '../api/types.ts';
 import { runAddress, shortId } from '../run/address.ts';
 import { cost, lastSegment } from '../ui/format.ts';
 import { Page } from '../ui/Parts.tsx';
 import { Empty, Loaded } from '../ui/States.tsx';
-import { StatusIcon } from '../ui/Status.tsx';
+import { ScriptedBadge, StatusIcon } from '../ui/Status.tsx';
 import { Ago, Elapsed } from '../ui/Time.tsx';
+import { useCatalog } from '../workflows/address.ts';
 
 const PAGE_SIZE = 25;
 const STATUSES: RunStatus[] = ['running', 'paused', 'succeeded', 'failed', 'cancelled'];
@@ -29,6 +30,7 @@ function Row({ run, here }: { run: RunSummary; here: string | undefined }): Reac
             {note && ` · ${note}`}
           </small>
         </span>
+        {run.scripted && <ScriptedBadge />}
         <span className="figure wide-only">{run.usage.costUsd !== null && cost(run.usage.costUsd)}</span>
         <span className="figure wide-only">
           <Elapsed from={run.startedAt} to={run.endedAt} />
@@ -44,12 +46,13 @@ function Row({ run, here }: { run: RunSummary; here: string | undefined }): Reac
 export function RunsPage(): ReactNode {
   const [search] = useSearchParams();
   const navigate = useNavigate();
-  const [workflow, status, project, before] = ['workflow', 'status', 'project', 'before'].map(
+  const [workflow = '', status = '', project = '', before = ''] = ['workflow', 'status', 'project', 'before'].map(
     (name) => search.get(name) ?? '',
   );
   const filter = { workflow, status, project };
   const here = useApi<{ project: string }>(['server']).data?.project;
-  const catalog = useApi<WorkflowSummary[]>(['workflows']).data ?? [];
+  const catalog = useCatalog();
+  const projects = useApi<ProjectSummary[]>(['projects']).data ?? [];
   // One more than a page says whether there is another.
   const result = useApi<RunSummary[]>(
     ['runs'],
@@ -58,9 +61,15 @@ export function RunsPage(): ReactNode {
   );
   const names = new Set([
     workflow,
-    ...catalog.map(({ name }) => name),
+    ...(!project || project === here ? catalog.map(({ name }) => name) : []),
+    ...projects.flatMap((known) => (!project || project === known.project ? known.workflows : [])),
     ...(result.data ?? []).map((run) => run.workflow),
   ]);
+  const others = [...new Set([...projects.map((known) => known.project), project])].filter(
+    (path) => path && path !== here,
+  );
+  const nameOf = (path: string): string =>
+    others.some((other) => other !== path && lastSegment(other) === lastSegment(path)) ? path : lastSegment(path);
   const changed = (change: Query): string => address(['runs'], { ...filter, ...change });
 
   const tools = (
@@ -91,6 +100,11 @@ export function RunsPage(): ReactNode {
       >
         <option value="">All projects</option>
         {here && <option value={here}>This project</option>}
+        {others.map((path) => (
+          <option key={path} value={path}>
+            {nameOf(path)}
+          </option>
+        ))}
       </select>
     </search>
   );

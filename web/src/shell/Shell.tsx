@@ -1,23 +1,20 @@
 import './shell.css';
-import { CircleAlert, History, Inbox, LayoutDashboard, WifiOff, Workflow } from 'lucide-react';
+import { CircleAlert, WifiOff } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
-import { Link, NavLink, Outlet, useLocation } from 'react-router';
-import { UNREACHABLE } from '../api/client.ts';
+import { Link, NavLink, Outlet, useLocation, useNavigationType } from 'react-router';
+import { get, UNREACHABLE } from '../api/client.ts';
 import { POLL_MS, queryClient, useApi } from '../api/queries.ts';
 import type { InboxEntry } from '../api/types.ts';
 import { Boundary } from '../ui/Boundary.tsx';
 import { lastSegment } from '../ui/format.ts';
 import { Empty } from '../ui/States.tsx';
 import logo from './logo.svg';
+import { PAGES } from './pages.ts';
 import { SignIn } from './SignIn.tsx';
 import { ThemeSwitch } from './ThemeSwitch.tsx';
 
-const PLACES = [
-  { to: '/runs', label: 'Runs', icon: History },
-  { to: '/inbox', label: 'Inbox', icon: Inbox },
-  { to: '/workflows', label: 'Workflows', icon: Workflow },
-  { to: '/board', label: 'Board', icon: LayoutDashboard },
-];
+/** A server that takes longer than this to name its project is hung. */
+const PATIENCE_MS = 4000;
 
 const broken = (
   <Empty icon={CircleAlert} title="This page could not be drawn">
@@ -26,13 +23,23 @@ const broken = (
 );
 
 export function Shell(): ReactNode {
-  // Every page shows the inbox's count, so asking for it is also how the app knows that the server is there.
   const inbox = useApi<InboxEntry[]>(['inbox'], {}, { refetchInterval: POLL_MS, refetchIntervalInBackground: true });
-  const project = useApi<{ project: string }>(['server']).data?.project;
-  const { pathname } = useLocation();
-  const status = inbox.error?.status;
+  const server = useApi<{ project: string }>(
+    ['pulse'],
+    {},
+    { queryFn: () => get(['server'], {}, { signal: AbortSignal.timeout(PATIENCE_MS) }), refetchInterval: POLL_MS },
+  );
+  const project = server.data?.project;
+  const status = server.error?.status;
   const cutOff = status === UNREACHABLE || status === 401;
   useEffect(() => (cutOff ? () => void queryClient.invalidateQueries() : undefined), [cutOff]);
+
+  // The browser scrolls for Back and for a new document, but not for a link that the app follows itself.
+  const location = useLocation();
+  const isLink = useNavigationType() === 'PUSH';
+  useEffect(() => {
+    if (isLink && !location.state?.keepScroll) scrollTo(0, 0);
+  }, [isLink, location]);
 
   return (
     <>
@@ -45,15 +52,18 @@ export function Shell(): ReactNode {
           <span>Tramline</span>
         </Link>
         <nav aria-label="Pages">
-          {PLACES.map(({ to, label, icon: Icon }) => (
-            <NavLink key={to} to={to}>
-              <Icon />
-              {label}
-              {to === '/inbox' && inbox.data?.length ? (
-                <span className="count waiting">{inbox.data.length}</span>
-              ) : null}
-            </NavLink>
-          ))}
+          {PAGES.map(
+            ({ path, link }) =>
+              link && (
+                <NavLink key={path} to={path}>
+                  <link.icon />
+                  {link.label}
+                  {path === '/inbox' && inbox.data?.length ? (
+                    <span className="count waiting">{inbox.data.length}</span>
+                  ) : null}
+                </NavLink>
+              ),
+          )}
         </nav>
         <span className="project" title={project}>
           {project && lastSegment(project)}
@@ -69,7 +79,7 @@ export function Shell(): ReactNode {
         {status === 401 ? (
           <SignIn />
         ) : (
-          <Boundary key={pathname.split('/', 3).join('/')} fallback={broken}>
+          <Boundary key={location.pathname.split('/', 3).join('/')} fallback={broken}>
             <Outlet />
           </Boundary>
         )}

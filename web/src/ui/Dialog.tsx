@@ -1,5 +1,6 @@
 import { type ReactNode, type SubmitEvent, useId } from 'react';
 import type { ApiError } from '../api/client.ts';
+import { Action } from './Action.tsx';
 import { Refused } from './States.tsx';
 
 interface DialogProps {
@@ -35,7 +36,8 @@ export function Dialog({
   }
   return (
     <dialog ref={showModal} aria-labelledby={titleId} onClose={onClose}>
-      <form className="stack" onSubmit={submit}>
+      {/* The second half of the double click that opened it is no answer. */}
+      <form className="stack" onSubmit={submit} onClickCapture={(event) => event.detail > 1 && event.preventDefault()}>
         <h2 id={titleId}>{title}</h2>
         {children}
         <Refused error={error} />
@@ -43,9 +45,9 @@ export function Dialog({
           <button type="button" className="button" onClick={(event) => event.currentTarget.closest('dialog')?.close()}>
             Back
           </button>
-          <button type="submit" className={`button ${danger ? 'danger solid' : 'primary'}`} disabled={pending}>
+          <Action type="submit" className={`button ${danger ? 'danger solid' : 'primary'}`} busy={pending}>
             {confirm}
-          </button>
+          </Action>
         </div>
       </form>
     </dialog>

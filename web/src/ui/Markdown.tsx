@@ -24,7 +24,7 @@ const COMPONENTS: Components = {
   img: ({ src, alt }) => <Outward href={src}>[image{alt && `: ${alt}`}]</Outward>,
 };
 
-/** Markdown from an agent or a command. HTML in it is shown as text. */
+/** Markdown that someone else wrote. HTML in it is shown as text. */
 export const Markdown = memo(function Markdown({ text }: { text: string }): ReactNode {
   const plain = <Text text={text} />;
   if (text.length > MAX_CHARACTERS) return plain;

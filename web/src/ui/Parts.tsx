@@ -66,7 +66,12 @@ export function Tabs({ tabs, current, to }: { tabs: Tab[]; current: string; to(p
   return (
     <nav className="tabs" aria-label="Views">
       {tabs.map(({ path, label, icon: Icon, count }) => (
-        <Link key={path} to={to(path)} aria-current={path === current ? 'page' : undefined}>
+        <Link
+          key={path}
+          to={to(path)}
+          state={{ keepScroll: true }}
+          aria-current={path === current ? 'page' : undefined}
+        >
           <Icon />
           {label}
           {count ? <span className="count">{count}</span> : null}

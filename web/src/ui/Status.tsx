@@ -27,6 +27,14 @@ export function StatusIcon({ status }: { status: NodeStatus }): ReactNode {
   return <Icon className="status-icon" data-status={status} role="img" aria-label={status} />;
 }
 
+export function ScriptedBadge(): ReactNode {
+  return (
+    <span className="badge" data-tone="warning" title="Scripted answers stood in for its agents">
+      scripted
+    </span>
+  );
+}
+
 export function StatusBadge({ status }: { status: NodeStatus }): ReactNode {
   const Icon = ICONS[status];
   return (

@@ -76,14 +76,15 @@ function Fields({ fields }: { fields: Row }): ReactNode {
   );
 }
 
-/** An output at its most readable: a table for JSON rows or fields, and Markdown for text. */
-export function Value({ value }: { value: Json }): ReactNode {
+/** A table for JSON rows or fields, and text for the rest. */
+export function Value({ value, markdown = false }: { value: Json; markdown?: boolean }): ReactNode {
   // A graph's outputs are always text, even when they hold JSON.
   const data = useMemo(
     () => (typeof value === 'string' && /^\s*[[{]/.test(value) ? (parseJson(value) ?? value) : value),
     [value],
   );
-  if (typeof data === 'string') return data.trim() ? <Markdown text={data} /> : <p className="muted">Empty.</p>;
+  if (typeof data === 'string' && data.trim() === '') return <p className="muted">Empty.</p>;
+  if (typeof data === 'string' && markdown) return <Markdown text={data} />;
   const entries = typeof data === 'object' && data !== null ? Object.keys(data).length : 0;
   if (entries > 0 && Array.isArray(data))
     return <Table rows={data.map((item) => (isRow(item) ? item : { value: item }))} />;

@@ -1,12 +1,13 @@
 import type { ReactNode } from 'react';
 import { visible } from '../../../src/insight/visible.ts';
-import { useApi } from '../api/queries.ts';
+import type { Result } from '../api/queries.ts';
 import type { Plan, PlanNode, PlanWorkflow } from '../api/types.ts';
 import { cost } from '../ui/format.ts';
 import { KindIcon } from '../ui/KindIcon.tsx';
 import { Fact } from '../ui/Parts.tsx';
-import { Loaded, Notice } from '../ui/States.tsx';
+import { Loaded } from '../ui/States.tsx';
 import { Text } from '../ui/Text.tsx';
+import { Well } from '../ui/Well.tsx';
 
 function bringIntoView(element: HTMLElement | null): void {
   element?.scrollIntoView({ block: 'nearest' });
@@ -45,7 +46,7 @@ function Entry({ node, selected }: { node: PlanNode; selected: boolean }): React
         <Fact name="starts">{child}</Fact>
         {commands.map(({ kind: runs, text }) => (
           <Fact key={runs} name={runs}>
-            <div className="well short">{text === null ? 'The script is missing.' : <Text text={visible(text)} />}</div>
+            <Well short>{text === null ? 'The script is missing.' : <Text text={visible(text)} />}</Well>
           </Fact>
         ))}
         {details.map(({ label, text }) => (
@@ -84,20 +85,14 @@ function Totals({ plan }: { plan: Plan }): ReactNode {
 }
 
 /** All that a run would do: each agent with its limits, each command and each gate. */
-export function PlanView({ name, node }: { name: string; node: string | undefined }): ReactNode {
+export function PlanView({ result, node }: { result: Result<Plan>; node: string | undefined }): ReactNode {
   return (
-    <Loaded result={useApi<Plan>(['workflows', name, 'plan'])}>
+    <Loaded result={result}>
       {(plan) => (
         <div className="sheet stack">
+          <h2 className="unseen">Plan</h2>
           <Totals plan={plan} />
           {plan.maxAgentTurnsReason && <p className="muted">{plan.maxAgentTurnsReason}</p>}
-          {[...new Set(plan.diagnostics.filter(({ blocksRun }) => blocksRun).map(({ message }) => message))].map(
-            (message) => (
-              <Notice key={message} tone="warning">
-                A run would be refused now. {message}
-              </Notice>
-            ),
-          )}
           <Entries workflow={plan} node={node} />
           {plan.children.map((child) => (
             <section key={child.file} className="section">

@@ -8,8 +8,8 @@ function declares(line: string, id: string): boolean {
   return line.match(/\bid["']?\s*:\s*["']?([^"',}#]*)/)?.[1]?.trim() === id;
 }
 
-/** The file, with each diagnostic under its line. It opens at the line that declares `node`. */
-export function Source({ workflow, node }: { workflow: WorkflowDetail; node: string | undefined }): ReactNode {
+/** The file, with each diagnostic under its line. It opens at `line`, or at the line that declares `node`. */
+export function Source({ workflow, node, line }: { workflow: WorkflowDetail; node?: string; line: number }): ReactNode {
   const { source, file, diagnostics } = workflow;
   const lines = useMemo(
     () =>
@@ -20,8 +20,8 @@ export function Source({ workflow, node }: { workflow: WorkflowDetail; node: str
     [source],
   );
   const target = useMemo(
-    () => (node === undefined ? -1 : lines.findIndex((line) => declares(line, node))),
-    [lines, node],
+    () => (node === undefined ? Math.min(line, lines.length) - 1 : lines.findIndex((text) => declares(text, node))),
+    [lines, node, line],
   );
   const scroller = useRef<HTMLElement>(null);
   const view = useVirtualizer({

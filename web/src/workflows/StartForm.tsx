@@ -1,70 +1,48 @@
 import { Play, Plus } from 'lucide-react';
-import { type ReactNode, type SubmitEvent, useId, useState } from 'react';
+import { type ReactNode, type SubmitEvent, useId } from 'react';
 import { useNavigate } from 'react-router';
+import { useAction } from '../api/action.ts';
 import { post } from '../api/client.ts';
-import { useAction } from '../api/queries.ts';
-import type { InputDeclaration, Json, RunRecord, WorkflowDetail } from '../api/types.ts';
+import type { RunRecord, WorkflowDetail } from '../api/types.ts';
 import { runAddress } from '../run/address.ts';
+import { Action } from '../ui/Action.tsx';
 import { Refused } from '../ui/States.tsx';
+import { useStored } from '../ui/stored.ts';
+import { Field, takesEmpty } from './Field.tsx';
 
-const typed = (value: Json): string => (typeof value === 'string' ? value : JSON.stringify(value));
+type Pair = [name: string, value: string];
 
-function Field({ name, declaration }: { name: string; declaration: InputDeclaration }): ReactNode {
-  const id = useId();
-  const { type = 'string', description } = declaration;
-  const required = declaration.required && declaration.default === undefined;
-  const choices = declaration.enum ?? (type === 'boolean' ? [true, false] : undefined);
-  const shared = {
-    id,
-    name: `input:${name}`,
-    required,
-    defaultValue: typed(declaration.default ?? ''),
-    'aria-describedby': `${id}-help`,
-  };
-  function control(): ReactNode {
-    if (choices) {
-      return (
-        <select {...shared}>
-          {declaration.default === undefined && <option value="">{required ? 'Choose…' : 'Not set'}</option>}
-          {choices.map(typed).map((choice) => (
-            <option key={choice} value={choice}>
-              {choice}
-            </option>
-          ))}
-        </select>
-      );
-    }
-    if (type === 'number' || type === 'integer')
-      return <input {...shared} type="number" step={type === 'number' ? 'any' : 1} />;
-    if (type === 'string') return <textarea {...shared} rows={1} />;
-    return <textarea {...shared} className="mono" rows={3} placeholder={`A JSON ${type}`} />;
-  }
-  return (
-    <div className="field">
-      <div className="row spread">
-        <label htmlFor={id}>{name}</label>
-        <small className="muted">{required ? 'required' : 'optional'}</small>
-      </div>
-      {control()}
-      <small id={`${id}-help`} className="muted">
-        {description}
-      </small>
-    </div>
-  );
+/** Only what the person entered, so that the fields which they left alone follow the file. */
+interface Entered {
+  declared: Pair[];
+  free: Pair[];
+  arguments: string;
 }
 
+const NOTHING: Entered = { declared: [], free: [], arguments: '' };
+
 /** A workflow that declares no inputs takes any. */
-function FreeInputs(): ReactNode {
-  const [rows, setRows] = useState<number[]>([]);
+function FreeInputs({ rows, onChange }: { rows: Pair[]; onChange(rows: Pair[]): void }): ReactNode {
   return (
     <>
-      {rows.map((row) => (
+      {rows.map(([name, value], row) => (
         <div key={row} className="free-input">
-          <input name="name" aria-label={`Name of input ${row}`} placeholder="Name" />
-          <input name="value" aria-label={`Value of input ${row}`} placeholder="Value" />
+          <input
+            aria-label={`Name of input ${row + 1}`}
+            placeholder="Name"
+            required={value !== ''}
+            value={name}
+            onChange={({ target }) => onChange(rows.with(row, [target.value, value]))}
+          />
+          <input
+            aria-label={`Value of input ${row + 1}`}
+            placeholder="Value"
+            value={value}
+            onChange={({ target }) => onChange(rows.with(row, [name, target.value]))}
+          />
         </div>
       ))}
-      <button type="button" className="link" onClick={() => setRows([...rows, rows.length + 1])}>
+      <button type="button" className="link" onClick={() => onChange([...rows, ['', '']])}>
         <Plus /> Add an input
       </button>
     </>
@@ -72,46 +50,64 @@ function FreeInputs(): ReactNode {
 }
 
 /** Everything is sent as text, which the run converts to the declared type, as it does for the command line. */
-function inputsOf(form: FormData, declared: string[]): Record<string, string> {
-  const values = form.getAll('value');
-  const entries = [
-    ...declared.map((name) => [name, form.get(`input:${name}`)]),
-    ...form.getAll('name').map((name, index) => [name, values[index]]),
-  ];
-  return Object.fromEntries(entries.filter(([name, value]) => name && value));
+function inputsOf({ inputs }: WorkflowDetail, { declared, free }: Entered): Record<string, string> {
+  if (inputs === null) return Object.fromEntries(free.filter(([name]) => name));
+  const isGiven = ([name, value]: Pair): boolean => {
+    const declaration = Object.hasOwn(inputs, name) ? inputs[name] : undefined;
+    return !!declaration && (value !== '' || (takesEmpty(declaration) && declaration.default !== undefined));
+  };
+  return Object.fromEntries(declared.filter(isGiven));
 }
 
-export function StartForm({ workflow }: { workflow: WorkflowDetail }): ReactNode {
+export function StartForm({ workflow, hasChanged }: { workflow: WorkflowDetail; hasChanged: boolean }): ReactNode {
+  const { name, file, programHash } = workflow;
   const navigate = useNavigate();
   const id = useId();
-  const declared = Object.entries(workflow.inputs ?? {});
-  const start = useAction(async (form: FormData) => {
-    const inputs = inputsOf(form, Object.keys(workflow.inputs ?? {}));
-    const run = await post<RunRecord>(['runs'], { workflow: workflow.name, inputs, arguments: form.get('arguments') });
-    await navigate(runAddress(run.id));
+  const [entered = NOTHING, store] = useStored<Entered>(sessionStorage, `start ${file}`);
+  const start = useAction(async () => {
+    const body = { workflow: name, programHash, inputs: inputsOf(workflow, entered), arguments: entered.arguments };
+    await navigate(runAddress((await post<RunRecord>(['runs'], body)).id));
   });
   function submit(event: SubmitEvent<HTMLFormElement>): void {
     event.preventDefault();
-    start.mutate(new FormData(event.currentTarget));
+    start.mutate();
   }
+  function enter(input: string, text: string | undefined): void {
+    const others = entered.declared.filter(([other]) => other !== input);
+    store({ ...entered, declared: text === undefined ? others : [...others, [input, text]] });
+  }
+  const texts = new Map(entered.declared);
   return (
     <form className="stack" aria-label="Start a run" onSubmit={submit}>
       <h2>Start a run</h2>
-      {declared.map(([name, declaration]) => (
-        <Field key={name} name={name} declaration={declaration} />
+      {Object.entries(workflow.inputs ?? {}).map(([input, declaration]) => (
+        <Field
+          key={input}
+          name={input}
+          declaration={declaration}
+          entered={texts.get(input)}
+          onEnter={(text) => enter(input, text)}
+        />
       ))}
       <div className="field">
         <div className="row spread">
           <label htmlFor={id}>Arguments</label>
           <small className="muted">optional</small>
         </div>
-        <textarea id={id} name="arguments" rows={2} placeholder="Free text for the run" />
+        <textarea
+          id={id}
+          className="several-lines"
+          rows={2}
+          placeholder="Free text for the run"
+          value={entered.arguments}
+          onChange={({ target }) => store({ ...entered, arguments: target.value })}
+        />
       </div>
-      {workflow.inputs === null && <FreeInputs />}
+      {workflow.inputs === null && <FreeInputs rows={entered.free} onChange={(free) => store({ ...entered, free })} />}
       <Refused error={start.error} />
-      <button type="submit" className="button primary" disabled={start.isPending}>
+      <Action key={programHash} type="submit" className="button primary" isNew={hasChanged} busy={start.isPending}>
         <Play /> Start run
-      </button>
+      </Action>
     </form>
   );
 }

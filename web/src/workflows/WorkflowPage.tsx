@@ -1,17 +1,20 @@
 import './workflows.css';
-import { CircleAlert, Code, History, ListChecks, Network, Upload } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { CircleAlert, Code, History, ListChecks, Network } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
 import { Link, useNavigate, useParams, useSearchParams } from 'react-router';
-import { address, post } from '../api/client.ts';
-import { useAction, useApi } from '../api/queries.ts';
-import type { WorkflowDetail } from '../api/types.ts';
+import { address } from '../api/client.ts';
+import { useApi, useFollowed } from '../api/queries.ts';
+import type { Plan, WorkflowDetail } from '../api/types.ts';
 import { Graph } from '../graph/Graph.tsx';
 import { Diagnostics } from '../ui/Diagnostics.tsx';
 import { Fact, Section, type Tab, Tabs, Title } from '../ui/Parts.tsx';
-import { Empty, Loaded, Notice, Refused } from '../ui/States.tsx';
+import { Empty, Loaded, Notice } from '../ui/States.tsx';
+import { whichOf, workflowAddress } from './address.ts';
 import { PlanView } from './PlanView.tsx';
+import { Publish } from './Publish.tsx';
 import { Source } from './Source.tsx';
 import { StartForm } from './StartForm.tsx';
+import { Tags } from './Tags.tsx';
 
 const TABS: Tab[] = [
   { path: '', label: 'Graph', icon: Network },
@@ -19,33 +22,40 @@ const TABS: Tab[] = [
   { path: 'source', label: 'Source', icon: Code },
 ];
 
-function Publish({ name }: { name: string }): ReactNode {
-  const publish = useAction(() => post(['workflows', name, 'publish']));
-  return (
-    <div className="stack">
-      <h2>This is a draft</h2>
-      <p className="muted">
-        A draft runs only from the command line. Read its source first: once it is published, agents and other workflows
-        can start it too.
-      </p>
-      <Refused error={publish.error} />
-      <button type="button" className="button primary" disabled={publish.isPending} onClick={() => publish.mutate()}>
-        <Upload /> Publish
-      </button>
-    </div>
-  );
+/** What would refuse a run here and now, such as a missing agent. */
+function Blockers({ plan }: { plan: Plan | undefined }): ReactNode {
+  const messages = new Set(plan?.diagnostics.filter(({ blocksRun }) => blocksRun).map(({ message }) => message));
+  return [...messages].map((message) => (
+    <Notice key={message} tone="warning">
+      A run would be refused now. {message}
+    </Notice>
+  ));
+}
+
+/** Whether the file has changed while its page was open. Publishing changes it too, and is no surprise. */
+function useHasChanged({ programHash, status }: WorkflowDetail): boolean {
+  const [first, setFirst] = useState({ programHash, status });
+  if (first.status === 'draft' && status === 'published') setFirst({ programHash, status });
+  return programHash !== first.programHash;
 }
 
 function WorkflowView({ workflow }: { workflow: WorkflowDetail }): ReactNode {
   const { name, description, shape, scope, status, ok, file, definitionHash, diagnostics, outline } = workflow;
   const { tab = '' } = useParams();
-  const node = useSearchParams()[0].get('node') ?? undefined;
+  const [search] = useSearchParams();
+  const node = search.get('node') ?? undefined;
+  const hasChanged = useHasChanged(workflow);
+  // The hash is in the key, so that the plan on the page is never that of an earlier text.
+  const queryKey = ['plan', file, workflow.programHash];
+  const plan = useApi<Plan>(['workflows', name, 'plan'], whichOf(workflow), { queryKey, enabled: ok });
   const navigate = useNavigate();
-  const to = (path: string, id?: string): string => address(['workflows', name, path].filter(Boolean), { node: id });
+  const to = (path: string, id?: string): string => workflowAddress(workflow, path, { node: id });
+
+  const Next = status === 'draft' ? Publish : StartForm;
 
   function view(): ReactNode {
-    if (tab === 'source') return <Source workflow={workflow} node={node} />;
-    if (tab === 'plan' && ok) return <PlanView name={name} node={node} />;
+    if (tab === 'source') return <Source workflow={workflow} node={node} line={Number(search.get('line'))} />;
+    if (tab === 'plan' && ok) return <PlanView result={plan} node={node} />;
     if (outline.length > 0) return <Graph outline={outline} onSelect={(id) => navigate(to('plan', id))} />;
     return (
       <Empty icon={CircleAlert} title="There is no graph or plan until the errors are fixed">
@@ -68,6 +78,7 @@ function WorkflowView({ workflow }: { workflow: WorkflowDetail }): ReactNode {
                 draft
               </span>
             )}
+            <Tags tags={workflow.tags} />
           </div>
           <p className="muted description">{description}</p>
         </div>
@@ -80,9 +91,16 @@ function WorkflowView({ workflow }: { workflow: WorkflowDetail }): ReactNode {
           <Tabs tabs={TABS} current={tab} to={(path) => to(path, node)} />
           {view()}
         </div>
-        <aside className="card side stack">
+        <aside className="card side stack" aria-label="About the workflow">
+          <h2 className="unseen">About the workflow</h2>
           {!ok && <Notice tone="error">This workflow cannot run until its errors are fixed.</Notice>}
-          {ok && (status === 'draft' ? <Publish name={name} /> : <StartForm workflow={workflow} />)}
+          {ok && hasChanged && (
+            <Notice tone="info">
+              The workflow has changed since you opened this page, which now shows it as it is.
+            </Notice>
+          )}
+          <Blockers plan={plan.data} />
+          {ok && <Next workflow={workflow} hasChanged={hasChanged} />}
           {diagnostics.length > 0 && (
             <Section title="Diagnostics">
               <Diagnostics diagnostics={diagnostics} />
@@ -109,7 +127,10 @@ function WorkflowView({ workflow }: { workflow: WorkflowDetail }): ReactNode {
 
 export function WorkflowPage(): ReactNode {
   const { name = '' } = useParams();
+  const draft = useSearchParams()[0].get('draft');
   return (
-    <Loaded result={useApi<WorkflowDetail>(['workflows', name])}>{(found) => <WorkflowView workflow={found} />}</Loaded>
+    <Loaded result={useFollowed<WorkflowDetail>(['workflows', name], { draft })}>
+      {(found) => <WorkflowView key={found.file} workflow={found} />}
+    </Loaded>
   );
 }

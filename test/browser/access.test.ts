@@ -1,0 +1,60 @@
+// Every page, for a person with a screen reader, a keyboard, weak sight or a small phone.
+import axe from 'axe-core';
+import { expect, test } from 'vitest';
+import { eventually, GATED } from '../server/support.ts';
+import { sandbox } from '../support/sandbox.ts';
+import { openApp } from './support.ts';
+
+const LONG = 'long'.repeat(30);
+
+async function filledHome() {
+  const box = sandbox();
+  const header = { description: LONG, tags: [LONG], inputs: { [LONG]: { default: LONG }, list: { type: 'array' } } };
+  const notes = { id: 'notes', bash: `seq 20000; echo ${LONG} | tee "$ARTIFACTS_DIR/${LONG}.txt"` };
+  await box.run(0, { name: 'shown', snapshot: LONG, ...header, nodes: [notes] });
+  const nodes = [notes, { ...GATED[1], approval: `${LONG}?` }, { ...GATED[2], irreversible: true }];
+  const paused = await box.run(3, { name: LONG, ...header, nodes });
+  box.save({ name: 'kid', nodes: [{ id: 'a', bash: `echo ${LONG} >&2; exit 1` }] });
+  const failed = await box.run(1, [{ id: 'each', workflow: 'kid', fan_out: { items: JSON.stringify([LONG, 'b']) } }]);
+  box.save({ name: 'broken', nodes: [{ id: 'a', bash: 'true', depends_on: [LONG] }] });
+  box.save({ name: 'fresh', status: 'draft', nodes: [notes] });
+  const paths = [
+    ...['/runs', '/inbox', '/board', '/workflows', '/workflows/broken', '/workflows/fresh', '/absent'],
+    ...['', '/plan', '/source'].map((tab) => `/workflows/${LONG}${tab}`),
+    ...['', '/timeline', '/artifacts', '/details'].map((tab) => `/runs/${paused.id}${tab}`),
+    `/runs/${failed.id}/explanation?node=each`,
+  ];
+  return { box, paths };
+}
+
+test.each([
+  { width: 1360, colorScheme: 'light' },
+  { width: 320, colorScheme: 'dark' },
+])('each page passes axe-core and fits $width px, in the $colorScheme theme', async ({ width, colorScheme }) => {
+  const { box, paths } = await filledHome();
+  const options = { viewport: { width, height: 800 }, colorScheme, reducedMotion: 'reduce' };
+  const { page, button } = await openApp(box, '/runs', options);
+  const faults = [];
+  async function check(where) {
+    await page.locator('main :is(h1, h2)').first().waitFor();
+    await eventually(() => page.getByRole('status', { name: 'Loading' }).count()).toBe(0);
+    await page.evaluate(axe.source);
+    const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'] }));
+    faults.push(...violations.flatMap(({ id, nodes }) => nodes.map(({ target }) => `${where}: ${id} at ${target}`)));
+    const scrollWidth = await page.evaluate(() => document.documentElement.scrollWidth);
+    if (scrollWidth > width) faults.push(`${where} is ${scrollWidth} px wide`);
+    if (process.env.SHOTS)
+      await page.screenshot({ path: `${process.env.SHOTS}/${width}-${paths.indexOf(where)}.png`, fullPage: true });
+  }
+  for (const path of paths) {
+    await page.goto(path);
+    await check(path);
+  }
+  await button('Run again from here').click();
+  await check('a dialog');
+  await page.context().clearCookies();
+  await page.goto('/runs?token=wrong');
+  await page.getByLabel('Link or token').waitFor();
+  await check('signing in');
+  expect(faults).toEqual([]);
+});

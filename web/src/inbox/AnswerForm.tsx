@@ -1,0 +1,42 @@
+import { Check, X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { InboxEntry } from '../api/types.ts';
+import { Action } from '../ui/Action.tsx';
+import { count } from '../ui/format.ts';
+import { Refused } from '../ui/States.tsx';
+import type { Answer } from './answer.ts';
+
+function rejection({ onReject, reworksLeft }: InboxEntry): string {
+  if (onReject !== 'rework') return 'Reject and cancel the run';
+  return `Reject and rework${typeof reworksLeft === 'number' ? ` (${count(reworksLeft, 'round')} left)` : ''}`;
+}
+
+export function AnswerForm({ gate, answer }: { gate: InboxEntry; answer: Answer }): ReactNode {
+  const { comment, setComment, send, isSending, error } = answer;
+  const { schema } = gate;
+  return (
+    <>
+      {schema && (
+        <p className="muted">
+          To approve, the comment must be JSON that fits <code>{JSON.stringify(schema)}</code>
+        </p>
+      )}
+      <div className="gate-answer">
+        <textarea
+          aria-label="Comment"
+          placeholder={schema ? 'Comment (required to approve)' : 'Comment (optional)'}
+          rows={comment.split('\n').length}
+          value={comment}
+          onChange={(event) => setComment(event.target.value)}
+        />
+        <Action className="button primary" isNew busy={isSending} onClick={() => send('approve')}>
+          <Check /> Approve
+        </Action>
+        <Action className="button danger" isNew busy={isSending} onClick={() => send('reject')}>
+          <X /> {rejection(gate)}
+        </Action>
+      </div>
+      <Refused error={error} />
+    </>
+  );
+}

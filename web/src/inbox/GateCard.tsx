@@ -1,0 +1,73 @@
+// A gate's card is a column of parts: whose it is, the question, what follows from the answer, and the answer.
+import './gate.css';
+import { Hand } from 'lucide-react';
+import { type ReactNode, useEffect, useLayoutEffect, useRef, useState } from 'react';
+import { Link } from 'react-router';
+import type { InboxEntry } from '../api/types.ts';
+import { runAddress } from '../run/address.ts';
+import { FORMATS, type Format, Segments } from '../ui/Output.tsx';
+import { Ago } from '../ui/Time.tsx';
+import { AnswerForm } from './AnswerForm.tsx';
+import { useAnswer } from './answer.ts';
+import { Covers, Origin, Question, Subjects, Warnings } from './GateParts.tsx';
+import { Receipt } from './Receipt.tsx';
+
+/** Time enough for the next gate of the run to arrive below, rather than in this one's place. */
+const SHRINK_AFTER_MS = 2500;
+
+interface CardProps {
+  gate: InboxEntry;
+  inRun: boolean;
+  /** The server still lists it as open. */
+  isListed: boolean;
+  /** No open gate stands below it, so no button moves if it shrinks to its receipt. */
+  mayShrink: boolean;
+}
+
+export function GateCard({ gate, inRun, isListed, mayShrink }: CardProps): ReactNode {
+  const [format, setFormat] = useState<Format>();
+  const answer = useAnswer(gate, isListed);
+  const { isClosed } = answer;
+
+  const [isShrunk, setShrunk] = useState(false);
+  useEffect(() => {
+    if (!mayShrink) return;
+    const timer = setTimeout(() => setShrunk(true), SHRINK_AFTER_MS);
+    return (): void => clearTimeout(timer);
+  }, [mayShrink]);
+
+  // The receipt takes exactly the room that the form had.
+  const foot = useRef<HTMLDivElement>(null);
+  const formHeight = useRef<number>(undefined);
+  useLayoutEffect(() => {
+    if (!isClosed) formHeight.current = foot.current?.offsetHeight;
+  });
+
+  const title = [...(inRun ? [] : [gate.workflow]), ...gate.trail].join(' › ');
+  return (
+    <section className="gate" aria-label={`Approval: ${gate.trail.join(' › ')}`} data-closed={isClosed}>
+      <header className="row">
+        <Hand />
+        <h2>
+          <Link to={runAddress(gate.run, { scope: gate.scope, node: gate.id })}>{title}</Link>
+        </h2>
+        <span className="muted">
+          asked <Ago at={gate.openedAt} />
+        </span>
+        {!isShrunk && <Segments choices={FORMATS} chosen={format} onChoose={setFormat} />}
+      </header>
+      {!isShrunk && (
+        <div className="gate-body stack">
+          <Warnings gate={gate} />
+          <Question gate={gate} format={format} />
+          <Origin gate={gate} inRun={inRun} />
+          {!inRun && <Subjects gate={gate} format={format} />}
+          <Covers gate={gate} />
+        </div>
+      )}
+      <div ref={foot} className="gate-foot" style={{ height: isClosed && !isShrunk ? formHeight.current : undefined }}>
+        {isClosed ? <Receipt gate={gate} answer={answer} /> : <AnswerForm gate={gate} answer={answer} />}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,42 @@
+import { type ReactNode, useState } from 'react';
+import type { InboxEntry } from '../api/types.ts';
+import { count } from '../ui/format.ts';
+import { GateCard } from './GateCard.tsx';
+
+const SHOWN = 50;
+
+const keyOf = ({ run, ticket }: InboxEntry): string => `${run} ${ticket}`;
+
+/**
+ * Cards that stay put. A new gate joins at the end, and one that has closed keeps its place, so that nothing slides
+ * under the pointer. `inRun` is for a run's own page, which shows the run and its outputs itself.
+ */
+export function Gates({ open, inRun = false }: { open: InboxEntry[]; inRun?: boolean }): ReactNode {
+  const [seen, setSeen] = useState(open);
+  const [shown, setShown] = useState(SHOWN);
+  const known = new Set(seen.map(keyOf));
+  const arrived = open.filter((gate) => !known.has(keyOf(gate)));
+  if (arrived.length > 0) setSeen([...seen, ...arrived]);
+
+  const stillOpen = new Set(open.map(keyOf));
+  const lastOpen = seen.findLastIndex((gate) => stillOpen.has(keyOf(gate)));
+  if (seen.length === 0) return null;
+  return (
+    <div className="gates" data-in-run={inRun}>
+      {seen.slice(0, shown).map((gate, index) => (
+        <GateCard
+          key={keyOf(gate)}
+          gate={gate}
+          inRun={inRun}
+          isListed={stillOpen.has(keyOf(gate))}
+          mayShrink={index > lastOpen}
+        />
+      ))}
+      {seen.length > shown && (
+        <button type="button" className="link" onClick={() => setShown(shown * 4)}>
+          Show more of {count(seen.length, 'approval')}
+        </button>
+      )}
+    </div>
+  );
+}

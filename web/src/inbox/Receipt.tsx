@@ -1,0 +1,55 @@
+import { Check, Info, TriangleAlert, X } from 'lucide-react';
+import { type ReactNode, useEffect, useRef } from 'react';
+import { Link } from 'react-router';
+import { useApi } from '../api/queries.ts';
+import type { GateState, InboxEntry } from '../api/types.ts';
+import { runAddress, shortId } from '../run/address.ts';
+import { VIA } from '../ui/format.ts';
+import type { Answer } from './answer.ts';
+
+const UNTIL_RECORDED_MS = 500;
+
+function whatStands(gate: GateState | undefined): string {
+  if (gate?.state === 'withdrawn') return 'The question was withdrawn before anyone answered it.';
+  if (!gate?.answer) return 'It is no longer open.';
+  const { approved, via, message } = gate.answer;
+  const words = message ? `, with the comment “${message}”` : '';
+  return `It was already ${approved ? 'approved' : 'rejected'} ${VIA[via]}${words}. That answer stands.`;
+}
+
+/** What became of a gate that has closed, whoever closed it. */
+export function Receipt({ gate: { run, ticket }, answer }: { gate: InboxEntry; answer: Answer }): ReactNode {
+  const { sent, comment } = answer;
+  const isOurs = sent?.counted ?? false;
+  const state = useApi<GateState>(
+    ['runs', run, 'gate'],
+    { ticket },
+    {
+      enabled: !isOurs,
+      refetchInterval: (query) =>
+        query.state.data?.state === 'answered' && !query.state.data.answer && UNTIL_RECORDED_MS,
+    },
+  ).data;
+
+  // The button that had the focus is gone, and the keyboard would start again from the top of the page.
+  const element = useRef<HTMLDivElement>(null);
+  const wasTried = sent !== undefined;
+  useEffect(() => {
+    if (wasTried && document.activeElement === document.body) element.current?.focus({ preventScroll: true });
+  }, [wasTried]);
+
+  const isApproval = sent?.verb === 'approve';
+  const isLost = wasTried && !isOurs;
+  const Icon = isOurs ? (isApproval ? Check : X) : isLost ? TriangleAlert : Info;
+  return (
+    <div ref={element} className="receipt" role={isLost ? 'alert' : 'status'} data-lost={isLost} tabIndex={-1}>
+      <Icon />
+      <p>
+        {isOurs && <b>You {isApproval ? 'approved' : 'rejected'} this.</b>}
+        {isLost && <b>Your {isApproval ? 'approval' : 'rejection'} did not count. </b>}
+        {!isOurs && whatStands(state)} <Link to={runAddress(run)}>Open the run {shortId(run)}</Link>
+        {!isOurs && comment && <span className="description muted"> Your comment was not sent: {comment}</span>}
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,25 @@
+import { History, Inbox, LayoutDashboard, type LucideIcon, Workflow } from 'lucide-react';
+import type { ComponentType } from 'react';
+import { BoardPage } from '../board/BoardPage.tsx';
+import { InboxPage } from '../inbox/InboxPage.tsx';
+import { RunPage } from '../run/RunPage.tsx';
+import { RunsPage } from '../runs/RunsPage.tsx';
+import { CatalogPage } from '../workflows/CatalogPage.tsx';
+import { WorkflowPage } from '../workflows/WorkflowPage.tsx';
+
+interface PageEntry {
+  path: string;
+  Component: ComponentType;
+  /** Its place in the masthead, if it has one. */
+  link?: { label: string; icon: LucideIcon };
+}
+
+/** Every page of the app. The routes and the masthead are both made from this. */
+export const PAGES: PageEntry[] = [
+  { path: '/runs', Component: RunsPage, link: { label: 'Runs', icon: History } },
+  { path: '/runs/:id/:tab?', Component: RunPage },
+  { path: '/inbox', Component: InboxPage, link: { label: 'Inbox', icon: Inbox } },
+  { path: '/workflows', Component: CatalogPage, link: { label: 'Workflows', icon: Workflow } },
+  { path: '/workflows/:name/:tab?', Component: WorkflowPage },
+  { path: '/board', Component: BoardPage, link: { label: 'Board', icon: LayoutDashboard } },
+];
