@@ -55,7 +55,7 @@ test('what agents and commands write stays text on every page', async () => {
     await page.goto(path);
     await isText(path);
     if (path !== '/inbox' && path !== '/board') continue;
-    await page.getByRole('button', { name: 'Markdown' }).click();
+    await page.getByRole('button', { name: 'Markdown' }).first().click();
     await isText(path, page.locator('.markdown').first());
   }
   for (const node of ['shell', 'agent']) {

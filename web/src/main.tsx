@@ -11,12 +11,15 @@ import { BrowserRouter, Link, Navigate, Route, Routes } from 'react-router';
 import { queryClient } from './api/queries.ts';
 import { PAGES } from './shell/pages.ts';
 import { Shell } from './shell/Shell.tsx';
+import { Page } from './ui/Parts.tsx';
 import { Empty } from './ui/States.tsx';
 
 const notFound = (
-  <Empty title="There is no such page">
-    <Link to="/runs">Go to the runs</Link>
-  </Empty>
+  <Page title="Not found">
+    <Empty title="There is no such page">
+      <Link to="/runs">Go to the runs</Link>
+    </Empty>
+  </Page>
 );
 
 createRoot(document.getElementById('root') as HTMLElement).render(

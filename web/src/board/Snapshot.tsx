@@ -7,7 +7,7 @@ import type { BoardEntry, RunRecord } from '../api/types.ts';
 import { runAddress } from '../run/address.ts';
 import { Action } from '../ui/Action.tsx';
 import { Given } from '../ui/Given.tsx';
-import { FORMATS, type Format, Output, Segments } from '../ui/Output.tsx';
+import { type Format, formatsOf, Output, Segments } from '../ui/Output.tsx';
 import { Notice } from '../ui/States.tsx';
 import { useStored } from '../ui/stored.ts';
 import { Ago } from '../ui/Time.tsx';
@@ -28,7 +28,9 @@ function Behind({ latest }: Pick<BoardEntry, 'latest'>): ReactNode {
 /** One key's card. */
 export function Snapshot({ entry }: { entry: BoardEntry }): ReactNode {
   const { key, workflow, run, publishedAt, value, inputs, latest, orphaned } = entry;
-  const [format, setFormat] = useStored<Format>(localStorage, `format ${key}`);
+  const [chosen, setFormat] = useStored<Format>(localStorage, `format ${key}`);
+  const formats = formatsOf(value ?? '', entry.byAgent);
+  const format = formats.find((offered) => offered === chosen) ?? formats[0];
   const refresh = useAction(() => post<RunRecord>(['runs'], { workflow, inputs, arguments: entry.arguments }));
   const remove = useAction(() => request(apiAddress(['board'], { key }), { method: 'DELETE' }));
   const isRunning = refresh.isPending || latest?.status === 'running';
@@ -74,7 +76,7 @@ export function Snapshot({ entry }: { entry: BoardEntry }): ReactNode {
         )}
         <Behind latest={latest} />
         {run === null && <p className="muted">No value yet. Refresh runs the workflow.</p>}
-        {run !== null && <Output value={value ?? ''} byAgent={entry.byAgent} format={format} />}
+        {run !== null && <Output value={value ?? ''} format={format} />}
       </div>
       {run !== null && (
         <footer className="row spread">
@@ -84,7 +86,7 @@ export function Snapshot({ entry }: { entry: BoardEntry }): ReactNode {
               <Given {...entry} />
             </dl>
           </div>
-          <Segments choices={FORMATS} chosen={format} onChoose={setFormat} />
+          <Segments choices={formats} chosen={format} onChoose={setFormat} />
         </footer>
       )}
     </section>

@@ -5,7 +5,7 @@ import { type ReactNode, useEffect, useLayoutEffect, useRef, useState } from 're
 import { Link } from 'react-router';
 import type { InboxEntry } from '../api/types.ts';
 import { runAddress } from '../run/address.ts';
-import { FORMATS, type Format, Segments } from '../ui/Output.tsx';
+import { type Format, Segments, TEXT_FORMATS } from '../ui/Output.tsx';
 import { Ago } from '../ui/Time.tsx';
 import { AnswerForm } from './AnswerForm.tsx';
 import { useAnswer } from './answer.ts';
@@ -25,7 +25,8 @@ interface CardProps {
 }
 
 export function GateCard({ gate, inRun, isListed, mayShrink }: CardProps): ReactNode {
-  const [format, setFormat] = useState<Format>();
+  // A message often quotes a process's output, so it is Markdown only on request.
+  const [format, setFormat] = useState<Format>('Plain text');
   const answer = useAnswer(gate, isListed);
   const { isClosed } = answer;
 
@@ -50,18 +51,19 @@ export function GateCard({ gate, inRun, isListed, mayShrink }: CardProps): React
         <Hand />
         <h2>
           <Link to={runAddress(gate.run, { scope: gate.scope, node: gate.id })}>{title}</Link>
+          {inRun && !isClosed && ' is waiting for your approval'}
         </h2>
         <span className="muted">
           asked <Ago at={gate.openedAt} />
         </span>
-        {!isShrunk && <Segments choices={FORMATS} chosen={format} onChoose={setFormat} />}
+        {!isShrunk && <Segments choices={TEXT_FORMATS} chosen={format} onChoose={setFormat} />}
       </header>
       {!isShrunk && (
         <div className="gate-body stack">
           <Warnings gate={gate} />
           <Question gate={gate} format={format} />
           <Origin gate={gate} inRun={inRun} />
-          {!inRun && <Subjects gate={gate} format={format} />}
+          {!inRun && <Subjects gate={gate} />}
           <Covers gate={gate} />
         </div>
       )}

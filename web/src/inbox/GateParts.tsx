@@ -1,22 +1,20 @@
 // What a person reads before answering a gate.
 import { Zap } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { Link } from 'react-router';
 import { visible } from '../../../src/insight/visible.ts';
 import type { InboxEntry } from '../api/types.ts';
 import { runAddress, shortId } from '../run/address.ts';
 import { count, lastSegment } from '../ui/format.ts';
 import { Given } from '../ui/Given.tsx';
-import { Markdown } from '../ui/Markdown.tsx';
-import { type Format, Output } from '../ui/Output.tsx';
+import { type Format, formatsOf, Output, Segments } from '../ui/Output.tsx';
 import { Fact, Section } from '../ui/Parts.tsx';
 import { Notice } from '../ui/States.tsx';
 import { Text } from '../ui/Text.tsx';
-import { Well } from '../ui/Well.tsx';
+import { isLong, Well } from '../ui/Well.tsx';
 
 interface PartProps {
   gate: InboxEntry;
-  format?: Format;
 }
 
 export function Warnings({ gate: { changed = [], failed = [], scripted } }: PartProps): ReactNode {
@@ -37,13 +35,9 @@ export function Warnings({ gate: { changed = [], failed = [], scripted } }: Part
   );
 }
 
-/** A message often quotes a process's output, so it is Markdown only on request. */
-export function Question({ gate: { message }, format }: PartProps): ReactNode {
-  return (
-    <div className="gate-question" data-one-line={!message.trim().includes('\n')}>
-      {format === 'Markdown' ? <Markdown text={message} /> : <Text text={message} />}
-    </div>
-  );
+export function Question({ gate: { message }, format }: PartProps & { format: Format }): ReactNode {
+  const text = <Output value={message} format={format} />;
+  return isLong(message) ? <Well>{text}</Well> : <div className="gate-question">{text}</div>;
 }
 
 /** Tells apart gates that ask the same thing. */
@@ -78,25 +72,30 @@ export function Origin({ gate, inRun }: PartProps & { inRun: boolean }): ReactNo
   );
 }
 
-export function Subjects({ gate: { run, scope, subjects }, format }: PartProps): ReactNode {
-  return subjects.map(({ id, name, status, error, provider, output, outputFile }) => {
-    const byAgent = provider !== null;
-    return (
-      <Section
-        key={id}
-        title={status === 'succeeded' ? `Output of ${name}` : `${name} (${status})`}
-        tools={<Link to={runAddress(run, { scope, node: id })}>Open</Link>}
-      >
-        <Well>
-          {error && <Text text={error} />}
-          {outputFile && <p className="muted">It is over 1 MiB. Open the node to read it.</p>}
-          {!outputFile && (output || !error) && (
-            <Output value={output ?? ''} byAgent={byAgent} format={format ?? (byAgent ? undefined : 'Plain text')} />
-          )}
-        </Well>
-      </Section>
-    );
-  });
+function Subject({ gate: { run, scope }, node }: PartProps & { node: InboxEntry['subjects'][number] }): ReactNode {
+  const { id, name, status, error, provider, output, outputFile } = node;
+  const formats = formatsOf(output ?? '', provider !== null);
+  // A table has no place for a key that is there twice, so a process's JSON opens as it was printed too.
+  const [format, setFormat] = useState<Format>(provider === null ? 'Plain text' : formats[0]);
+  const tools = (
+    <div className="row">
+      {output && <Segments choices={formats} chosen={format} onChoose={setFormat} />}
+      <Link to={runAddress(run, { scope, node: id })}>Open</Link>
+    </div>
+  );
+  return (
+    <Section title={status === 'succeeded' ? `Output of ${name}` : `${name} (${status})`} tools={tools}>
+      <Well>
+        {error && <Text text={error} />}
+        {outputFile && <p className="muted">It is over 1 MiB. Open the node to read it.</p>}
+        {!outputFile && (output || !error) && <Output value={output ?? ''} format={format} />}
+      </Well>
+    </Section>
+  );
+}
+
+export function Subjects({ gate }: PartProps): ReactNode {
+  return gate.subjects.map((node) => <Subject key={node.id} gate={gate} node={node} />);
 }
 
 function howOften(times: number | null): string {

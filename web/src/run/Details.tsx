@@ -2,10 +2,10 @@ import { type ReactNode, useState } from 'react';
 import { Link } from 'react-router';
 import type { RunRecord } from '../api/types.ts';
 import { tokens } from '../ui/format.ts';
-import { FORMATS, type Format, Output, Segments } from '../ui/Output.tsx';
+import { Given } from '../ui/Given.tsx';
+import { type Format, formatsOf, Output, Segments } from '../ui/Output.tsx';
 import { Fact, Section } from '../ui/Parts.tsx';
 import { Text } from '../ui/Text.tsx';
-import { Value } from '../ui/Value.tsx';
 import { Well } from '../ui/Well.tsx';
 import { useCatalog, workflowAddress } from '../workflows/address.ts';
 
@@ -14,12 +14,13 @@ const mono = (text: string | undefined): ReactNode => text && <span className="m
 /** What went into a run, what came out, and where it ran. */
 export function Details({ run }: { run: RunRecord }): ReactNode {
   const listed = useCatalog().find(({ file }) => file === run.file);
-  const [format, setFormat] = useState<Format>();
+  const formats = formatsOf(run.output, false);
+  const [format = formats[0], setFormat] = useState<Format>();
   return (
     <div className="sheet stack">
       <h2 className="unseen">Details</h2>
       {(run.output !== null || run.outputFile) && (
-        <Section title="The run's output" tools={<Segments choices={FORMATS} chosen={format} onChoose={setFormat} />}>
+        <Section title="The run's output" tools={<Segments choices={formats} chosen={format} onChoose={setFormat} />}>
           <Well>
             {run.outputFile ? (
               <p className="muted">It is over 1 MiB, and is kept in {run.outputFile}.</p>
@@ -32,7 +33,9 @@ export function Details({ run }: { run: RunRecord }): ReactNode {
       {Object.keys(run.inputs).length > 0 && (
         <Section title="Inputs">
           <Well>
-            <Value value={run.inputs} />
+            <dl className="facts">
+              <Given inputs={run.inputs} arguments="" />
+            </dl>
           </Well>
         </Section>
       )}

@@ -2,28 +2,29 @@
 import type { ReactNode } from 'react';
 import type { Json } from '../api/types.ts';
 import { asText } from './format.ts';
+import { Markdown } from './Markdown.tsx';
 import { Text } from './Text.tsx';
-import { Value } from './Value.tsx';
+import { dataOf, Value } from './Value.tsx';
 
-export const FORMATS = ['Plain text', 'Markdown'] as const;
-export type Format = (typeof FORMATS)[number];
+export type Format = 'Plain text' | 'Markdown' | 'Table';
 
-interface OutputProps {
-  value: Json;
-  /** Agents write Markdown, and processes do not. */
-  byAgent?: boolean;
-  /** The person's choice. Without one, JSON is a table, and only an agent's text is read as Markdown. */
-  format?: Format;
+export const TEXT_FORMATS: Format[] = ['Plain text', 'Markdown'];
+
+/** The ways to show a value, the usual one first. Agents write Markdown, and processes do not. */
+export function formatsOf(value: Json, byAgent: boolean): [Format, Format] {
+  if (typeof dataOf(value) !== 'string') return ['Table', 'Plain text'];
+  return byAgent ? ['Markdown', 'Plain text'] : ['Plain text', 'Markdown'];
 }
 
-export function Output({ value, byAgent = false, format }: OutputProps): ReactNode {
-  if (format === 'Plain text' && value !== '') return <Text text={asText(value)} />;
-  return <Value value={value} markdown={format === 'Markdown' || byAgent} />;
+export function Output({ value, format }: { value: Json; format: Format }): ReactNode {
+  if (typeof value === 'string' && value.trim() === '') return <p className="muted">Empty.</p>;
+  if (format === 'Table') return <Value value={value} />;
+  return format === 'Markdown' ? <Markdown text={asText(value)} /> : <Text text={asText(value)} />;
 }
 
 interface SegmentsProps<Choice> {
   choices: readonly Choice[];
-  chosen: Choice | undefined;
+  chosen: Choice;
   onChoose(choice: NoInfer<Choice>): void;
 }
 

@@ -2,7 +2,6 @@ import { type ReactNode, useMemo, useState } from 'react';
 import { parseJson } from '../../../src/expression/evaluate.ts';
 import type { Json } from '../api/types.ts';
 import { asText, count } from './format.ts';
-import { Markdown } from './Markdown.tsx';
 import { Text } from './Text.tsx';
 
 type Row = { [key: string]: Json };
@@ -23,7 +22,7 @@ function Table({ rows }: { rows: Row[] }): ReactNode {
   if (columns.length > MAX_COLUMNS) return <Text text={asText(rows)} />;
   const at = (row: Row, column: string): Json | undefined => (Object.hasOwn(row, column) ? row[column] : undefined);
   return (
-    <div className="scrolls">
+    <div>
       <table className="data">
         <thead>
           <tr>
@@ -55,7 +54,7 @@ function Table({ rows }: { rows: Row[] }): ReactNode {
 
 function Fields({ fields }: { fields: Row }): ReactNode {
   return (
-    <div className="scrolls">
+    <div>
       <table className="data fields">
         <tbody>
           {Object.entries(fields).map(([name, value]) => (
@@ -76,15 +75,14 @@ function Fields({ fields }: { fields: Row }): ReactNode {
   );
 }
 
-/** A table for JSON rows or fields, and text for the rest. */
-export function Value({ value, markdown = false }: { value: Json; markdown?: boolean }): ReactNode {
-  // A graph's outputs are always text, even when they hold JSON.
-  const data = useMemo(
-    () => (typeof value === 'string' && /^\s*[[{]/.test(value) ? (parseJson(value) ?? value) : value),
-    [value],
-  );
-  if (typeof data === 'string' && data.trim() === '') return <p className="muted">Empty.</p>;
-  if (typeof data === 'string' && markdown) return <Markdown text={data} />;
+/** A graph's outputs are always text, even when they hold JSON. */
+export function dataOf(value: Json): Json {
+  return typeof value === 'string' && /^\s*[[{]/.test(value) ? (parseJson(value) ?? value) : value;
+}
+
+/** JSON's rows or fields, as a table. */
+export function Value({ value }: { value: Json }): ReactNode {
+  const data = useMemo(() => dataOf(value), [value]);
   const entries = typeof data === 'object' && data !== null ? Object.keys(data).length : 0;
   if (entries > 0 && Array.isArray(data))
     return <Table rows={data.map((item) => (isRow(item) ? item : { value: item }))} />;

@@ -9,3 +9,5 @@ export function Well({ short = false, children }: { short?: boolean; children: R
     </div>
   );
 }
+
+export const isLong = (text: string): boolean => text.length > 300 || text.trim().includes('\n');
