@@ -1,31 +1,27 @@
 // Linux only. A forker is a small, long-lived bash that serves one process at a time, and is there for two reasons:
 //
-// - Node's "pipes" are socket pairs, which Linux cannot open as /dev/stdout or /dev/stderr. A forker holds two real
-//   pipes, which any of the user's processes can open through /proc.
+// - Node's "pipes" are socket pairs, which Linux cannot open as /dev/stdout or /dev/stderr. A forker makes two real pipes.
 // - Node starts a process by forking itself, which takes longer the more memory it has. A forker has almost none.
 import { type ChildProcess, spawn } from 'node:child_process';
-import { closeSync, constants as files, openSync } from 'node:fs';
-import { Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import { constants } from 'node:os';
-import { exportsFor, quote } from './environment.ts';
+import { Exports, quote } from './environment.ts';
+import { Pipe } from './pipe.ts';
 import type { Exit, Policy, ShellCommand, Started } from './types.ts';
-import { which } from './which.ts';
 
-const IDLE_MS = 5000;
-
-// A request is its length on a line, and then source that ends in `exec`. An empty line is a word to go that nobody read.
+// A request is its length on a line, and then source that calls `start`. An empty line is a word to go that nobody read.
 // With `set -m` each job gets a process group, keeps the default action for every signal, and has its end described.
-// `wait` then also returns for a job that was only stopped. Before 5.1, a subshell's `exec` changes SHLVL.
+// `wait` then also returns for a job that was only stopped.
 const SCRIPT = `exec 2>&1 4< <(:) 5< <(:)
 wait
 set -m
-start() { eval "$BASH_REQUEST"; }
+LC_ALL=C
+start() { "$@" 3<&0 </dev/null >&6 2>&7 4<&- 5<&- 6>&- 7>&- & }
 echo ready
 while read -r; do
   [[ $REPLY ]] || continue
-  read -rN "$REPLY" BASH_REQUEST || exit
-  if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 501)); then echo ended 1; continue; fi
-  (start) &
+  read -rN "$REPLY" && eval "$REPLY" 2>/dev/null 6>/proc/self/fd/4 7>/proc/self/fd/5 || exit
+  echo began $!
   while wait $!; REPLY=$?; ((REPLY > 128)) && kill -0 $! 2>/dev/null; do
     read -t 0.05 <&1
     (($? > 128)) || exit
@@ -33,14 +29,7 @@ while read -r; do
   echo ended $REPLY
 done`;
 
-/** Says its id once it holds the pipes for writing, so that they are not found empty and closed. */
-const CONNECT =
-  'exec 3<&0 6>&1 </dev/null >/proc/self/fd/4 2>/proc/self/fd/5 4<&- 5<&-;echo began $BASHPID >&6;exec 6>&-';
-
 const LOST: Exit = { code: null, signal: null, error: new Error('the shell that started it was killed') };
-
-const idle: Forker[] = [];
-let bash: string | undefined;
 
 /** `wait` gives 137 both for `exit 137` and for SIGKILL. Only bash's description of the job tells which it was. */
 function exitOf(status: number, description: string): Exit {
@@ -50,34 +39,34 @@ function exitOf(status: number, description: string): Exit {
 }
 
 export class Forker {
-  /** Whether its pipes can be used. */
-  readonly ready: Promise<boolean>;
-  private readonly shell: ChildProcess;
+  /** Resolves once it has its pipes, or has died. */
+  readonly ready: Promise<void>;
+  pipes?: [stdout: Pipe, stderr: Pipe];
+  isReusable = true;
+  private readonly pid: number;
   private readonly requests: Socket;
   private readonly replies: Socket;
-  private readonly idleTimer = setTimeout(() => idle.includes(this) && this.close(), IDLE_MS).unref();
-  private reusable = true;
+  private readonly exports = new Exports();
   private lastPid = 0;
   private description = '';
   private job?: { began(pid: number): void; ended(exit: Exit): void };
-  private setReady: (isReady: boolean) => void = () => {};
+  private setReady: () => void = () => {};
 
-  /** One that nobody is using, or none on a system that has no /proc or no bash. */
-  static take(): Forker | undefined {
-    if (process.platform !== 'linux') return undefined;
-    const waiting = idle.pop();
-    waiting?.replies.ref();
-    bash ??= which('bash', { PATH: `/usr/bin:/bin:${process.env.PATH}` });
-    if (waiting || !bash) return waiting;
+  static start(bash: string): Forker | undefined {
     // Without --norc, a bash whose stdin is a socket reads ~/.bashrc.
     const args = ['--norc', '-c', SCRIPT, 'tramline-forker'];
-    const shell = spawn(bash, args, { cwd: '/', env: {}, detached: true, stdio: ['pipe', 'pipe', 'ignore'] });
-    shell.on('error', () => {}).unref();
-    return shell.pid ? new Forker(shell) : undefined;
+    try {
+      const shell = spawn(bash, args, { cwd: '/', env: {}, detached: true, stdio: ['pipe', 'pipe', 'ignore'] });
+      shell.on('error', () => {}).unref();
+      return shell.pid ? new Forker(shell, shell.pid) : undefined;
+    } catch {
+      // The command meets the same fault, and reports it.
+      return undefined;
+    }
   }
 
-  private constructor(shell: ChildProcess) {
-    this.shell = shell;
+  private constructor(shell: ChildProcess, pid: number) {
+    this.pid = pid;
     this.ready = new Promise((resolve) => {
       this.setReady = resolve;
     });
@@ -91,90 +80,75 @@ export class Forker {
       })
       .on('error', () => {})
       .on('close', () => {
-        this.close();
-        this.setReady(false);
+        this.isReusable = false;
+        this.setReady();
         this.job?.ended(LOST);
       });
   }
 
-  get isClosed(): boolean {
-    return this.replies.destroyed;
-  }
-
   private hear(line: string): void {
-    const [word, number] = line.split(' ');
-    if (word === 'ready') this.setReady(true);
-    else if (word === 'began') this.job?.began(Number(number));
-    else if (word === 'ended') this.job?.ended(exitOf(Number(number), this.description));
+    if (line.startsWith('began ')) this.job?.began(Number(line.slice(6)));
+    else if (line.startsWith('ended ')) this.job?.ended(exitOf(Number(line.slice(6)), this.description));
+    else if (line === 'ready') this.openPipes();
     else this.description = line;
   }
 
-  /** Descriptors of its two pipes, or nothing if it has died or /proc keeps them from us. */
-  open(end: 'read' | 'write'): [stdout: number, stderr: number] | undefined {
-    const flags = end === 'read' ? files.O_RDONLY | files.O_NONBLOCK : files.O_WRONLY;
-    let stdout: number | undefined;
+  private openPipes(): void {
+    let stdout: Pipe | undefined;
     try {
-      if (this.isClosed) return undefined;
-      stdout = openSync(`/proc/${this.shell.pid}/fd/4`, flags);
-      return [stdout, openSync(`/proc/${this.shell.pid}/fd/5`, flags)];
+      stdout = new Pipe(`/proc/${this.pid}/fd/4`);
+      this.pipes = [stdout, new Pipe(`/proc/${this.pid}/fd/5`)];
     } catch {
-      if (stdout !== undefined) closeSync(stdout);
+      // It has died, or this /proc does not show it.
+      stdout?.close();
       this.close();
-      return undefined;
     }
+    this.setReady();
   }
 
   /** Starts a bash command. It gives nothing if that cannot be done exactly as asked, and then nothing has run. */
-  async fork({ shell, source, args }: ShellCommand, { cwd, env }: Policy): Promise<Started | undefined> {
-    const exports = shell.endsWith('/bash') ? exportsFor(env) : undefined;
-    const words = [shell, '-c', source, ...args].map(quote).join(' ');
-    const request = `cd -P -- ${quote(cwd)}||exit;${CONNECT};${exports};exec ${words}`;
-    if (exports === undefined || request.includes('\0')) return undefined;
+  fork({ shell, source, args }: ShellCommand, { cwd, env }: Policy): Promise<Started | undefined> | undefined {
+    const [folder, words] = [quote(cwd), [shell, '-c', source, ...args].map(quote).join(' ')];
+    const exports = shell.endsWith('/bash') && !(folder + words).includes('\0') && this.exports.change(env);
+    if (!exports) return undefined;
+    const request = `cd -P -- ${folder}||exit;${exports}start ${words}`;
+    this.requests.write(`${Buffer.byteLength(request)}\n${request}`);
     this.description = '';
-    let exit!: Promise<Exit>;
-    const pid = await new Promise<number | undefined>((began) => {
-      exit = new Promise((resolve) => {
-        const ended = (how: Exit): void => {
-          this.job = undefined;
-          began(undefined);
-          resolve(how);
+    return new Promise((resolve) => {
+      const exit = new Promise<Exit>((exited) => {
+        this.job = {
+          began: (pid) => resolve(this.started(pid, exit)),
+          ended: (how) => {
+            this.job = undefined;
+            resolve(undefined);
+            exited(how);
+          },
         };
-        this.job = { began, ended };
       });
-      this.requests.write(`${Buffer.byteLength(request)}\n${request}`);
     });
-    const pipes = pid === undefined ? undefined : this.open('read');
-    if (pid === undefined || !pipes) return undefined;
-    // Its jobs share its session, and are told apart by the order of their ids. That fails once ids have wrapped round.
-    this.reusable &&= pid > this.lastPid;
-    this.lastPid = pid;
-    const { job } = this;
-    return {
-      pid,
-      session: this.reusable ? (this.shell.pid ?? pid) : pid,
-      ...readers(pipes),
-      go: () => void (job && job === this.job && this.requests.write('\n')),
-      exit,
-    };
   }
 
-  /** Call it once its pipes have been read to their end. */
-  release(): void {
-    if (!this.reusable) return void this.close();
-    this.replies.unref();
-    this.idleTimer.refresh();
-    idle.push(this);
+  private started(pid: number, exit: Promise<Exit>): Started | undefined {
+    const { job, pipes } = this;
+    // Its jobs share its session, and are told apart by the order of their ids. That fails once ids have wrapped round.
+    const isInOrder = pid > this.lastPid;
+    this.isReusable &&= isInOrder;
+    this.lastPid = pid;
+    const go = (): void => void (job === this.job && this.requests.write('\n'));
+    return pipes && { pid, session: isInOrder ? this.pid : pid, outputs: pipes, go, exit };
+  }
+
+  /** One that is idle does not keep this process alive. */
+  setIdle(isIdle: boolean): void {
+    if (isIdle) this.replies.unref();
+    else this.replies.ref();
   }
 
   close(): void {
-    this.reusable = false;
-    clearTimeout(this.idleTimer);
-    if (idle.includes(this)) idle.splice(idle.indexOf(this), 1);
+    this.isReusable = false;
+    for (const pipe of this.pipes ?? []) pipe.close();
+    this.pipes = undefined;
     this.requests.destroy();
     this.replies.destroy();
   }
-}
-
-export function readers([stdout, stderr]: [number, number]): Pick<Started, 'stdout' | 'stderr'> {
-  return { stdout: new Socket({ fd: stdout, writable: false }), stderr: new Socket({ fd: stderr, writable: false }) };
 }

@@ -1,7 +1,10 @@
-import type { Socket } from 'node:net';
-import { PassThrough, Readable, type Writable } from 'node:stream';
-import { Forker } from './forker.ts';
+import { PassThrough, type Readable, type Writable } from 'node:stream';
+import { finished } from 'node:stream/promises';
+import type { Forker } from './forker.ts';
+import { giveBack, withForker } from './forkers.ts';
 import { endGroups, groupsOf, recordGroup } from './groups.ts';
+import { Output } from './output.ts';
+import { Pipe } from './pipe.ts';
 import { spawnShell } from './spawn.ts';
 import type { Command, Exit, Leader, Policy, ShellCommand, Started } from './types.ts';
 import { startWatcher, unwatch, watch } from './watcher.ts';
@@ -10,6 +13,8 @@ export type { Command, Exit, Policy } from './types.ts';
 
 /** How long output may stay open after a process has exited, held by something that it left in the background. */
 const LINGER_MS = 1000;
+/** A pipe is only watched once its process has run this long. */
+const UNWATCHED_MS = 10;
 
 /** A process runs nothing until the watcher knows of it. If the engine dies first, this read fails. */
 const AWAIT_GO = 'read _ <&3||exit;exec 3<&-;';
@@ -34,29 +39,6 @@ export interface Running {
   end(first?: NodeJS.Signals): Promise<void>;
 }
 
-/** One stream of a process's output, which can be listened to before the process has started. */
-class Output extends Readable {
-  readonly drained = new Promise<void>((resolve) => this.on('close', resolve));
-  private source?: Socket;
-
-  connect(source: Socket): void {
-    this.source = source
-      .on('data', (chunk: Buffer) => this.destroyed || this.push(chunk) || source.pause())
-      .on('error', () => this.finish())
-      .on('end', () => this.finish());
-  }
-
-  /** Whatever is written from now on is dropped. */
-  finish(): void {
-    this.source?.removeAllListeners('data').resume().unref();
-    this.push(null);
-  }
-
-  override _read(): void {
-    this.source?.resume();
-  }
-}
-
 function asShell(command: Command): ShellCommand {
   return 'shell' in command
     ? { ...command, source: AWAIT_GO + command.source }
@@ -71,51 +53,74 @@ function note({ groupsFile }: Policy, { pid, session }: Leader, began: boolean):
   }
 }
 
-/** Whether both streams end in time. */
-function drain(outputs: Output[]): Promise<boolean> | boolean {
-  const open = outputs.filter((output) => !output.destroyed);
-  if (open.length === 0) return true;
+/** Whether the streams end in time. */
+function drain(open: Output[]): Promise<boolean> {
   return new Promise((resolve) => {
     // One more turn of the loop first, so that output that is already in the pipe is read.
     const timer = setTimeout(() => setImmediate(resolve, false), LINGER_MS);
-    void Promise.all(open.map((output) => output.resume().drained)).then(() => {
+    void Promise.allSettled(open.map((output) => finished(output))).then(() => {
       clearTimeout(timer);
       resolve(true);
     });
   });
 }
 
+/** Hands on a process's output until it has exited. */
+async function relay({ outputs: sources, exit }: Started, [stdout, stderr]: [Output, Output]): Promise<Exit> {
+  let timer: NodeJS.Timeout | undefined;
+  try {
+    const slow = new Promise<undefined>((resolve) => {
+      timer = setTimeout(() => resolve(undefined), UNWATCHED_MS);
+    });
+    if (!(sources[0] instanceof Pipe && (await Promise.race([exit, slow])))) {
+      stdout.follow(sources[0]);
+      stderr.follow(sources[1]);
+    }
+    const how = await exit;
+    stdout.takeRest(sources[0]);
+    stderr.takeRest(sources[1]);
+    return how;
+  } catch (error) {
+    return { code: null, signal: null, error: error as Error };
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
 /** Starts a process. Every process of a node, an agent or a notification starts here. */
 export function launch(command: Command, policy: Policy, options: LaunchOptions = {}): Running {
   const shell = asShell(command);
   const stdin = options.stdin && new PassThrough().on('error', () => {});
-  const outputs = [new Output(), new Output()] as const;
+  const outputs: [Output, Output] = [new Output(), new Output()];
   let forker: Forker | undefined;
   let leader: Leader | undefined;
   let ending: Promise<void> | undefined;
 
-  async function start(): Promise<Started> {
-    forker = Forker.take();
-    const forking = stdin ? undefined : forker?.fork(shell, policy);
+  async function start(taken: Forker | undefined, isRetry = false): Promise<Started> {
+    forker = taken;
+    const forking = stdin ? undefined : taken?.fork(shell, policy);
     startWatcher();
     const forked = await forking;
-    // One that was killed while it waited is only found out by using it.
-    if (!forked && forker?.isClosed) forker = Forker.take();
-    const started = forked ?? (await spawnShell(shell, policy, options.stdin ?? 'ignore', forker));
-    leader = started;
-    watch(started);
-    note(policy, started, true);
-    return started;
+    if (forked) return forked;
+    await taken?.ready;
+    // One that was killed while it was idle may only be found out by using it.
+    if (taken && !taken.isReusable && !isRetry) {
+      giveBack(taken, false);
+      return withForker((another) => start(another, true));
+    }
+    return spawnShell(shell, policy, options.stdin ?? 'ignore', taken?.pipes);
   }
 
   async function attend(started: Started): Promise<Exit> {
+    leader = started;
+    watch(started);
+    note(policy, started, true);
     void Promise.resolve(options.after).then(() => ending ?? started.go());
-    outputs[0].connect(started.stdout);
-    outputs[1].connect(started.stderr);
     if (started.stdin) stdin?.pipe(started.stdin);
-    const exit = await started.exit;
+    const exit = await relay(started, outputs);
     if (exit.error) await end();
-    const isDrained = await drain([...outputs]);
+    const open = outputs.filter((output) => !output.isDrained);
+    const isDrained = open.length === 0 || (await drain(open));
     if (ending) await ending;
     unwatch(started);
     note(policy, started, false);
@@ -132,13 +137,12 @@ export function launch(command: Command, policy: Policy, options: LaunchOptions 
     return ending;
   }
 
-  const starting = start();
+  const starting = withForker(start);
   const exited = starting
     .then(attend, (error: Error): Exit => ({ code: null, signal: null, error }))
     .then((exit) => {
-      for (const output of outputs) if (!output.destroyed) output.finish();
-      if (exit.lingering) forker?.close();
-      else forker?.release();
+      for (const output of outputs) output.finish();
+      if (forker) giveBack(forker, !exit.lingering && !exit.error);
       return exit;
     });
   return {

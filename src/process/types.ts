@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import type { Writable } from 'node:stream';
+import type { Pipe } from './pipe.ts';
 
 export interface ShellCommand {
   shell: string;
@@ -38,8 +39,7 @@ export interface Leader {
 /** A shell that has loaded, and runs nothing until `go` writes a line to its descriptor 3. */
 export interface Started extends Leader {
   stdin?: Writable;
-  stdout: Socket;
-  stderr: Socket;
+  outputs: [stdout: Pipe | Socket, stderr: Pipe | Socket];
   go(): void;
   /** Never rejects. */
   exit: Promise<Exit>;

@@ -92,6 +92,13 @@ describe.each([
   });
 });
 
+test('commands that wait for each other all get to run, however many they are', async () => {
+  const source = 'echo >>arrived; until [ $(wc -l <arrived) -ge 15 ]; do sleep 0.05; done; echo $N';
+  const numbers = Array.from({ length: 15 }, (_, index) => `${index}`);
+  const results = await Promise.all(numbers.map((N) => start(source, { env: { PATH, N } }).done));
+  expect(results.map(({ stdout }) => stdout.trim())).toEqual(numbers);
+});
+
 test('ending a command that has exited does not end the next', async () => {
   const first = start('true');
   await first.done;
@@ -113,11 +120,11 @@ test('a program is given its input, and can open its output by name', async () =
 });
 
 describe.runIf(LINUX)('a forker', () => {
-  const SHOW = 'cat /proc/$$/environ; pwd';
+  const SHOW = 'cat /proc/$$/environ; pwd; echo $SHLVL';
   const variables = (text) =>
     text
       .split('\0')
-      .filter((entry) => !entry.startsWith('_='))
+      .filter((entry) => !/^(_|SHLVL)=/.test(entry))
       .sort();
   async function expectSameAsNode(env, folder = cwd) {
     const { stdout } = spawnSync(shell, ['-c', SHOW], { cwd: folder, env, encoding: 'utf8', stdio: ['ignore'] });
@@ -130,6 +137,8 @@ describe.runIf(LINUX)('a forker', () => {
     await expectSameAsNode({ PATH, TRICKY, everyByte, EMPTY: '', LONG: `é${'\n'.repeat(90_000)}`, GONE: undefined });
     await expectSameAsNode({ PATH, LC_ALL: 'no_SUCH.locale', PWD: join(cwd, "it's a link") }, join(cwd, "it's a link"));
     await expectSameAsNode({ PATH, 'BASH_FUNC_greet%%': '() { echo hello; }' });
+    await expectSameAsNode({ PATH, LANG: 'C.UTF-8', LC_ALL: 'C.UTF-8', WIDE: 'é😀', SHLVL: '3' });
+    await expectSameAsNode({ PATH, LANG: 'C.UTF-8', WIDE: '😀é' });
     await expectSameAsNode({ PATH });
   });
 
@@ -148,6 +157,10 @@ describe.runIf(LINUX)('a forker', () => {
       'POSIXLY_CORRECT',
       'REPLY',
       'TMOUT',
+      'FUNCNEST',
+      'LANG',
+      'LC_CTYPE',
+      'TZ',
     ];
     for (const name of [...own.trim().split('\n'), ...others].filter((one) => one !== 'PATH'))
       await expectSameAsNode({ PATH, [name]: '1+2' });
