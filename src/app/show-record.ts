@@ -1,7 +1,7 @@
 // The run record, read from the rows alone: it needs neither the engine nor the workflow's file.
 import { NO_USAGE } from '../engine/effects.ts';
 import type { OutlineNode } from '../engine/events.ts';
-import { childScope } from '../engine/scope.ts';
+import { childPrefix } from '../engine/scope.ts';
 import { Refusal } from '../errors/refusal.ts';
 import type { ChildSummary, NodeRecord, Progress, RunRecord, RunSummary, WaitingGate } from '../record/record.ts';
 import { artifactsDirOf } from '../runtime/context.ts';
@@ -210,7 +210,7 @@ export function recordOf(core: Core, run: StoredRun, scope = ''): RunRecord {
 export function visitsOf(core: Core, run: StoredRun, node: string, scope = ''): NodeRecord[] {
   const journal = core.store.journal(run);
   const show = new Display(core, run);
-  const prefix = childScope(scope, node, 0, 1, 1).slice(0, -'0]@1/'.length);
+  const prefix = childPrefix(scope, node);
   const record = nodeRecorder(show, journal, scope, journal.openAsks(prefix), journal.scopesBelow(prefix));
   return journal.visits(scope, node).map((row) => {
     const visit = record([row]);

@@ -2,7 +2,12 @@
 // different visits, and an address leaves it out, so that it names the same node in each of them.
 
 export function childScope(parent: string, node: string, index: number, visit: number, attempt: number): string {
-  return `${parent}${escapeId(node)}[${index}]@${visit}${attempt > 1 ? `.${attempt}` : ''}/`;
+  return `${childPrefix(parent, node)}${index}]@${visit}${attempt > 1 ? `.${attempt}` : ''}/`;
+}
+
+/** What the scope of every child of a node starts with. */
+export function childPrefix(parent: string, node: string): string {
+  return `${parent}${escapeId(node)}[`;
 }
 
 function escapeId(id: string): string {

@@ -9,7 +9,8 @@ test('an earlier visit has its own status and explanation, and its own bar', asy
   const box = sandbox();
   const members = [
     { id: 'try', bash: 'echo x >> n; [ $(wc -l < n) != 2 ] || { echo second broke >&2; exit 1; }' },
-    { id: 'note', depends_on: ['try'], trigger_rule: 'all_done', bash: 'true' },
+    { id: 'other', bash: 'true' },
+    { id: 'note', depends_on: ['try', 'other'], trigger_rule: 'one_success', bash: 'true' },
   ];
   const loop_group = { until_bash: '[ $(wc -l < n) = 3 ]', max_iterations: 3, nodes: members };
   const { id } = await box.run(0, [{ id: 'loop', loop_group }]);

@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'react';
 import { useAction } from '../api/action.ts';
-import { type ApiError, post } from '../api/client.ts';
-import type { InboxEntry } from '../api/types.ts';
+import { type ApiError, get, post, UNREACHABLE } from '../api/client.ts';
+import type { GateState, InboxEntry } from '../api/types.ts';
 import { useStored } from '../ui/stored.ts';
 
 export type Verb = 'approve' | 'reject';
@@ -23,13 +23,21 @@ export function useAnswer({ run, ticket }: InboxEntry, isListed: boolean): Answe
   // A restarted server's link opens a new tab, so this is kept for the browser and not for the tab.
   const key = `comment ${run} ${ticket}`;
   const [comment = '', store] = useStored<string>(localStorage, key);
-  const [counted, setCounted] = useState(false);
-  // The ticket ties the answer to what is on the screen, even if the gate has since closed and opened again.
+  const [outcome, setOutcome] = useState<'counted' | 'late'>();
   const action = useAction(async (verb: Verb) => {
-    await post(['runs', run, verb], { ticket, message: comment.trim() || undefined });
-    setCounted(true);
+    try {
+      // The ticket ties the answer to what is on the screen, even if the gate has since closed and opened again.
+      await post(['runs', run, verb], { ticket, message: comment.trim() || undefined });
+      setOutcome('counted');
+    } catch (error) {
+      const { state } = await get<GateState>(['runs', run, 'gate'], { ticket });
+      if (state !== 'open') setOutcome('late');
+      throw error;
+    }
   });
-  const isClosed = counted || (!isListed && !action.isPending);
+  const isClosed = outcome !== undefined || (!isListed && !action.isPending);
+  // With no reply from the server, nobody can say whether the answer counted.
+  const verb = action.error?.status === UNREACHABLE ? undefined : action.variables;
   useEffect(() => {
     if (isClosed) localStorage.removeItem(key);
   }, [isClosed, key]);
@@ -40,6 +48,6 @@ export function useAnswer({ run, ticket }: InboxEntry, isListed: boolean): Answe
     isSending: action.isPending,
     error: action.error,
     isClosed,
-    sent: action.variables && { verb: action.variables, counted },
+    sent: verb && { verb, counted: outcome === 'counted' },
   };
 }
