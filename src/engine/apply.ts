@@ -1,3 +1,4 @@
+import { doesWork } from '../workflow/traits.ts';
 import type { ChildEnding, Choices, Event, FlowChange, NodeEvent, RunEvent } from './events.ts';
 import { allBegun, allowRepeat, isRepetition, keepItems, markBegun } from './irreversible.ts';
 import { addressOf, enclosingScopes } from './scope.ts';
@@ -14,9 +15,6 @@ import { sameValue } from './value.ts';
 import { isByPerson } from './via.ts';
 
 type Fact<Type extends Event['type']> = Extract<Event, { type: Type }>;
-
-/** Steps whose output is work done, and so can be a child flow's result. */
-const WORK_STEPS = new Set(['instruction', 'decision', 'review', 'shell', 'sub_workflow', 'execute_task_list']);
 
 /** Applies one event. It needs no workflow, so a journal reads the same in any release. */
 export function apply(run: RunState, event: Event): void {
@@ -175,6 +173,7 @@ function applyToNode(run: RunState, state: ScopeState, event: NodeEvent): void {
       return;
     case 'loop.iterated':
       node.iteration = { number: event.iteration, output: event.output, finished: event.finished };
+      node.failedCheck = event.error;
       Object.assign(node, { tested: true, answer: undefined, approval: undefined, retries: 0 });
       return;
     case 'loop.repeated':
@@ -251,7 +250,7 @@ function ended(state: ScopeState, node: NodeState, event: Fact<'node.ended'>): v
   const { flow } = state;
   node.review = event.reviewValue;
   if (event.review) node.reviews = event.next?.label === 'APPROVED' ? 0 : event.review.iterations;
-  if (output && WORK_STEPS.has(event.kind)) flow.lastOutput = output;
+  if (output && doesWork(event.kind)) flow.lastOutput = output;
   if (event.change) change(state, event.change);
   if (event.next) {
     Object.assign(flow, { at: event.next.to, entered: false, returnTo: undefined });
@@ -297,6 +296,8 @@ function reset(state: ScopeState, node: NodeState, event: Fact<'node.reset'>): v
   const keepsAnswer = node.answer?.approved && (why === 'recheck' || (keep && why !== 'stale'));
   if (!keepsAnswer) node.answer = node.approval = undefined;
   if (keep) return;
+  // A resume gives a loop its iterations again, and the work is still as its check found it.
+  if (why !== 'resume') node.failedCheck = undefined;
   node.children = node.iteration = node.conversation = node.unfinished = node.costUsd = undefined;
   node.round = 1;
 }

@@ -79,6 +79,8 @@ export interface TurnRequest extends Surroundings {
   reviewed?: Value;
   /** Why a person sent this work back, where the prompt does not say. */
   rejection?: Value;
+  /** The end of what the loop's `until_bash` printed when it last failed. */
+  failedCheck?: string;
   expects: AgentExpectation;
   requestSchema?: JsonObject;
   limits: AgentLimits;
@@ -170,6 +172,8 @@ export interface ProcessOutcome {
   exitCode: number | null;
   output: Value;
   stderr?: Value;
+  /** Of an `until_bash` that failed: the end of its stdout and of its stderr. */
+  printed?: string;
   /** Set unless it exited with 0. */
   problem?: Problem;
 }

@@ -280,7 +280,8 @@ export type NodeFact =
   /** The gate's approval no longer stands. A flow turns aside to ask it, and then goes back to the step `returnTo`. */
   | { type: 'gate.outdated'; changed: string[]; returnTo?: string }
   | { type: 'gate.answered'; ticket: string; approved: boolean; text?: Value; via: Via }
-  | { type: 'loop.iterated'; iteration: number; output: Value; finished: boolean }
+  /** `error` is the end of what a failed `until_bash` printed. */
+  | { type: 'loop.iterated'; iteration: number; output: Value; finished: boolean; error?: string }
   | { type: 'loop.repeated'; round: number }
   /** `index` stays with an `item` (its digest) when the list changes. `of` is how many children the node needs. */
   | {

@@ -120,6 +120,8 @@ export interface NodeState {
 
   /** The last iteration that ended. */
   iteration?: { number: number; output: Value; finished: boolean };
+  /** The end of what its `until_bash` printed, if it failed when it last ran. */
+  failedCheck?: string;
   /** A loop group's round, and whether that round's end has been tested. */
   round: number;
   tested?: true;

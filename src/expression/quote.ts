@@ -13,3 +13,8 @@ export function quoteFor(position: Quoting, value: string): string {
       return `"'${inner}'"`;
   }
 }
+
+/** Text that an agent is to take as data. It cannot close the tags, or open another pair. */
+export function userData(text: string): string {
+  return `<user-data>\n${text.replaceAll(/<(?=[\s/]{0,64}user-data)/gi, '&lt;')}\n</user-data>`;
+}

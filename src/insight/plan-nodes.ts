@@ -180,7 +180,7 @@ export function planNode(node: GraphNode, { converge }: Graph, around: Surroundi
   const { id, kind, parent, dependsOn, triggerRule, when, cwd, env } = node;
   const part = nodePart(node, around);
   const more: Detail[] = [['cwd', cwd && written(cwd)], ...assignments('env', env)];
-  if (converge?.gate === id) {
+  if (converge?.check === id) {
     more.push(['converges', `repeats with its ancestors until it succeeds, up to ${converge.maxRounds} rounds`]);
     if (converge.onExhaust === 'approval')
       part.gate ??= gateOf(['Go on, though no round succeeded?'], around.viaPerson);

@@ -231,7 +231,8 @@ export interface Graph extends WorkflowBase {
   returns?: string;
   /** A failure is rescued by a direct dependant that succeeded under one of these rules. */
   rescuedBy: TriggerRule[];
-  converge?: { gate: string; maxRounds: number; onExhaust: 'fail' | 'approval' };
+  /** `check` is the node that the file calls `gate`: the rounds end when it succeeds. */
+  converge?: { check: string; maxRounds: number; onExhaust: 'fail' | 'approval' };
 }
 
 // Flows

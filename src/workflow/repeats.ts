@@ -20,7 +20,7 @@ function lookUp(graph: Graph): (id: string) => GraphNode | undefined {
 export function convergingOf(graph: Graph): Set<string> {
   if (!graph.converge) return new Set();
   const nodeOf = lookUp(graph);
-  return new Set(postOrder([graph.converge.gate], (id) => nodeOf(id)?.dependsOn ?? []));
+  return new Set(postOrder([graph.converge.check], (id) => nodeOf(id)?.dependsOn ?? []));
 }
 
 export function reworksOf(graph: Graph): Rework[] {

@@ -64,7 +64,7 @@ export function graphs({ size, groups, calls, converge }) {
       shape: 'graph',
       nodes,
       rescuedBy,
-      converge: converge ? { gate: outer[gate % outer.length].id, maxRounds: 2, onExhaust } : undefined,
+      converge: converge ? { check: outer[gate % outer.length].id, maxRounds: 2, onExhaust } : undefined,
     };
   });
 }

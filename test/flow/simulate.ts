@@ -40,14 +40,14 @@ export function ancestorsOf(graph, id) {
  */
 export function* worldsOf(graph, program) {
   const { converge } = graph;
-  const converging = converge ? ancestorsOf(graph, converge.gate).add(converge.gate) : undefined;
+  const converging = converge ? ancestorsOf(graph, converge.check).add(converge.check) : undefined;
 
   function* run(nodes, world) {
     const [node, ...rest] = nodes;
     if (!node) return yield world;
     for (const next of visit(node, world)) {
       const overruled =
-        converge?.gate === node.id && converge.onExhaust === 'approval' && next.states[node.id] !== 'succeeded';
+        converge?.check === node.id && converge.onExhaust === 'approval' && next.states[node.id] !== 'succeeded';
       yield* run(rest, overruled ? ending(next, node, 'succeeded', 'approved') : next);
     }
   }
@@ -59,7 +59,7 @@ export function* worldsOf(graph, program) {
 
   function* visit(node, before) {
     const states = node.dependsOn.map((id) => before.states[id]);
-    const gate = converging && !node.parent && !converging.has(node.id) ? before.states[converge.gate] : 'succeeded';
+    const gate = converging && !node.parent && !converging.has(node.id) ? before.states[converge.check] : 'succeeded';
     if (states.includes('cut')) return yield ending(before, node, 'cut');
     if (gate !== 'succeeded' && node.triggerRule !== 'all_done')
       return yield ending(before, node, failing(gate) ? 'blocked' : 'skipped');
@@ -99,7 +99,7 @@ export function* worldsOf(graph, program) {
 /** The nodes that start in some world with no approval given, and no stop, among their ancestors. */
 export function ungatedNodes(graph, program) {
   const found = new Set();
-  const gate = graph.converge?.gate;
+  const gate = graph.converge?.check;
   const converging = gate ? ancestorsOf(graph, gate).add(gate) : undefined;
   const outermost = (id) => {
     const { parent } = graph.nodes.find((node) => node.id === id);
@@ -123,7 +123,7 @@ export function succeedsUnapproved(workflow, program) {
     ({ states, approved, stopped }) =>
       approved.length + stopped.length === 0 &&
       !hasUnrescued(workflow, outer, states) &&
-      (!workflow.converge || states[workflow.converge.gate] === 'succeeded'),
+      (!workflow.converge || states[workflow.converge.check] === 'succeeded'),
   );
 }
 

@@ -186,7 +186,7 @@ test('$converge.round expands in a shell body, in any quotes', async () => {
     converge: { gate: 'a', max_rounds: 5 },
     nodes: [{ id: 'a', bash: "echo $converge.round '$converge.round' \\$converge.round" }],
   });
-  expect(graph.converge).toEqual({ gate: 'a', maxRounds: 5, onExhaust: 'fail' });
+  expect(graph.converge).toEqual({ check: 'a', maxRounds: 5, onExhaust: 'fail' });
   const env = Object.fromEntries(a.body.variables.map(({ name }) => [name, '2']));
   expect(
     execFileSync('bash', ['-c', a.body.source], {

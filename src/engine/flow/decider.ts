@@ -1,4 +1,5 @@
 import type { Flow, Step } from '../../workflow/model.ts';
+import { STEP_TRAITS } from '../../workflow/traits.ts';
 import { toAskBeforeEnding } from '../approval/check.ts';
 import type { Reopening } from '../approval/gates.ts';
 import type { NodeEnding } from '../events.ts';
@@ -14,7 +15,6 @@ import { completeTask, createTaskList, getNextTask } from './steps/tasks.ts';
 
 /** A cycle of engine steps waits for nothing, so this often it lets the runtime commit and hear a cancel. */
 const BREATHE_EVERY = 500;
-const INSTANT = new Set<Step['type']>(['set_variable', 'create_task_list', 'get_next_task', 'complete_task']);
 
 function* byType(task: Task, step: Step, flow: Flow): Work<NodeEnding> {
   switch (step.type) {
@@ -51,7 +51,7 @@ function* byType(task: Task, step: Step, flow: Flow): Work<NodeEnding> {
 
 function* countStep(task: Task, step: Step, { maxSteps }: Flow): Work<Record<string, never>> {
   const { steps } = task.machine.state.flow;
-  if (INSTANT.has(step.type) && steps % BREATHE_EVERY === 0) {
+  if (STEP_TRAITS[step.type].bookkeeping && steps % BREATHE_EVERY === 0) {
     yield* task.perform({ type: 'wait', ms: 0 });
   }
   if (steps >= maxSteps) {

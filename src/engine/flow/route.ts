@@ -1,4 +1,5 @@
 import type { Flow, Step, Transition } from '../../workflow/model.ts';
+import { failsIntoDecision } from '../../workflow/traits.ts';
 import type { NodeEnding } from '../events.ts';
 import { Failure } from '../failure.ts';
 
@@ -53,7 +54,7 @@ export function succeeded(step: Step, facts: Partial<NodeEnding> = {}): NodeEndi
 
 /** A failed step follows FAILURE, or goes on to a decision that can inspect it. Otherwise the flow stops here. */
 export function failed(flow: Flow, step: Step, error: string, facts: Partial<NodeEnding> = {}): NodeEnding {
-  const usual = step.type === 'decision' || step.type === 'review' ? undefined : usualTransition(step);
+  const usual = failsIntoDecision(step.type) ? usualTransition(step) : undefined;
   const inspected = usual && stepsOf(flow).get(usual.to)?.type === 'decision' ? usual : undefined;
   const transition = labelled(step, 'FAILURE') ?? inspected;
   return { ...facts, status: 'failed', error, next: transition && along(transition) };

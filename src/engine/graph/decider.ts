@@ -1,4 +1,5 @@
 import type { Graph, GraphNode } from '../../workflow/model.ts';
+import { NODE_TRAITS } from '../../workflow/traits.ts';
 import { toAskBeforeEnding } from '../approval/check.ts';
 import type { Reopening } from '../approval/gates.ts';
 import type { NodeEnding, NodeFact, ResetReason, RunEnding } from '../events.ts';
@@ -77,7 +78,7 @@ class GraphDecider implements GraphControl {
   private spawn(node: GraphNode): Task {
     const then = (ending: GraphEnding | undefined): void => ending && this.ended(node, ending);
     const task = this.machine.spawn(node.id, (own) => runNode(own, node, this), then);
-    const repeats = (id: string): boolean => this.topology.node(id).kind.startsWith('loop');
+    const repeats = (id: string): boolean => NODE_TRAITS[this.topology.node(id).kind].repeats === true;
     task.loop = [node.id, ...this.topology.groupsOf(node.id)].find(repeats);
     return task;
   }
@@ -102,14 +103,14 @@ class GraphDecider implements GraphControl {
       const cancelled = this.stateOf(blocker).status === 'cancelled';
       return skip(blocker, `"${blocker}" ${cancelled ? 'cancelled its branch' : 'must pass again, and did not'}.`);
     }
-    const gate = this.unconverged();
+    const check = this.unconverged();
     const isRest = node.parent === undefined && !this.topology.converging.has(node.id);
-    return gate && isRest && node.triggerRule !== 'all_done' ? skip(gate, `"${gate}" did not converge.`) : undefined;
+    return check && isRest && node.triggerRule !== 'all_done' ? skip(check, `"${check}" did not converge.`) : undefined;
   }
 
   private unconverged(): string | undefined {
-    const gate = this.machine.workflow.converge?.gate;
-    return gate !== undefined && this.stateOf(gate).status !== 'succeeded' ? gate : undefined;
+    const check = this.machine.workflow.converge?.check;
+    return check !== undefined && this.stateOf(check).status !== 'succeeded' ? check : undefined;
   }
 
   private ended(node: GraphNode, { rework, ...ending }: GraphEnding): void {
@@ -123,16 +124,16 @@ class GraphDecider implements GraphControl {
     }
   }
 
-  private convergeAgain(gate: string): boolean {
+  private convergeAgain(check: string): boolean {
     const { workflow, state } = this.machine;
     if (state.convergeRound < (workflow.converge?.maxRounds ?? 0)) {
       this.repeat([...this.topology.converging], 'converge', { round: state.convergeRound + 1 });
       return true;
     }
-    if (workflow.converge?.onExhaust !== 'approval' || this.stateOf(gate).why === 'exhausted') return false;
-    const fact = { type: 'node.reset', kind: this.topology.node(gate).kind, why: 'exhausted' } as const;
-    this.record(gate, fact, this.stateOf(gate).visit + 1, 0);
-    this.spawn(this.topology.node(gate));
+    if (workflow.converge?.onExhaust !== 'approval' || this.stateOf(check).why === 'exhausted') return false;
+    const fact = { type: 'node.reset', kind: this.topology.node(check).kind, why: 'exhausted' } as const;
+    this.record(check, fact, this.stateOf(check).visit + 1, 0);
+    this.spawn(this.topology.node(check));
     return true;
   }
 
@@ -224,9 +225,9 @@ class GraphDecider implements GraphControl {
     const returns = workflow.returns ?? outer.findLast(succeeded);
     const output = returns !== undefined && succeeded(returns) ? this.stateOf(returns).output : undefined;
     const failures = unrescuedFailures(this.topology, state, outer);
-    const gate = this.unconverged();
+    const check = this.unconverged();
     const errors = [
-      ...(gate ? [`"${gate}" did not succeed in ${state.convergeRound} rounds.`] : []),
+      ...(check ? [`"${check}" did not succeed in ${state.convergeRound} rounds.`] : []),
       ...(failures.length > 0 ? [describeFailures(state, failures)] : []),
     ];
     return errors.length > 0 ? { status: 'failed', output, error: errors.join(' ') } : { status: 'succeeded', output };

@@ -1,6 +1,8 @@
 // What a graph supplies for a node's visit. What is particular to a kind is in kinds/.
+
 import { mapOperands } from '../../expression/evaluate.ts';
 import type { GraphNode, Retry } from '../../workflow/model.ts';
+import { NODE_TRAITS } from '../../workflow/traits.ts';
 import type { Comparison, NodeEnding } from '../events.ts';
 import type { Task, Work } from '../task.ts';
 import { visit } from '../visit.ts';
@@ -12,13 +14,12 @@ import { loop } from './kinds/loop.ts';
 import { shell } from './kinds/process.ts';
 import { prompt } from './kinds/prompt.ts';
 import { workflow } from './kinds/workflow.ts';
-import { isGroup } from './topology.ts';
 
 /** A rework prompt is an agent turn, and is retried as one. */
 const REWORK_RETRY: Retry = { maxAttempts: 2, delayMs: 3000, onError: 'transient' };
 
 export function takesSlot(node: GraphNode): boolean {
-  return node.kind !== 'approval' && node.kind !== 'cancel' && !isGroup(node);
+  return NODE_TRAITS[node.kind].takesSlot;
 }
 
 function byKind(task: Task, node: GraphNode, graph: GraphControl): Work<GraphEnding> {
@@ -46,7 +47,9 @@ function byKind(task: Task, node: GraphNode, graph: GraphControl): Work<GraphEnd
 function* checked(task: Task, node: GraphNode, graph: GraphControl): Work<GraphEnding> {
   if (task.state.why === 'exhausted') return yield* overrule(task);
   const ending = yield* byKind(task, node, graph);
-  const checksItself = node.kind === 'prompt' || node.kind === 'command';
+  // A single turn's reply was checked when it came, so that the agent could be asked again.
+  const { performer, repeats } = NODE_TRAITS[node.kind];
+  const checksItself = performer === 'agent' && !repeats;
   if (!node.outputSchema || ending.status !== 'succeeded' || checksItself) return ending;
   const request = { type: 'check', value: ending.output ?? { text: '' }, schema: node.outputSchema } as const;
   return { ...ending, output: (yield* task.perform<'check'>(request)).value };

@@ -54,11 +54,11 @@ function collectors(plan: Plan): string[] {
 function resetUnfinished(plan: Plan): void {
   const { topology, state } = plan;
   const { converge } = topology.graph;
-  if (converge && plan.of(converge.gate).status !== 'succeeded' && state.convergeRound >= converge.maxRounds) {
-    const gate = plan.of(converge.gate);
+  if (converge && plan.of(converge.check).status !== 'succeeded' && state.convergeRound >= converge.maxRounds) {
+    const check = plan.of(converge.check);
     const roundWasCut =
-      gate.status === 'pending' || gate.cut || (gate.status === 'cancelled' && gate.why !== 'exhausted');
-    if (gate.cut && gate.why === 'exhausted') plan.reset([converge.gate], 'exhausted');
+      check.status === 'pending' || check.cut || (check.status === 'cancelled' && check.why !== 'exhausted');
+    if (check.cut && check.why === 'exhausted') plan.reset([converge.check], 'exhausted');
     if (!roundWasCut) plan.reset(topology.converging, 'resume', { round: 1 });
   }
   for (const id of plan.ids) {

@@ -1,7 +1,8 @@
 import type { Graph, GraphNode, GroupNode } from '../../workflow/model.ts';
+import { NODE_TRAITS } from '../../workflow/traits.ts';
 
 export function isGroup(node: GraphNode): node is GroupNode {
-  return node.kind === 'include' || node.kind === 'loop_group';
+  return NODE_TRAITS[node.kind].performer === 'members';
 }
 
 /** All that can be reached from `start`, itself included, nearest first. */
@@ -15,7 +16,7 @@ export function reach(start: Iterable<string>, next: (id: string) => Iterable<st
 export class Topology {
   private static readonly known = new WeakMap<Graph, Topology>();
   readonly graph: Graph;
-  /** The converge gate and its ancestors. */
+  /** The converge check and its ancestors. */
   readonly converging: Set<string>;
   private readonly nodes = new Map<string, GraphNode>();
   private readonly followers = new Map<string, string[]>();
@@ -30,7 +31,7 @@ export class Topology {
   private constructor(graph: Graph) {
     this.graph = graph;
     for (const node of graph.nodes) this.nodes.set(node.id, node);
-    this.converging = this.above(graph.converge ? [graph.converge.gate] : []);
+    this.converging = this.above(graph.converge ? [graph.converge.check] : []);
     for (const { id } of graph.nodes) {
       for (const before of this.waitsFor(id)) {
         if (!this.followers.get(before)?.push(id)) this.followers.set(before, [id]);
@@ -48,12 +49,12 @@ export class Topology {
     return node;
   }
 
-  /** A node's dependencies and, if it is one of the rest, the converge gate. */
+  /** A node's dependencies and, if it is one of the rest, the converge check. */
   waitsFor(id: string): string[] {
     const { dependsOn, parent } = this.node(id);
-    const gate = this.graph.converge?.gate;
-    const waitsForGate = gate !== undefined && parent === undefined && !this.converging.has(id);
-    return [...new Set(waitsForGate ? [...dependsOn, gate] : dependsOn)].filter((other) => this.nodes.has(other));
+    const check = this.graph.converge?.check;
+    const waitsForCheck = check !== undefined && parent === undefined && !this.converging.has(id);
+    return [...new Set(waitsForCheck ? [...dependsOn, check] : dependsOn)].filter((other) => this.nodes.has(other));
   }
 
   /** The nodes that wait for this one. */
@@ -63,7 +64,7 @@ export class Topology {
 
   dependantsOf(id: string): GraphNode[] {
     const followers = this.followersOf(id).map((other) => this.node(other));
-    return id === this.graph.converge?.gate ? followers.filter((node) => node.dependsOn.includes(id)) : followers;
+    return id === this.graph.converge?.check ? followers.filter((node) => node.dependsOn.includes(id)) : followers;
   }
 
   membersOf(id: string): string[] {
@@ -97,13 +98,13 @@ export class Topology {
     ]);
   }
 
-  /** All that ends before a node starts. Unlike `above`, it counts the wait for a converge gate. */
+  /** All that ends before a node starts. Unlike `above`, it counts the wait for a converge check. */
   before(id: string): Set<string> {
     const awaited = (one: string): string[] => [one, ...this.groupsOf(one)].flatMap((level) => this.waitsFor(level));
     return reach(awaited(id), (one) => [...awaited(one), ...this.membersOf(one)]);
   }
 
-  /** All that starts after a node ends. Unlike `below`, it counts the wait for a converge gate. */
+  /** All that starts after a node ends. Unlike `below`, it counts the wait for a converge check. */
   after(id: string): Set<string> {
     const waiting = (one: string): string[] => [one, ...this.groupsOf(one)].flatMap((level) => this.followersOf(level));
     return reach(waiting(id), (one) => [...waiting(one), ...this.membersOf(one)]);

@@ -40,7 +40,7 @@ function stubsOfNode(node: GraphNode, event: NodeEvent): Stub[] {
   if (event.type === 'loop.iterated') {
     const reply = textOf(event.output);
     const isSignalled = until?.signal !== undefined && hasSignal(reply, until.signal);
-    const tests = isSignalled || !until?.bash ? [] : [shellStub('', '', event.finished ? 0 : 1)];
+    const tests = isSignalled || !until?.bash ? [] : [shellStub(event.error ?? '', '', event.finished ? 0 : 1)];
     if (node.kind !== 'loop') return tests;
     // A reply that was held to a schema is stored without its signal.
     const lost = event.finished && !isSignalled && !until?.bash ? `\n<promise>${until?.signal}</promise>` : '';

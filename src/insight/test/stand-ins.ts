@@ -63,6 +63,13 @@ export class StandIns {
       exitCode,
       output: values.write(stdout.replace(/(?<!\n)\n+$/, '')),
       stderr: stderr ? values.write(stderr) : undefined,
+      printed:
+        request.until && exitCode !== 0
+          ? [stdout, stderr]
+              .map((text) => endOf(text.trim(), 2000))
+              .join('\n')
+              .trim()
+          : undefined,
       problem: exitCode === 0 ? undefined : { message, class: 'other' },
     };
   }

@@ -73,7 +73,7 @@ export function outcomeGraphOf(graph: Graph, childIsOpen: ChildIsOpen): OutcomeG
   }
 
   // Under `on_exhaust: approval`, the run passes this node only if it succeeds or a person approves.
-  const check = graph.converge && ends.get(graph.converge.gate);
+  const check = graph.converge && ends.get(graph.converge.check);
   const converging = convergingOf(graph);
   if (check && graph.converge?.onExhaust === 'approval') {
     const { outcomes } = check;

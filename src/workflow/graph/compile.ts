@@ -28,7 +28,7 @@ function readConverge(top: Fields, nodes: Draft[]): Graph['converge'] {
   const fields = GRAPH.converge.read(top);
   if (!fields) return undefined;
   const converge = {
-    gate: namedNode(fields, CONVERGE.gate, nodes) ?? '',
+    check: namedNode(fields, CONVERGE.gate, nodes) ?? '',
     maxRounds: CONVERGE.max_rounds.read(fields) ?? DEFAULT_MAX_ROUNDS,
     onExhaust: CONVERGE.on_exhaust.read(fields) ?? 'fail',
   };

@@ -6,7 +6,7 @@ import type { Task, Work } from '../../task.ts';
 import { EMPTY } from '../../value.ts';
 import type { GraphControl } from '../control.ts';
 import { describeFailures, unrescuedFailures } from '../trigger.ts';
-import { afterIteration, untilBashPasses } from './until.ts';
+import { afterIteration, runUntilBash } from './until.ts';
 
 /** An include is a group with one round. */
 export function* group(task: Task, node: GroupNode, graph: GraphControl): Work<NodeEnding> {
@@ -33,8 +33,8 @@ export function* group(task: Task, node: GroupNode, graph: GraphControl): Work<N
     if (!state.tested) {
       const signalled =
         until.signal !== undefined && (yield* task.read({ kind: 'signal', value: output, signal: until.signal }));
-      const finished = signalled || (yield* untilBashPasses(task, node, output, graph));
-      task.record({ type: 'loop.iterated', iteration: state.round, output, finished });
+      const tested = signalled ? { finished: true } : yield* runUntilBash(task, node, output, graph);
+      task.record({ type: 'loop.iterated', iteration: state.round, output, ...tested });
     }
     const ending = yield* afterIteration(task, until);
     if (ending) return ending;

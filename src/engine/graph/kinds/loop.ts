@@ -5,7 +5,7 @@ import { takeTurn } from '../../turn.ts';
 import { EMPTY } from '../../value.ts';
 import type { GraphControl } from '../control.ts';
 import { describeTurn } from './prompt.ts';
-import { afterIteration, untilBashPasses } from './until.ts';
+import { afterIteration, runUntilBash } from './until.ts';
 
 export function* loop(task: Task, node: LoopNode, graph: GraphControl): Work<NodeEnding> {
   const { state } = task;
@@ -16,8 +16,8 @@ export function* loop(task: Task, node: LoopNode, graph: GraphControl): Work<Nod
     const conversation = node.freshContext || !state.iteration ? undefined : state.conversation;
     const turn = { prompt: node.prompt, agent: node.agent, expects, conversation };
     const { output = EMPTY, signalled } = yield* takeTurn(task, () => describeTurn(task, node, turn));
-    const finished =
-      (node.until.signal !== undefined && signalled) || (yield* untilBashPasses(task, node, output, graph));
-    task.record({ type: 'loop.iterated', iteration: (state.iteration?.number ?? 0) + 1, output, finished });
+    const isSignalled = node.until.signal !== undefined && signalled;
+    const tested = isSignalled ? { finished: true } : yield* runUntilBash(task, node, output, graph);
+    task.record({ type: 'loop.iterated', iteration: (state.iteration?.number ?? 0) + 1, output, ...tested });
   }
 }

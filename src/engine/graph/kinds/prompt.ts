@@ -5,6 +5,7 @@ import type { Conversation, NodeEnding } from '../../events.ts';
 import { rejectionToQuote } from '../../rejection.ts';
 import type { Task, Work } from '../../task.ts';
 import { takeTurn } from '../../turn.ts';
+import { Topology } from '../topology.ts';
 
 export function surroundingsOf(task: Task, node: GraphNode): Surroundings {
   return { timeoutMs: node.timeoutMs, cwd: node.cwd && task.bind(node.cwd), env: node.env && task.bindAll(node.env) };
@@ -18,6 +19,12 @@ function* templateOf(task: Task, source: PromptSource): Work<Template> {
     call: task.machine.state.call,
   });
   return template;
+}
+
+/** From the node's own loop, or else from the nearest loop group around it whose check has failed. */
+function failedCheckFor({ machine: { workflow, state } }: Task, { id }: GraphNode): string | undefined {
+  const groups = workflow.shape === 'graph' ? Topology.of(workflow).groupsOf(id) : [];
+  return [id, ...groups].map((loop) => state.nodes.get(loop)?.failedCheck).find(Boolean);
 }
 
 export function* describeTurn(
@@ -39,6 +46,7 @@ export function* describeTurn(
     isolation: continues ? 'inline' : 'subagent',
     prompt: task.bind(template),
     rejection: rejectionToQuote(task, template),
+    failedCheck: failedCheckFor(task, node),
     expects: turn.expects,
     requestSchema,
     limits,

@@ -1,4 +1,5 @@
 // When a loop or a loop group is finished.
+import { userData } from '../../../expression/quote.ts';
 import type { GraphNode, Until } from '../../../workflow/model.ts';
 import type { NodeEnding } from '../../events.ts';
 import { Failure } from '../../failure.ts';
@@ -10,23 +11,24 @@ import { describeProcess } from './process.ts';
 
 const UNTIL_BASH_TIMEOUT_MS = 10 * 60 * 1000;
 
-export function* untilBashPasses(
+/** Whether the iteration that gave `latest` is the last, and if not, what the test printed. */
+export function* runUntilBash(
   task: Task,
   node: GraphNode & { until?: Until },
   latest: Value,
   graph: GraphControl,
-): Work<boolean> {
-  if (!node.until?.bash) return false;
+): Work<{ finished: boolean; error?: string }> {
+  if (!node.until?.bash) return { finished: false };
   task.untested = latest;
   const request = describeProcess(task, node, node.until.bash, graph);
   task.untested = undefined;
   const timeoutMs = node.timeoutMs ?? UNTIL_BASH_TIMEOUT_MS;
-  const { exitCode, problem } = yield* task.perform<'process'>({ ...request, until: true, timeoutMs });
+  const { exitCode, problem, printed } = yield* task.perform<'process'>({ ...request, until: true, timeoutMs });
   // 126 and 127 mean that the test itself could not run, so more iterations would not help.
   if (problem && (exitCode === null || exitCode === 126 || exitCode === 127)) {
     throw new Failure(`Its until_bash could not decide. ${problem.message}`, problem.class);
   }
-  return !problem;
+  return { finished: !problem, error: printed || undefined };
 }
 
 /** How the node ends after its latest iteration, or nothing if there is to be another. */
@@ -45,5 +47,7 @@ export function* afterIteration(task: Task, until: Until): Work<NodeEnding | und
   }
   if (!isLast) return undefined;
   const message = `It did not finish in its max_iterations of ${until.maxIterations}.`;
-  throw new Failure(message, 'fatal', { output, exhausted: true });
+  const { failedCheck } = task.state;
+  const why = failedCheck ? ` The output of its until_bash ended with:\n${userData(failedCheck)}` : '';
+  throw new Failure(message + why, 'fatal', { output, exhausted: true });
 }
