@@ -63,7 +63,7 @@ export const AUTHORING_TOOLS: Record<string, Tool> = {
       const visit = (await runs.visits(run, place.node, place.scope)).at(-1);
       const log = await runs.output(run, { ...place, offset, length: PART });
       // A step that a host agent took streamed nothing, and has only its result.
-      const output = log.bytes === 0 && visit?.output ? endOf(asText(visit.output), PART) : undefined;
+      const output = log.bytes === 0 ? endOf(asText(visit?.output), PART) || undefined : undefined;
       const error = visit?.error ? startOf(visit.error, LONGEST_ERROR) : undefined;
       return { data: { status: visit?.status ?? 'pending', error, output, ...log } };
     },

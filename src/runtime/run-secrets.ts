@@ -7,7 +7,7 @@ import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseJson } from '../expression/evaluate.ts';
 import { readRange, syncPath } from '../store/values.ts';
-import { mayHold, spansOf } from './secrets.ts';
+import { mayHold, SHORTEST, spansOf, unfinishedTail } from './secrets.ts';
 
 const BASE = 16_777_619;
 const CHUNK = 1024 * 1024;
@@ -102,9 +102,20 @@ export class RunSecrets {
       this.noteFile(path, start, end);
       if (json && end <= CHUNK) whole = readRange(path, 0, end).toString();
     }
-    // JSON is shown as data, and may spell a secret with escapes of its writer's choice.
-    if (json && typeof whole === 'string' && whole.includes('\\'))
-      walk(parseJson(whole), (part) => typeof part === 'string' && this.noteText(part));
+    if (json && typeof whole === 'string') this.noteJson(whole);
+  }
+
+  /** JSON is shown as data, and may spell a secret with escapes. A shell step's may have been cut inside one. */
+  private noteJson(json: string): void {
+    const isCut = json.includes('"truncated":true');
+    if (!isCut && !json.includes('\\')) return;
+    walk(parseJson(json), (part) => {
+      if (typeof part !== 'string') return;
+      const bytes = Buffer.from(part);
+      const kept = isCut ? unfinishedTail(bytes, this.known) : 0;
+      if (kept >= SHORTEST) this.known.push(bytes.subarray(-kept).toString());
+      this.noteText(part);
+    });
   }
 
   private noteFile(path: string, start: number, end: number): void {

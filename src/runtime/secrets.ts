@@ -7,7 +7,7 @@ const CREDENTIAL =
   /(^|_)(KEY|PASS|AUTH|PAT|COOKIE|CREDENTIALS?)(_|$)|(API|ACCESS|PRIVATE)KEY|TOKEN(?!S|IZ)|SECRET|PASSW(OR)?D|PASSPHRASE|(SQL|DB)_PWD/i;
 const LOCATION = /_(FILE|PATH|DIR|SOCK)$/i;
 /** Masking anything shorter would riddle ordinary text. */
-const SHORTEST = 6;
+export const SHORTEST = 6;
 /** `scheme://user:password@`. People leave `@` and `/` unescaped in a password, and `host:80/a@b` has none. */
 const URL_PASSWORD = /:\/\/[^\s:/@]*:(?!\d+[/?#,])([^\s/]+|[^\s,]+)@/g;
 /** `https://TOKEN@host`, where anything shorter is a user's name. */

@@ -65,17 +65,20 @@ describe.each(Object.keys(HOSTS))('%s, as the MCP client', (name) => {
     box.save([
       { id: 'keys', bash: 'echo "$GH_TOKEN $LOCAL_KEY $NPM_TOKEN ${GITHUB_TOKEN-unset}" > keys; seq 20000' },
       { id: 'long', depends_on: ['keys'], prompt: '$keys.output' },
+      // Just short enough to be sent in the reply itself.
+      { id: 'inline', depends_on: ['long'], prompt: `${'word '.repeat(5800)}end` },
     ]);
     await box.json(0, 'connect', name, '--env', 'NPM_TOKEN');
     function* script({ call, shell }) {
       const { instanceId, steps } = JSON.parse(yield call('ccw_start', { workflow: 'main' }));
       const [{ ticket, promptFile }] = steps;
       const [output] = /lines=\d+/.exec(yield shell(`grep -cx '[0-9][0-9]*' '${promptFile}' | sed s/^/lines=/`));
-      yield { text: JSON.parse(yield call('ccw_continue', { instanceId, ticket, result: { output } })).message };
+      const [next] = JSON.parse(yield call('ccw_continue', { instanceId, ticket, result: { output } })).steps;
+      yield { text: `${output} words=${next.prompt.match(/word /g).length}` };
     }
     const keys = { GH_TOKEN: `ghp_${'a'.repeat(36)}`, LOCAL_KEY: 'dummy-local', NPM_TOKEN: 'dummy-npm' };
     const { say } = await chatWith(name, box, script, keys);
-    expect(await say('run main')).toBe('lines=20000');
+    expect(await say('run main')).toBe('lines=20000 words=5800');
     expect(box.read('keys')).toBe(`${Object.values(keys).join(' ')} unset\n`);
   });
 });

@@ -64,13 +64,21 @@ test('a credential that a cut falls inside is masked for every reader', async ()
   }
 });
 
-test("a credential is known by JSON's other spellings, and in a workflow's own text", async () => {
+test("the start of a credential that a shell step's limit cuts is masked", async () => {
   const box = inProcess();
-  const env = { KEY: 'plum/4471é', OTHER_KEY: TOKEN };
+  const config = { command: 'echo "key $KEY"; false', stdoutMaxBytes: 16 };
+  const run = await runWith(box, { KEY: TOKEN }, linearFlow('main', [{ id: 'a', type: 'shell', config }]));
+  expect(nodeOf(run, 'a').output).toMatchObject({ stdout: 'key ***', truncated: true });
+  expect(await everything(box, run)).not.toMatch(ANY_PART);
+});
+
+test("a credential is known by its spelling in JSON, and in a workflow's own text", async () => {
+  const box = inProcess();
+  const env = { QUOTED_KEY: 'plum"4471\\é', OTHER_KEY: TOKEN };
   const step = (command) => linearFlow('main', [{ id: 'a', type: 'shell', config: { command } }]);
-  const escaped = await runWith(box, env, step('true'), { inputs: { v: { deep: ['plum/4471é'] } } });
+  const escaped = await runWith(box, env, step('printf %s "$QUOTED_KEY"'));
   const written = await runWith(box, env, step(`true ${TOKEN}`));
-  expect(escaped.inputs).toEqual({ v: { deep: ['***'] } });
+  expect(nodeOf(escaped, 'a').output.stdout).toBe('***');
   const diff = JSON.stringify(await box.open().runs.diff(escaped.id, written.id));
   expect([diff.includes('true ***'), ANY_PART.test(diff)]).toEqual([true, false]);
 });

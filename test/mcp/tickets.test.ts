@@ -108,6 +108,6 @@ test('a new server picks a run up at every step, with the file gone', async () =
   const [found] = (await (await host(box)).call('ccw_status')).runs;
   expect(await (await host(box)).status(found)).toEqual(state);
   const next = await (await host(box)).report(state, { output: 'é'.repeat(100_000) });
-  expect(next.steps[0].prompt).toContain(`Got ${'é'.repeat(100_000)}\n`);
+  expect(box.read(next.steps[0].promptFile)).toContain(`Got ${'é'.repeat(100_000)}\n`);
   expect((await (await host(box)).report(next, {})).status).toBe('completed');
 });

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { startOf } from '../../errors/shorten.ts';
+import { endOf, startOf } from '../../errors/shorten.ts';
 import type { JsonObject } from '../../expression/types.ts';
 import { type Exit, launch } from '../../process/launch.ts';
 import type { Environment } from '../../workspace/types.ts';
@@ -42,7 +42,7 @@ export function startAgent(turn: Turn, args: string[], env: Environment = {}): A
   const endTools = trackToolGroups(turn, child);
   let stderr = '';
   child.stderr.setEncoding('utf8').on('data', (chunk: string) => {
-    stderr = (stderr + chunk).slice(-STDERR_KEPT);
+    stderr = endOf(stderr + chunk, STDERR_KEPT);
   });
   const lines = linesOf(child.stdout, exited);
   // SIGINT, because on it an agent ends its running tool and reports what it has spent.
