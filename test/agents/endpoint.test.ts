@@ -247,3 +247,13 @@ test("each call's result is reported, and so is a call that was refused", async 
     ['Bash', { command: 'rm x' }],
   ]);
 });
+
+test("doctor warns of Ollama's small context, and of no other endpoint's", async () => {
+  const box = sandbox();
+  const at = (port) => ({ type: 'openai-compatible', baseUrl: `http://127.0.0.1:${port}/v1` });
+  box.write(join(box.home, 'config.json'), { providers: { local: at(11434), other: at(8000) } });
+  const { checks } = await box.json(0, 'doctor');
+  expect(checks.filter(({ name }) => name === 'ollama')).toMatchObject([
+    { detail: expect.stringMatching(/^local .* 4k/), fix: expect.stringContaining('OLLAMA_CONTEXT_LENGTH') },
+  ]);
+});

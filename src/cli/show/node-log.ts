@@ -65,5 +65,7 @@ export async function showNodeLog(
     await printUpTo(cursor.announced);
     if (stdoutClosed.aborted) break;
   }
+  // Masking shortens the feed's text, so a node that is still running may have printed more than was counted.
+  if (cursor.announced > 0) await printUpTo(Number.MAX_SAFE_INTEGER);
   return 0;
 }

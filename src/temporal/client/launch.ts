@@ -59,6 +59,7 @@ export async function launch(
   const { settings } = context;
   const input = opening && shared.writing(() => opening(context.values));
   const events = input ? new ScopeEngine(program, state, settings, relationsOf('')).admit(input, Date.now()) : [];
+  shared.writing(() => context.runSecrets.note([manifest.definition, events]));
   const cluster = await backend.cluster();
   const isPolled = await cluster.isPolled(manifest.taskQueue);
 
