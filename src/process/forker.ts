@@ -9,7 +9,7 @@ import { Exports, quote } from './environment.ts';
 import { Pipe } from './pipe.ts';
 import type { Exit, Policy, ShellCommand, Started } from './types.ts';
 
-// A request is its length on a line, and then source that calls `start`. An empty line is a word to go that nobody read.
+// A request is its length on a line, and then source that calls `start`. Any other line is a word to go that nobody read.
 // With `set -m` each job gets a process group, keeps the default action for every signal, and has its end described.
 // `wait` then also returns for a job that was only stopped.
 const SCRIPT = `exec 2>&1 4< <(:) 5< <(:)
@@ -19,7 +19,7 @@ LC_ALL=C
 start() { "$@" 3<&0 </dev/null >&6 2>&7 4<&- 5<&- 6>&- 7>&- & }
 echo ready
 while read -r; do
-  [[ $REPLY ]] || continue
+  [[ $REPLY && $REPLY != *[!0-9]* ]] || continue
   read -rN "$REPLY" && eval "$REPLY" 2>/dev/null 6>/proc/self/fd/4 7>/proc/self/fd/5 || exit
   echo began $!
   while wait $!; REPLY=$?; ((REPLY > 128)) && kill -0 $! 2>/dev/null; do
@@ -134,7 +134,7 @@ export class Forker {
     const isInOrder = pid > this.lastPid;
     this.isReusable &&= isInOrder;
     this.lastPid = pid;
-    const go = (): void => void (job === this.job && this.requests.write('\n'));
+    const go = (line: string): void => void (job === this.job && this.requests.write(`${line}\n`));
     return pipes && { pid, session: isInOrder ? this.pid : pid, outputs: pipes, go, exit };
   }
 

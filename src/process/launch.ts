@@ -18,18 +18,22 @@ const UNWATCHED_MS = 10;
 
 /** A process runs nothing until the watcher knows of it. If the engine dies first, this read fails. */
 const AWAIT_GO = 'read _ <&3||exit;exec 3<&-;';
+const AWAIT_PRELUDE = 'read -r TRAMLINE_GO <&3||exit;exec 3<&-;eval "$TRAMLINE_GO";unset TRAMLINE_GO;';
 
 export interface LaunchOptions {
   /** Without it, the process reads `/dev/null`. */
   stdin?: 'pipe';
   /** The shell loads at once, and runs nothing until this resolves. */
   after?: Promise<void>;
+  /** The same, but the shell then first runs the source that this gives: one line that is empty or ends in `;`. */
+  prelude?: Promise<string>;
 }
 
 /** A process in a group of its own, which ends if the engine dies. */
 export interface Running {
   /** Unset until it has started. */
   readonly pid?: number;
+  readonly hasExited: boolean;
   stdin?: Writable;
   stdout: Readable;
   stderr: Readable;
@@ -39,10 +43,10 @@ export interface Running {
   end(first?: NodeJS.Signals): Promise<void>;
 }
 
-function asShell(command: Command): ShellCommand {
+function asShell(command: Command, wait: string): ShellCommand {
   return 'shell' in command
-    ? { ...command, source: AWAIT_GO + command.source }
-    : { shell: '/bin/sh', source: `${AWAIT_GO}exec "$0" "$@"`, args: [command.program, ...command.args] };
+    ? { ...command, source: wait + command.source }
+    : { shell: '/bin/sh', source: `${wait}exec "$0" "$@"`, args: [command.program, ...command.args] };
 }
 
 function note({ groupsFile }: Policy, { pid, session }: Leader, began: boolean): void {
@@ -89,10 +93,11 @@ async function relay({ outputs: sources, exit }: Started, [stdout, stderr]: [Out
 
 /** Starts a process. Every process of a node, an agent or a notification starts here. */
 export function launch(command: Command, policy: Policy, options: LaunchOptions = {}): Running {
-  const shell = asShell(command);
+  const shell = asShell(command, options.prelude ? AWAIT_PRELUDE : AWAIT_GO);
   const stdin = options.stdin && new PassThrough().on('error', () => {});
   const outputs: [Output, Output] = [new Output(), new Output()];
   let forker: Forker | undefined;
+  let hasExited = false;
   let leader: Leader | undefined;
   let ending: Promise<void> | undefined;
 
@@ -115,7 +120,10 @@ export function launch(command: Command, policy: Policy, options: LaunchOptions 
     leader = started;
     watch(started);
     note(policy, started, true);
-    void Promise.resolve(options.after).then(() => ending ?? started.go());
+    void Promise.resolve(options.prelude ?? options.after).then((line) => ending ?? started.go(line ?? ''));
+    void started.exit.then(() => {
+      hasExited = true;
+    });
     if (started.stdin) stdin?.pipe(started.stdin);
     const exit = await relay(started, outputs);
     if (exit.error) await end();
@@ -141,6 +149,7 @@ export function launch(command: Command, policy: Policy, options: LaunchOptions 
   const exited = starting
     .then(attend, (error: Error): Exit => ({ code: null, signal: null, error }))
     .then((exit) => {
+      hasExited = true;
       for (const output of outputs) output.finish();
       if (forker) giveBack(forker, !exit.lingering && !exit.error);
       return exit;
@@ -148,6 +157,9 @@ export function launch(command: Command, policy: Policy, options: LaunchOptions 
   return {
     get pid(): number | undefined {
       return leader?.pid;
+    },
+    get hasExited(): boolean {
+      return hasExited;
     },
     stdin,
     stdout: outputs[0],

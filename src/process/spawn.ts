@@ -30,7 +30,7 @@ export async function spawnShell(
       // A program may exit without reading its input, and its exit says more than the broken pipe does.
       stdin: child.stdin?.on('error', () => {}),
       outputs: pipes ?? [child.stdout as Socket, child.stderr as Socket],
-      go: () => void control.end('\n'),
+      go: (line) => void control.end(`${line}\n`),
       exit: new Promise<Exit>((resolve) => child.on('exit', (code, signal) => resolve({ code, signal }))),
     };
   } finally {

@@ -40,7 +40,7 @@ export interface Leader {
 export interface Started extends Leader {
   stdin?: Writable;
   outputs: [stdout: Pipe | Socket, stderr: Pipe | Socket];
-  go(): void;
+  go(line: string): void;
   /** Never rejects. */
   exit: Promise<Exit>;
 }
