@@ -51,6 +51,8 @@ export interface ProcessRequest extends Surroundings {
   outputs: NamedOutput[];
   /** Other ancestors, nearest first. */
   nearby: NamedOutput[];
+  /** A guess at the bash source that will be asked for next, whose shell may be loaded ahead. */
+  nextSource?: string;
   inputs: [string, Bound][];
   arguments: Value;
   variables: { name: string; value: Bound; integer?: true }[];

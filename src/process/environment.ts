@@ -29,7 +29,7 @@ export class Exports {
     const gone = [...this.current.keys()].filter((name) => env[name] === undefined);
     for (const name of gone) this.current.delete(name);
     // From 5.0, bash takes one off SHLVL when it starts a job.
-    const level = `$((${Number.parseInt(env.SHLVL ?? '', 10) % 1000 || 0}+(BASH_VERSINFO>4)))`;
+    const level = `$((${Math.trunc(Number(env.SHLVL) % 1000) || 0}+(BASH_VERSINFO>4)))`;
     let source = `unset -v ${[...RESET, ...gone].join(' ')};export SHLVL=${level};`;
     let locale = '';
     for (const [name, value] of changed) {

@@ -4,6 +4,7 @@ import { type Bound, render } from '../../engine/binding.ts';
 import { Failure, type Problem } from '../../engine/failure.ts';
 import { messageOf } from '../../errors/refusal.ts';
 import { type Command, launch } from '../../process/launch.ts';
+import { Chain } from '../../process/preload.ts';
 import { which } from '../../process/which.ts';
 import type { Environment } from '../../workspace/types.ts';
 import type { Job, RunContext } from '../context.ts';
@@ -46,14 +47,25 @@ export function bash(run: RunContext, source: string): Command {
   return { program, args: [run.values.path({ text: source })] };
 }
 
+const chains = new WeakMap<RunContext, Chain>();
+
+function chainOf(run: RunContext): Chain {
+  const chain = chains.get(run) ?? new Chain();
+  chains.set(run, chain);
+  return chain;
+}
+
 /** Runs a process to its end, within its time and output limits, with both streams going to watchers and to disk. */
 export async function execute(
   job: Job,
   command: Command,
-  options: { cwd: string; env: Environment; timeoutMs?: number },
+  options: { cwd: string; env: Environment; timeoutMs?: number; nextSource?: string },
 ): Promise<Executed> {
-  const { cwd, env, timeoutMs } = options;
-  const running = launch(command, { cwd, env, groupsFile: job.run.groupsFile }, { after: job.committed });
+  const { cwd, env, timeoutMs, nextSource } = options;
+  const policy = { cwd, env, groupsFile: job.run.groupsFile };
+  const running = job.committed
+    ? chainOf(job.run).launch(command, policy, job.committed, nextSource)
+    : launch(command, policy);
   const [stdout, stderr] = [new Stream(job, 'stdout'), new Stream(job, 'stderr')];
   let problem: Problem | undefined;
   let keeping = true;

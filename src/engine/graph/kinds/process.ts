@@ -32,6 +32,8 @@ function nearestAncestors(topology: Topology, first: string[], limit: number): S
   return found;
 }
 
+const sourceOf = (body: ShellBody): string => (body.errexit ? strictSource(body.source) : body.source);
+
 export function describeProcess(
   task: Task,
   node: GraphNode,
@@ -60,7 +62,7 @@ export function describeProcess(
     type: 'process',
     from: { file: node.site.file, dialect: node.dialect ?? provenance.dialect },
     runtime: 'bash',
-    source: body.errexit ? strictSource(body.source) : body.source,
+    source: sourceOf(body),
     outputs: body.outputs.map(({ name, node: id }) => outputOf(name, id)),
     nearby: [...ancestors].map((id) => outputOf(topology.node(id).localId.replaceAll(/[^A-Za-z0-9]/g, '_'), id)),
     inputs,
@@ -76,6 +78,9 @@ export function describeProcess(
 
 export function* shell(task: Task, node: BashNode | ScriptNode, graph: GraphControl): Work<NodeEnding> {
   const request = describeProcess(task, node, node.body, graph);
+  const followers = graph.topology.followersOf(node.id);
+  const next = followers.length === 1 ? graph.topology.node(followers[0] ?? '') : undefined;
+  if (next?.kind === 'bash') request.nextSource = sourceOf(next.body);
   if (node.kind === 'script') Object.assign(request, { runtime: node.runtime, deps: node.deps, script: node.name });
   const { output, stderr, problem } = yield* task.perform<'process'>(request);
   if (problem) throw new Failure(problem.message, problem.class, { output, stderr });
