@@ -100,6 +100,7 @@ function resumed(state: ScopeState, event: Fact<'run.resumed'>): void {
   if (state.shape === 'flow' && from) {
     Object.assign(state.flow, { at: from, entered: false, returnTo: undefined, jumpedAt: state.clock });
     nodeState(state, from).children = undefined;
+    for (const node of state.nodes.values()) node.unfinished = undefined;
   }
   for (const { id, digest } of event.outline) {
     // The first release kept no digest of a flow's step, so there only the whole file can tell.

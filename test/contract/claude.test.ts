@@ -176,3 +176,15 @@ test.each([
   const tool = requests[0].tools.find((offered) => offered.function.name === 'StructuredOutput');
   expect(tool?.function.parameters.properties).toEqual(isEnforced ? { example: { type: 'string' } } : undefined);
 });
+
+test("a plan's limit ends the turn at once, with its reset time", async () => {
+  const limit = { status: 'rejected', reset: '4000000000', 'representative-claim': 'five_hour' };
+  const headers = Object.fromEntries(
+    Object.entries(limit).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, value]),
+  );
+  const { box, turn, requests } = await claude({ status: 429, headers });
+  box.env.CLAUDE_CODE_OAUTH_TOKEN = box.env.ANTHROPIC_API_KEY;
+  delete box.env.ANTHROPIC_API_KEY;
+  expect((await turn({})).outage).toEqual({ kind: 'quota', resetsAt: 4_000_000_000_000 });
+  expect(requests).toHaveLength(1);
+});

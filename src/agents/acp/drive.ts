@@ -46,10 +46,11 @@ async function prompt(turn: Turn, agent: Connection, session: Session): Promise<
   }
 }
 
-function keepSession(turn: Turn, session: Session, profile: Profile, costUsd: number | null): void {
+function keepSession(turn: Turn, session: Session, profile: Profile, told: number | null): void {
   const log = profile.log?.();
   if (profile.log && !log) return;
   const conversation = saveConversation<Exchange>(turn, [{ prompt: turn.prompt, reply: turn.report.text }]);
+  const costUsd = told ?? (session.retold.length > 0 ? null : count(fields(turn.session?.totals).costUsd));
   turn.report.sessionId = log ?? session.id;
   turn.report.session = { id: session.id, conversation, totals: { costUsd }, ...(log && { log }) };
 }

@@ -46,7 +46,10 @@ export function geminiProfile(turn: Turn): Profile {
       '--approval-mode=default',
       `--admin-policy=${turn.writeFile('policy.toml', policy.join('\n'))}`,
       `--allowed-mcp-server-names=${servers.join(',') || 'no-server'}`,
-      ...[turn.artifactsDir, turn.stateDir].map((folder) => `--include-directories=${folder}`),
+      // The state folder is named after the project, and this option too is split at a comma.
+      ...[turn.artifactsDir, turn.stateDir]
+        .filter((folder) => !folder.includes(','))
+        .map((folder) => `--include-directories=${folder}`),
       // It starts no server in a folder that it does not trust.
       ...(servers.length > 0 || isWorktreeOfTrustedProject(turn) ? ['--skip-trust'] : []),
       ...(turn.model ? [`--model=${turn.model}`] : []),

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { useApi } from '../api/queries.ts';
 import type { FeedEvent, NodeRecord, RunRecord } from '../api/types.ts';
 import { Copy } from '../ui/Copy.tsx';
-import { cost, tokens, VIA } from '../ui/format.ts';
+import { cost, count, tokens, VIA } from '../ui/format.ts';
 import { Fact, Section } from '../ui/Parts.tsx';
 import { Loaded } from '../ui/States.tsx';
 import { StatusBadge } from '../ui/Status.tsx';
@@ -32,7 +32,7 @@ interface PanelProps {
 }
 
 function Facts({ node }: { node: NodeRecord }): ReactNode {
-  const { usage, answer, next } = node;
+  const { usage, answer, next, agentSession, denials } = node;
   return (
     <dl className="facts across">
       <Fact name="Time">{node.startedAt && <Elapsed from={node.startedAt} to={node.endedAt} />}</Fact>
@@ -42,6 +42,20 @@ function Facts({ node }: { node: NodeRecord }): ReactNode {
       <Fact name="Provider">{node.provider}</Fact>
       <Fact name="Model">{node.model}</Fact>
       <Fact name="Tokens">{tokens(usage)}</Fact>
+      <Fact name="Not allowed">
+        {denials?.map(({ tool, calls }) => `${tool} (${count(calls, 'call')})`).join(', ')}
+      </Fact>
+      <Fact name="Session">
+        {agentSession && (
+          <span title={agentSession.command ?? agentSession.id}>
+            {agentSession.id.slice(-12)}
+            <Copy
+              text={agentSession.command ?? agentSession.id}
+              what={agentSession.command ? 'the command that takes it over' : 'its id'}
+            />
+          </span>
+        )}
+      </Fact>
       <Fact name="Answer">{answer && `${answer.approved ? 'Approved' : 'Rejected'} ${VIA[answer.via]}`}</Fact>
       <Fact name="Verdict">{node.review?.verdict}</Fact>
       <Fact name="Went to">{next && (next.label ? `${next.to} (${next.label})` : next.to)}</Fact>
