@@ -15,7 +15,7 @@ import { mergeFloors } from '../workspace/floor.ts';
 import type { Floor } from '../workspace/types.ts';
 import type { AnswerOptions, RunHandle } from './api.ts';
 import type { GivenAnswer } from './backend.ts';
-import { type Core, handleOf, isOpen, lookAt, placeOf } from './core.ts';
+import { type Core, handleOf, isOpen, lookAt, lookAtToGoOn, placeOf } from './core.ts';
 import { refuseDeep } from './nesting.ts';
 
 type Gate = Extract<Ask, { type: 'gate.opened' }>;
@@ -76,7 +76,7 @@ async function give(core: Core, run: StoredRun, answer: GivenAnswer): Promise<vo
 
 export async function answer(core: Core, prefix: string, options: AnswerOptions): Promise<RunHandle> {
   const { approved, node, ticket, via = 'api' } = options;
-  const run = await lookAt(core, prefix);
+  const run = await lookAtToGoOn(core, prefix);
   const handle = handleOf(core, run, core.store.journal(run).lastSeq());
   if (enclosingRuns(core.place.env).includes(run.id)) {
     throw new Refusal(
@@ -103,7 +103,7 @@ export async function answer(core: Core, prefix: string, options: AnswerOptions)
 }
 
 export async function submit(core: Core, prefix: string, ticket: string, given: Json): Promise<RunHandle> {
-  const run = await lookAt(core, prefix);
+  const run = await lookAtToGoOn(core, prefix);
   const handle = handleOf(core, run, core.store.journal(run).lastSeq());
   const result = (typeof given === 'string' ? parseJson(given) : undefined) ?? given ?? null;
   const { approved, summary } = isObject(result) ? result : ({} as JsonObject);

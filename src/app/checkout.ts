@@ -3,7 +3,7 @@ import { Refusal } from '../errors/refusal.ts';
 import { hasLiveOwner } from '../runtime/run-loop.ts';
 import type { Setup, Store, StoredRun } from '../store/store.ts';
 import { workflowsOf } from '../workflow/units.ts';
-import type { Place } from '../workspace/types.ts';
+import type { Place, Worktree } from '../workspace/types.ts';
 import { createWorktree, removeWorktree, repositoryRoot } from '../workspace/worktree.ts';
 import type { AdmittedStart } from './backend.ts';
 
@@ -21,13 +21,17 @@ export async function withCheckout<Result>(
     const locking = locks.includes('exclusive') ? 'exclusive' : locks.find(Boolean);
     return create({ ...setup, checkout: repository ?? place.project, locking });
   }
-  const worktree = await createWorktree(place, { id, workflow: name, branch: declared.branch });
+  const forget =
+    repository === undefined ? undefined : (await import('./abandoned.ts')).noteStart(place, id, repository);
+  let worktree: Worktree | undefined;
   let created: Result | undefined;
   try {
+    worktree = await createWorktree(place, { id, workflow: name, branch: declared.branch });
     created = await create({ ...setup, worktree, cwd: worktree.cwd ?? worktree.path });
     return created;
   } finally {
-    if (!created) await removeWorktree(worktree, place.env, { force: true });
+    if (worktree && !created) await removeWorktree(worktree, place.env, { force: true });
+    forget?.();
   }
 }
 

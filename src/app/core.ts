@@ -1,6 +1,7 @@
 import { Refusal } from '../errors/refusal.ts';
 import { secretsIn } from '../runtime/secrets.ts';
 import type { Store, StoredRun } from '../store/store.ts';
+import { statOf } from '../workspace/files.ts';
 import type { Place } from '../workspace/types.ts';
 import type { RunHandle } from './api.ts';
 import type { Backend } from './backend.ts';
@@ -40,6 +41,13 @@ export function findRun({ store }: Core, prefix: string): StoredRun {
 /** The run, after recovery if its process has died. */
 export function lookAt(core: Core, prefix: string): Promise<StoredRun> {
   return core.backend.refresh(findRun(core, prefix));
+}
+
+/** As `lookAt`, for a run that is about to go on: it follows a project that has been moved to this folder. */
+export async function lookAtToGoOn(core: Core, prefix: string): Promise<StoredRun> {
+  const run = await lookAt(core, prefix);
+  if (!core.backend.isLocal || run.owner || statOf(run.project)) return run;
+  return (await import('./moved.ts')).followProject(core.place, core.store, run);
 }
 
 export function handleOf(

@@ -2,7 +2,9 @@
 import { randomBytes } from 'node:crypto';
 import type { Stop } from '../engine/effects.ts';
 import { Runtime, type RuntimeHooks } from '../runtime/runtime.ts';
+import { keepReserve } from '../store/reserve.ts';
 import { isOpen, Store, type StoredRun } from '../store/store.ts';
+import { folderIdOf } from '../workspace/files.ts';
 import { mergeFloors } from '../workspace/floor.ts';
 import { loadContext } from '../workspace/load-context.ts';
 import type { Place } from '../workspace/types.ts';
@@ -31,7 +33,9 @@ export class LocalBackend implements Backend {
     const { store, runtime } = this;
     const { program, definition, config, opening } = admitted;
     const id = randomBytes(8).toString('hex');
-    return withCheckout(place, id, admitted, async (setup) => {
+    keepReserve(place.home);
+    return withCheckout(place, id, admitted, async (chosen) => {
+      const setup = { ...chosen, projectId: folderIdOf(place.project) };
       const fresh = { id, workflow: program.root.name, project: place.project, setup };
       const loaded = await runtime.build(fresh, program, config);
       const run = runtime.takeOn(loaded, [opening(loaded.context.values)], () => {

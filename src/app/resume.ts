@@ -10,7 +10,7 @@ import { mergeFloors } from '../workspace/floor.ts';
 import type { Place } from '../workspace/types.ts';
 import { preflight, programOf } from './admit.ts';
 import type { ResumeOptions, RunHandle } from './api.ts';
-import { type Core, handleOf, isOpen, lookAt, placeOf } from './core.ts';
+import { type Core, handleOf, isOpen, lookAtToGoOn, placeOf } from './core.ts';
 import { storedSource } from './stored-program.ts';
 
 /** Each file as it is now, or its stored copy if it is gone. */
@@ -41,7 +41,7 @@ function checkResumable(run: StoredRun, { from }: ResumeOptions): void {
 /** The one way in which a run is resumed, on every back end. */
 export async function resume(core: Core, prefix: string, options: ResumeOptions = {}): Promise<RunHandle> {
   const { store, backend } = core;
-  const run = await lookAt(core, prefix);
+  const run = await lookAtToGoOn(core, prefix);
   checkResumable(run, options);
   const place = placeOf(core, run);
   const config = await readConfig(place);

@@ -44,7 +44,7 @@ export function openRuns(place: Place, core: () => Core, workflows: Workflows): 
     artifacts: async (run) => (await import('./artifacts.ts')).listArtifacts(core(), await look(run)),
     artifactFile: async (run, path) => (await import('./artifacts.ts')).artifactFile(core(), await look(run), path),
     textFile: async (run, text) => new Display(core(), await look(run)).values.path({ text }),
-    prune: async (options) => (await import('./prune.ts')).prune(core(), options),
+    prune: async (options) => (await import('./prune.ts')).prune(place, core, options),
 
     ...openInsight(place, () => runs, workflows, secretsInDefinition),
   };

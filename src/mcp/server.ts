@@ -14,6 +14,7 @@ import { getPrompt, listPrompts } from './catalog.ts';
 import { Elicitor } from './elicit.ts';
 import { fitted } from './fit.ts';
 import { awaitProgress, CALL_LIMIT_MS, stateOf, until } from './state.ts';
+import type { Tool } from './tool.ts';
 import { listTools, TOOLS } from './tools.ts';
 
 const INSTRUCTIONS = `Tramline runs workflows: the file decides what comes next, and you do the steps.
@@ -77,12 +78,9 @@ export function createServer(tramline: Tramline, era: 'legacy' | 'modern'): Serv
     return (envelope['io.modelcontextprotocol/clientInfo'] ?? server.getClientVersion())?.name;
   }
 
-  server.setRequestHandler('tools/list', () => ({ tools: listTools() }));
-  server.setRequestHandler('tools/call', async ({ params }, context): Promise<Reply> => {
-    const tool = TOOLS.get(params.name);
-    if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool "${params.name}".`);
+  async function callTool(tool: Tool, given: Record<string, unknown>, context: ServerContext): Promise<Reply> {
     const deadline = Date.now() + CALL_LIMIT_MS;
-    let run = params.arguments?.instanceId;
+    let run = given.instanceId;
     try {
       const repeat = era === 'modern' ? elicitor.repeatOf(context) : undefined;
       if (repeat) {
@@ -90,14 +88,27 @@ export function createServer(tramline: Tramline, era: 'legacy' | 'modern'): Serv
         return await show(repeat.run, context, deadline, await repeat.take());
       }
       // A cancel waits for the run's processes and for `notify`, and a start may wait for git.
-      const answer = await until(deadline, tool.call(tramline, params.arguments ?? {}));
+      const answer = await until(deadline, tool.call(tramline, given));
       if (answer && 'data' in answer) return reply(answer.data);
       run = answer?.run ?? run;
       return typeof run === 'string' ? await show(run, context, deadline) : await refuse(STILL_STARTING, undefined);
     } catch (error) {
       return refuse(error, run);
     }
-  });
+  }
+
+  server.setRequestHandler('tools/list', () => ({ tools: listTools() }));
+  server.setRequestHandler(
+    'tools/call',
+    async ({ params: { name, arguments: given = {} } }, context): Promise<Reply> => {
+      const tool = TOOLS.get(name);
+      if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool "${name}".`);
+      const result = await callTool(tool, given, context);
+      const ignored = Object.keys(given).filter((key) => !Object.hasOwn(tool.input.shape, key));
+      if (ignored.length === 0 || !('structuredContent' in result) || result.isError) return result;
+      return reply({ ...(result.structuredContent as object), ignored });
+    },
+  );
   server.setRequestHandler('prompts/list', async () => ({ prompts: await listPrompts(tramline) }));
   server.setRequestHandler('prompts/get', ({ params }, context) =>
     getPrompt(tramline, params.name, params.arguments, clientName(context)).catch((error: unknown) => {

@@ -65,18 +65,23 @@ export const TOOLS: ReadonlyMap<string, Tool> = new Map(
       },
     ),
 
-    ccw_cancel: tool({ description: 'Cancel a run.' }, { instanceId }, async ({ runs }, given) => {
-      await runs.cancel(given.instanceId, 'The run was cancelled by the host agent.');
-      return { run: given.instanceId };
-    }),
+    ccw_cancel: tool(
+      { description: 'Cancel a run.' },
+      { instanceId, message: z.string().optional().describe('The reason') },
+      async ({ runs }, given) => {
+        await runs.cancel(given.instanceId, given.message ?? 'The run was cancelled by the host agent.');
+        return { run: given.instanceId };
+      },
+    ),
 
     ccw_resume: tool(
       { description: 'Go on with a failed or cancelled run from where it stopped.' },
-      { instanceId },
-      async ({ runs }, given) => {
-        const { id, status } = await runs.progress(given.instanceId);
-        // To go on with an open run is to be shown its steps.
-        if (status !== 'running' && status !== 'paused') await runs.resume(id, { publishedOnly: true });
+      { instanceId, from: z.string().optional().describe('Run this node and all below it again') },
+      async ({ runs }, { instanceId: run, from }) => {
+        const { id, status } = await runs.progress(run);
+        // Resuming an open run only shows its steps. With `from` it is refused.
+        if (from !== undefined || (status !== 'running' && status !== 'paused'))
+          await runs.resume(id, { from, publishedOnly: true });
         return { run: id };
       },
     ),

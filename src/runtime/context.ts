@@ -50,8 +50,7 @@ export class RunContext {
     this.values = new FileValues(run.folder);
     this.artifactsDir = artifactsDirOf(run.folder);
     this.groupsFile = groupsFileOf(run.folder);
-    const projectKey = createHash('sha256').update(place.project).digest('hex').slice(0, 12);
-    this.stateDir = join(place.home, 'state', `${basename(place.project)}-${projectKey}`);
+    this.stateDir = stateDirOf(place);
     this.secrets = secretsIn(place.env);
     this.runSecrets = new RunSecrets(run.folder, this.secrets);
   }
@@ -89,6 +88,11 @@ export class RunContext {
     };
     return this.base;
   }
+}
+
+export function stateDirOf({ home, project }: Place): string {
+  const key = createHash('sha256').update(project).digest('hex').slice(0, 12);
+  return join(home, 'state', `${basename(project)}-${key}`);
 }
 
 export function artifactsDirOf(runFolder: string): string {

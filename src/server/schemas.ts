@@ -48,6 +48,8 @@ export const RunSummary = z
     drive: z.enum(['engine', 'agent']),
     scripted: z.boolean().optional(),
     usage: Usage,
+    interruption: z.enum(['process-lost', 'shutdown', 'terminated']).optional(),
+    labels: z.record(text, text).optional(),
   })
   .openapi('RunSummary');
 

@@ -71,6 +71,10 @@ const TROUBLE: Record<number, string> = {
   26: DAMAGED,
 };
 
+export function isNoRoom(error: unknown): boolean {
+  return error instanceof Refusal && error.message.includes(NO_ROOM);
+}
+
 /** The home's SQLite file. Every commit is on disk before it returns. */
 export class Database {
   readonly file: string;

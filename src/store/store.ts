@@ -29,6 +29,8 @@ export interface Setup {
   /** The start's idempotency key, and the workflow as the caller named it. */
   key?: { value: string; target: string };
   labels?: Record<string, string>;
+  /** Tells the project's folder again after it has been moved. */
+  projectId?: string;
 }
 
 export interface StoredRun {
@@ -187,6 +189,10 @@ export class Store {
 
   saveSetup(run: StoredRun, setup: Setup): void {
     this.db.run('UPDATE runs SET setup = ? WHERE number = ?', JSON.stringify(setup), run.number);
+  }
+
+  saveProject(run: StoredRun, project: string): void {
+    this.db.run('UPDATE runs SET project = ? WHERE number = ?', project, run.number);
   }
 
   definition(run: StoredRun): Definition {

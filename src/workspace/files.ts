@@ -79,6 +79,12 @@ export function writing<Result>(what: string, advice: string, write: () => Resul
   }
 }
 
+/** It stays the same when the folder is renamed or moved within its disk. Inode numbers alone are used again. */
+export function folderIdOf(folder: string): string {
+  const found = statOf(folder);
+  return `${found?.ino} ${found?.birthtimeMs}`;
+}
+
 /** Arbitrary text as a part of a file's or a branch's name. It may come out empty. */
 export function slugOf(text: string): string {
   return (text.match(/[\p{L}\p{N}_]+/gu) ?? []).join('-').slice(0, 60);

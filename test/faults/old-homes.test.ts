@@ -14,11 +14,11 @@ describe.for(readdirSync(HOMES))('a home of release %s', (release) => {
   const read = (file) => readFileSync(join(HOMES, release, file), 'utf8');
   const ids = JSON.parse(read('runs.json'));
 
-  function restored() {
+  function restored(edit = (sql) => sql) {
     const box = sandbox();
     cpSync(join(HOMES, release, 'runs'), join(box.home, 'runs'), { recursive: true });
     const db = new DatabaseSync(join(box.home, 'tramline.db'));
-    db.exec(`PRAGMA journal_mode = WAL; BEGIN; ${read('tramline.sql').replaceAll('/fixture', box.root)} COMMIT`);
+    db.exec(`PRAGMA journal_mode = WAL; BEGIN; ${edit(read('tramline.sql')).replaceAll('/fixture', box.root)} COMMIT`);
     db.close();
     box.write('ready', '');
     return { box, runs: open(box).runs };
@@ -32,6 +32,13 @@ describe.for(readdirSync(HOMES))('a home of release %s', (release) => {
       expectIntact(store);
       for (const run of store.list({})) expectRowsToMatchJournal(store, run);
     });
+  });
+
+  test('gives an interrupted run its cause', async () => {
+    const interrupted = 'The run was interrupted: the process that was running it ended. Resume it to go on.';
+    const { runs } = restored((sql) => sql.replaceAll('\\"last\\" failed: It exited with code 1.', interrupted));
+    const causes = (await runs.list()).flatMap(({ id, interruption }) => (interruption ? [[id, interruption]] : []));
+    expect(causes).toEqual([[ids['failed graph'], 'process-lost']]);
   });
 
   describe.for(['graph', 'flow'])('with a %s', (shape) => {

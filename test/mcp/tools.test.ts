@@ -15,8 +15,8 @@ test.each(['legacy', 'modern'])('a %s client is given the instructions and every
     ccw_start: ['workflow', 'input', 'arguments', 'drive'],
     ccw_continue: ['instanceId', 'ticket', 'result'],
     ccw_status: ['instanceId'],
-    ccw_cancel: ['instanceId'],
-    ccw_resume: ['instanceId'],
+    ccw_cancel: ['instanceId', 'message'],
+    ccw_resume: ['instanceId', 'from'],
     ccw_validate: ['source'],
     ccw_save: ['source', 'name'],
     ccw_explain: ['instanceId', 'node'],
@@ -190,4 +190,16 @@ test('each workflow is a prompt, whose text holds a call that starts it', async 
   });
   const started = await call('ccw_start', JSON.parse(/{.*}/.exec(messages[0].content.text)[0]));
   expect(started.steps[0].prompt).toContain(`${TRICKY}|1|now`);
+});
+
+test('a resume takes `from`, and no argument is ignored in silence', async () => {
+  const box = inProcess();
+  const { call } = await host(box);
+  box.save([{ id: 'count', bash: 'echo ran >> log; wc -l < log | tr -d " "' }]);
+  expect((await call('ccw_start', { workflow: 'main', worktree: true })).error).toContain('no option "worktree"');
+  const { instanceId, ignored } = await call('ccw_start', { workflow: 'main', wait_for_previous: true });
+  expect(ignored).toEqual(['wait_for_previous']);
+  expect((await call('ccw_resume', { instanceId, node: 'count' })).error).toContain('It takes: instanceId, from');
+  await call('ccw_resume', { instanceId, from: 'count' });
+  expect(box.read('log')).toBe('ran\nran\n');
 });

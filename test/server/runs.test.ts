@@ -81,6 +81,10 @@ test('a run that another process owns is cancelled, resumed and run again from a
   await server.reaches(id, 'succeeded');
   expect(box.read('count')).toBe('x\nx\n');
   expect((await server.get(`/runs/${id}/node?node=first`)).visits).toHaveLength(2);
+  await server.post(`/runs/${id}/resume`, { from: 'first', node: 'second' }, 400);
+  await server.post(`/runs/${id}/resume`, { from: 'first' });
+  await server.reaches(id, 'succeeded');
+  expect(box.read('count')).toBe('x\nx\nx\n');
 });
 
 test('an irreversible node is not repeated until the caller says what became of it', async () => {
@@ -163,4 +167,13 @@ test('an artifact is a download that cannot run, and no path leaves the folder',
   for (const path of ['link', 'folder/secret', 'sub', upward, encodeURIComponent(secret), 'a%00b', 'absent']) {
     expect([400, 403, 404], path).toContain((await fetched(path)).status);
   }
+});
+
+test('a start that is sent twice with one key makes one run', async () => {
+  const box = sandbox();
+  box.save([{ id: 'ask', approval: 'Go?' }]);
+  const server = await serve(box);
+  const start = { workflow: 'main', idempotencyKey: 'once', labels: { team: 'web' } };
+  const { id } = await server.post('/runs', start, 201);
+  expect(await server.post('/runs', start, 200)).toMatchObject({ id, labels: start.labels });
 });

@@ -1,6 +1,7 @@
 // Starting a run and moving it on. Each route replies once the change is committed, and the run goes on afterwards.
 import { z } from '@hono/zod-openapi';
 import type { Runs } from '../../app/api.ts';
+import { Refusal } from '../../errors/refusal.ts';
 import { MovedRun, RunRecord } from '../schemas.ts';
 import { type Api, json, REFUSED, RunId, Seen } from './describe.ts';
 
@@ -19,6 +20,8 @@ const Start = z.strictObject({
   workflow: z.string().min(1).describe("A published workflow's name in the catalog."),
   inputs: optional(z.record(text, z.any()), 'Text is converted to the declared type.'),
   arguments: optional(text, "The run's free text."),
+  idempotencyKey: optional(text, 'A second start with this key makes no run, and gives the first.'),
+  labels: optional(z.record(text, text), 'They are kept with the run, and shown in its record.'),
   ...Seen,
 });
 
@@ -32,7 +35,8 @@ const Answer = z.strictObject({
 });
 
 const Resume = z.strictObject({
-  node: optional(text, 'Run this node and all below it again.'),
+  from: optional(text, 'Run this node and all below it again.'),
+  node: optional(text, 'An earlier name for `from`.'),
   message: optional(text, 'Not used.'),
   rerun: optional(z.array(text), 'Irreversible nodes that may start again.'),
   assumeDone: optional(z.array(text), 'Irreversible nodes to take as succeeded.'),
@@ -50,13 +54,17 @@ export function steeringRoutes(api: Api, runs: Runs): void {
       operationId: 'startRun',
       summary: 'Start a run',
       request: { body: { ...json(Start, 'What to run.'), required: true } },
-      responses: { 201: json(MovedRun, 'The new record.'), ...REFUSED },
+      responses: {
+        201: json(MovedRun, 'The new record.'),
+        200: json(MovedRun, 'The run that this idempotency key had started.'),
+        ...REFUSED,
+      },
     },
     async (c) => {
       const { workflow, ...options } = c.req.valid('json');
-      const { id, warnings, notices } = await runs.start(workflow, { ...options, publishedOnly: true });
+      const { id, warnings, notices, repeated } = await runs.start(workflow, { ...options, publishedOnly: true });
       c.header('Location', `/api/runs/${id}`);
-      return c.json({ ...(await runs.record(id)), warnings, notices }, 201);
+      return c.json({ ...(await runs.record(id)), warnings, notices }, repeated ? 200 : 201);
     },
   );
 
@@ -88,8 +96,10 @@ export function steeringRoutes(api: Api, runs: Runs): void {
       responses: { 200: json(MovedRun, 'The record just after resuming.'), ...REFUSED },
     },
     async (c) => {
-      const { node, rerun, assumeDone } = c.req.valid('json');
-      const options = { from: node, rerun, assumeDone, publishedOnly: true };
+      const { from, node, rerun, assumeDone } = c.req.valid('json');
+      if (from !== undefined && node !== undefined && from !== node)
+        throw new Refusal('usage', '"node" is an earlier name for "from". Send only one of them.');
+      const options = { from: from ?? node, rerun, assumeDone, publishedOnly: true };
       const { id, warnings, notices } = await runs.resume(c.req.valid('param').id, options);
       return c.json({ ...(await runs.record(id)), warnings, notices }, 200);
     },
