@@ -147,6 +147,13 @@ describe('the tools', () => {
     expect([box.exists('first'), box.exists('second'), isRunning(box, 'server.pid')]).toEqual([true, false, false]);
   });
 
+  test('of an mcp file may have a dot in their names', async () => {
+    const box = sandbox();
+    box.write('mcp.json', { marks: { ...marksServer(box), env: { MARKS: box.dir, SECOND_TOOL: 'files.read' } } });
+    const limits = { mcp: 'mcp.json', allowedTools: ['mcp__marks__files.read'] };
+    expect(await resultsOf(box, [['mcp__marks__files_read', {}]], { limits })).toEqual(['left files.read']);
+  });
+
   test('of a server that exits fail the turn', async () => {
     const box = sandbox();
     box.write('mcp.json', { broken: { command: 'sh', args: ['-c', 'exit 1'] } });

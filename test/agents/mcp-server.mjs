@@ -13,7 +13,7 @@ const METHODS = {
     serverInfo: { name: 'marks', version: '1' },
   }),
   ping: () => ({}),
-  'tools/list': () => ({ tools: [tool('first'), tool('second')] }),
+  'tools/list': () => ({ tools: [tool('first'), tool(process.env.SECOND_TOOL ?? 'second')] }),
   'tools/call': ({ name }) => {
     mark(name, '');
     return { content: [{ type: 'text', text: `left ${name}` }] };

@@ -58,3 +58,12 @@ test('when the engine runs a command that has verifyHash, its output is in the l
   expect(readFileSync(output.capturedFile, 'utf8')).toBe('out\nerr\n');
   expect((await box.open().runs.output(run.id, { node: 'a' })).text).toBe('out\nerr\n');
 });
+
+test('a key that the host withheld is named, with the command that passes it on', async () => {
+  const box = inProcess();
+  const local = { type: 'openai-compatible', baseUrl: 'http://127.0.0.1:1/v1', apiKeyEnv: 'LOCAL_KEY', model: 'm' };
+  box.write(`${box.home}/config.json`, { defaultProvider: 'local', providers: { local } });
+  box.save([{ id: 'a', prompt: 'Hello' }]);
+  const { diagnostics } = await (await host(box)).start('main', { drive: 'engine' });
+  expect(diagnostics[0].message).toMatch(/LOCAL_KEY.*tramline connect/);
+});
