@@ -7,10 +7,6 @@ import type { Diagnostic, Loaded } from '../workflow/source.ts';
 import { agentLimitsIn } from '../workflow/units.ts';
 import type { Config, Place } from '../workspace/types.ts';
 
-export function workflowsOf({ root, children }: Program): Program['root'][] {
-  return [root, ...Object.values(children)];
-}
-
 export function programOf({ program, diagnostics, definition }: Loaded): Program {
   if (program) return program;
   throw new Refusal('invalid', `${definition.root.file} has errors, so nothing was run.`, diagnostics);

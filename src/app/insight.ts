@@ -1,7 +1,11 @@
 // Joins the looking back at runs to the catalog and the environment.
+
 import { Refusal } from '../errors/refusal.ts';
 import type { RunSource } from '../insight/reader.ts';
 import { mask } from '../runtime/secrets.ts';
+import { loadWorkflow } from '../workflow/load.ts';
+import { findSource } from '../workspace/catalog.ts';
+import { loadContext } from '../workspace/load-context.ts';
 import type { Place } from '../workspace/types.ts';
 import type { Insight, RunDiff, Stats, StatsOptions, Workflows } from './api.ts';
 
@@ -20,9 +24,11 @@ async function statsOf(
     throw error;
   });
   const known = found instanceof Refusal ? undefined : found;
+  const loaded = known && (await loadWorkflow(await findSource(place, target), loadContext(place)));
   const figures = await (await import('../insight/stats.ts')).stats(runs, {
     workflow: known?.name ?? target,
     currentHash: known?.definitionHash ?? null,
+    currentFilesHash: loaded?.definition.filesHash,
     project: options.allProjects ? undefined : place.project,
     limit: options.limit ?? STATS_LIMIT,
   });

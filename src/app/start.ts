@@ -5,14 +5,15 @@ import type { Drive } from '../record/record.ts';
 import type { Setup } from '../store/store.ts';
 import { bindInputs } from '../workflow/inputs.ts';
 import { loadWorkflow } from '../workflow/load.ts';
-import type { AgentLimits, Program, Workflow } from '../workflow/model.ts';
+import type { Program } from '../workflow/model.ts';
 import type { Diagnostic, LoadContext } from '../workflow/source.ts';
+import { agentLimitsIn, workflowsOf } from '../workflow/units.ts';
 import { findSource } from '../workspace/catalog.ts';
 import { readConfig } from '../workspace/config.ts';
 import { limitsAgents } from '../workspace/floor.ts';
 import type { Floor } from '../workspace/types.ts';
 import { baseBranch, repositoryRoot } from '../workspace/worktree.ts';
-import { preflight, programOf, workflowsOf } from './admit.ts';
+import { preflight, programOf } from './admit.ts';
 import type { RunHandle, Runs, StartOptions } from './api.ts';
 import type { AdmittedStart } from './backend.ts';
 import { type Core, handleOf } from './core.ts';
@@ -23,14 +24,6 @@ import { checkKeyAndLabels, earlierStart } from './start-key.ts';
 type Target = Parameters<Runs['start']>[0];
 
 const nameOf = (target: Target): string => (typeof target === 'string' ? target : target?.name);
-
-function limitsOf(workflow: Workflow): AgentLimits[] {
-  if (workflow.shape === 'flow') return workflow.steps.flatMap((step) => ('limits' in step ? step.limits : []));
-  return workflow.nodes.flatMap((node) => {
-    const holder = node.kind === 'approval' ? node.onReject : node;
-    return holder && 'agent' in holder ? holder.agent.limits : [];
-  });
-}
 
 /** A host agent's tools are outside the engine's control, so it cannot drive where the operator limits them. */
 function chooseDrive(wanted: StartOptions['drive'], program: Program, floor: Floor, isLocal: boolean): Drive {
@@ -45,9 +38,7 @@ function chooseDrive(wanted: StartOptions['drive'], program: Program, floor: Flo
     );
   }
   if (wanted !== 'auto') return wanted ?? 'engine';
-  const limitsTools = workflowsOf(program)
-    .flatMap(limitsOf)
-    .some((limits) => limits.allowedTools || limits.deniedTools?.length);
+  const limitsTools = agentLimitsIn(program).some((limits) => limits.allowedTools || limits.deniedTools?.length);
   return hasFloor || limitsTools ? 'engine' : 'agent';
 }
 

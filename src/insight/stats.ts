@@ -1,8 +1,8 @@
 // How a workflow's runs have gone, for each version of its file and each node.
 
-import { addressOf } from '../engine/scope.ts';
 import type { NodeStatus, RunSummary } from '../record/record.ts';
 import { RunReader, type RunSource, totalOf } from './reader.ts';
+import { groupsOf, modelsOf, pathOf } from './stats-groups.ts';
 import type { DefinitionStats, Figures, NodeStats, Stats } from './types.ts';
 
 interface Sample {
@@ -15,6 +15,7 @@ export interface StatsQuery {
   workflow: string;
   project?: string;
   currentHash: string | null;
+  currentFilesHash?: string;
   limit: number;
 }
 
@@ -50,7 +51,7 @@ async function nodeStatsOf(runs: RunSource, summaries: RunSummary[]): Promise<No
     const reader = await RunReader.open(runs, id);
     for (const level of await reader.below()) {
       const visits = await reader.visits(level);
-      const path = addressOf(level.record.scope, '').replaceAll(/\[\d+\]\//g, '/');
+      const path = pathOf(level.record.scope);
       for (const node of level.outline.keys()) {
         const { ms, usage } = totalOf(visits.get(node) ?? []);
         const sample: Sample = { status: level.latest.get(node)?.status ?? 'pending', ms, costUsd: usage.costUsd };
@@ -65,15 +66,22 @@ async function nodeStatsOf(runs: RunSource, summaries: RunSummary[]): Promise<No
   }));
 }
 
-export async function stats(runs: RunSource, { workflow, project, currentHash, limit }: StatsQuery): Promise<Stats> {
+export async function stats(
+  runs: RunSource,
+  { workflow, project, currentHash, currentFilesHash, limit }: StatsQuery,
+): Promise<Stats> {
   const found = await runs.list({ workflow, project, limit: limit + 1 });
   const counted = found.slice(0, limit);
   const definitions: DefinitionStats[] = [];
-  for (const definitionHash of new Set(counted.map((run) => run.definitionHash))) {
-    const own = counted.filter((run) => run.definitionHash === definitionHash);
+  for (const group of await groupsOf(runs, counted)) {
+    const { definitionHash, filesHash, scripted, runs: own } = group;
     definitions.push({
       definitionHash,
-      current: definitionHash === currentHash,
+      filesHash,
+      models: modelsOf(group),
+      scripted,
+      // A run that an earlier release stored has no hash of its other files.
+      current: definitionHash === currentHash && (filesHash === null || filesHash === currentFilesHash),
       runs: own.length,
       firstRunAt: own.at(-1)?.startedAt ?? '',
       lastRunAt: own[0]?.startedAt ?? '',

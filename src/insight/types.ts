@@ -126,7 +126,13 @@ export interface NodeStats extends Figures {
 
 export interface DefinitionStats extends Figures {
   definitionHash: string;
-  /** It is the file as it is now. */
+  /** Covers its children, includes, commands, scripts and instructions. Null if it has none. */
+  filesHash: string | null;
+  /** Each as `provider/model`. */
+  models: string[];
+  /** These runs used `--answers`. */
+  scripted: boolean;
+  /** These are the files as they are now. */
   current: boolean;
   /** Those that have not ended included. */
   runs: number;

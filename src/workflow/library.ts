@@ -2,6 +2,7 @@ import type { FrontEnd } from './dialects/front-end.ts';
 import { frontEndOf } from './dialects/index.ts';
 import { type Parsed, parseDocument } from './document.ts';
 import { Fields, ON_KEY } from './fields.ts';
+import { hashOf } from './hash.ts';
 import { type Header, readHeader } from './header.ts';
 import type { Shape, Site } from './model.ts';
 import { locate } from './positions.ts';
@@ -31,12 +32,25 @@ export class Library {
   readonly findings: Finding[] = [];
   readonly named = new Map<string, Source>();
   private readonly files = new Map<string, { source: Source; parsed: Parsed; opened?: Opened }>();
+  private readonly resources = new Map<string, string>();
   private readonly programs = new Map<string, boolean>();
   private room = MAX_INCLUDED_BYTES;
 
   constructor(context: LoadContext, checks: boolean) {
-    this.context = context;
+    const findResource: LoadContext['findResource'] = (kind, name, ...where) => {
+      const found = context.findResource(kind, name, ...where);
+      if ('text' in found) this.resources.set(found.file, `${kind}/${name}\n${found.text}`);
+      return found;
+    };
+    this.context = { ...context, findResource };
     this.checks = checks;
+  }
+
+  /** A hash of the workflows and resources that the root has named, if any. It is the same in any folder. */
+  filesHash(): string | undefined {
+    const workflows = [...this.named.values()].map(({ file }) => this.files.get(file)?.opened?.header.hash ?? '');
+    const all = [...workflows, ...this.resources.values()];
+    return all.length > 0 ? hashOf(all) : undefined;
   }
 
   async open(given: Source): Promise<Opened | undefined> {

@@ -90,7 +90,7 @@ export async function loadWorkflow(
   }
   return {
     ...(isValid(diagnostics) ? { program } : { broken: checkable }),
-    definition: { root: source, named: Object.fromEntries(library.named) },
+    definition: { root: source, named: Object.fromEntries(library.named), filesHash: library.filesHash() },
     diagnostics,
     locate: (finding) => library.locate(finding),
   };

@@ -11,6 +11,8 @@ export interface Source {
 export interface Definition {
   root: Source;
   named: Record<string, Source>;
+  /** Covers the other files that it used when it was loaded: workflows, commands, scripts and instructions. */
+  filesHash?: string;
 }
 
 export type ResourceKind = 'commands' | 'scripts' | 'instructions';

@@ -20,8 +20,9 @@ function figureCells({ succeeded, failed, cancelled, successRate, medianMs, p95M
   ];
 }
 
-function labelOf({ definitionHash, current }: DefinitionStats): string {
-  return definitionHash.slice(0, 8) + (current ? ' (current)' : '');
+function labelOf({ definitionHash, filesHash, current, scripted, models }: DefinitionStats): string {
+  const files = definitionHash.slice(0, 8) + (filesHash ? `+${filesHash.slice(0, 4)}` : '');
+  return [files, current && '(current)', scripted ? 'scripted' : oneLine(models.join(', '))].filter(Boolean).join(' ');
 }
 
 function statsLines({ workflow, runs, truncated, totalCostUsd, definitions }: Stats): string[] {

@@ -2,6 +2,7 @@
 
 import type { ResetReason } from '../../engine/events.ts';
 import type { Comparison, NodeRecord } from '../../record/record.ts';
+import { traitsOf } from '../../workflow/traits.ts';
 import type { Level, RunReader } from '../reader.ts';
 import { listed, plural, sentence } from '../words.ts';
 import { arrivalAt, verdictOf, wayOn } from './flow.ts';
@@ -78,7 +79,7 @@ function producersOf(level: Level, node: NodeRecord, compared: Comparison[]): Su
 async function troubleInside(reader: RunReader, level: Level, node: NodeRecord): Promise<Subject[]> {
   const statuses =
     node.status === 'running' || node.status === 'paused' ? ['running', 'paused'] : ['failed', 'cancelled'];
-  const isGroup = node.kind === 'include' || node.kind === 'loop_group';
+  const isGroup = traitsOf(node.kind).performer === 'members';
   const members = isGroup ? level.record.nodes.filter(({ id }) => level.outline.get(id)?.parent === node.id) : [];
   const found = members.filter(({ status }) => statuses.includes(status)).map(({ id }) => subjectFor(level, id));
   for (const { scope, status } of node.children ?? [])
@@ -156,7 +157,7 @@ export async function accountOfNode(
   const isSwept = node.status === 'cancelled' && node.reason === level.record.error && !node.answer;
   const outside: Subject[] = isSwept && (isAsked || !culpritsOf(level).includes(node)) ? [{ kind: 'run', level }] : [];
   // How a node came to run is no cause of its failure, unless it only carries out what was decided before it.
-  const tellsStart = isAsked || node.kind === 'cancel' || node.kind === 'stop';
+  const tellsStart = isAsked || traitsOf(node.kind).ends === 'cancelled';
   const isToldBelow = inside.some((subject) => {
     const error = 'node' in subject ? subject.node.error : subject.level.record.error;
     return error !== null && node.error?.endsWith(error);

@@ -1,3 +1,4 @@
+import { readJson, writeJson } from '../../../src/expression/json.ts';
 import type { Diagnostic } from './types.ts';
 
 /** The status of a request that never reached the server. */
@@ -43,10 +44,10 @@ export async function request(url: string, init?: RequestInit): Promise<Response
 }
 
 export async function get<Reply>(segments: string[], query?: Query, init?: RequestInit): Promise<Reply> {
-  return (await request(apiAddress(segments, query), init)).json();
+  return readJson(await (await request(apiAddress(segments, query), init)).text());
 }
 
 export async function post<Reply>(segments: string[], body: object = {}, query?: Query): Promise<Reply> {
-  const init = { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
-  return (await request(apiAddress(segments, query), init)).json();
+  const init = { method: 'POST', headers: { 'content-type': 'application/json' }, body: writeJson(body) };
+  return readJson(await (await request(apiAddress(segments, query), init)).text());
 }

@@ -1,4 +1,5 @@
 import { useEffect, useEffectEvent, useRef, useState, useSyncExternalStore } from 'react';
+import { readJson } from '../../../src/expression/json.ts';
 import type { StatusEvent } from './ahead.ts';
 import { apiAddress } from './client.ts';
 import { queryClient } from './queries.ts';
@@ -63,7 +64,7 @@ export function useFeed({ id, seq, endedAt }: RunRecord): { lost: boolean; recen
     };
     source.onerror = (): void => setLost(!ended);
     source.onmessage = ({ data }: MessageEvent<string>): void => {
-      const event: FeedEvent = JSON.parse(data);
+      const event = readJson<FeedEvent>(data);
       const { type, scope } = event;
       if (event.type === 'node.started' || event.type === 'node.ended') {
         setRecent((earlier) => [...earlier.slice(-RECENT), event]);

@@ -13,6 +13,7 @@ import {
   X,
 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { isContainer } from '../../../src/expression/evaluate.ts';
 import type { FeedEvent, Json } from '../api/types.ts';
 import { asText, cost, count, duration, tokens, VIA } from '../ui/format.ts';
 import { Section } from '../ui/Parts.tsx';
@@ -33,7 +34,7 @@ interface Entry {
 
 /** The argument that says most about a call is nearly always its first text: a path, a command or a pattern. */
 function gist(input: Json): string | undefined {
-  const parts = typeof input === 'object' && input !== null ? Object.values(input) : [input];
+  const parts = isContainer(input) ? Object.values(input) : [input];
   return parts.find((part) => typeof part === 'string');
 }
 

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from 'react';
+import { traitsOf } from '../../../src/workflow/traits.ts';
 import type { NodeRecord } from '../api/types.ts';
 import { type Format, formatsOf, Output, Segments } from '../ui/Output.tsx';
 import { Section } from '../ui/Parts.tsx';
@@ -7,18 +8,18 @@ import { Log } from './Log.tsx';
 
 type Mode = Format | 'Streamed';
 
-const COMMANDS = new Set(['bash', 'script', 'shell']);
+const isCommand = (kind: string): boolean => traitsOf(kind).performer === 'process';
 
 /** A command opens on its log. An agent's reply streams, and is formatted once it is whole. */
 export function NodeOutput({ run, scope, node }: { run: string; scope: string; node: NodeRecord }): ReactNode {
   const [chosen, setChosen] = useState<Mode>();
   const live = node.status === 'running';
   const hasOutput = node.output !== null && node.output !== '';
-  const streams = COMMANDS.has(node.kind) || node.turns > 0 || node.prompt !== null;
+  const streams = isCommand(node.kind) || node.turns > 0 || node.prompt !== null;
   if (!hasOutput && !streams && !node.outputFile) return null;
 
   const formats = formatsOf(node.output, node.provider !== null);
-  const mode = hasOutput ? (chosen ?? (COMMANDS.has(node.kind) ? 'Streamed' : formats[0])) : 'Streamed';
+  const mode = hasOutput ? (chosen ?? (isCommand(node.kind) ? 'Streamed' : formats[0])) : 'Streamed';
   const result = hasOutput ? (
     <Well>
       <Output value={node.output} format={mode === 'Streamed' ? formats[0] : mode} />

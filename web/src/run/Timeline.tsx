@@ -1,3 +1,4 @@
+import { traitsOf } from '../../../src/workflow/traits.ts';
 import './timeline.css';
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { type CSSProperties, type ReactNode, useMemo, useRef } from 'react';
@@ -27,7 +28,7 @@ function visitsOf(node: NodeRecord): NodeRecord[] {
   return [...earlier.map((visit) => ({ ...node, reason: null, ...visit })), node];
 }
 
-const isGate = ({ kind }: NodeRecord): boolean => kind === 'approval' || kind === 'gate';
+const isGate = ({ kind }: NodeRecord): boolean => traitsOf(kind).performer === 'person';
 const percent = (share: number): string => `${share * 100}%`;
 
 export function Timeline({ run, selected, visit, onSelect }: TimelineProps): ReactNode {

@@ -1,5 +1,6 @@
 import { type ReactNode, useMemo, useState } from 'react';
-import { parseJson } from '../../../src/expression/evaluate.ts';
+import { isContainer, isObject } from '../../../src/expression/evaluate.ts';
+import { isNumber, parseJson, writeJson } from '../../../src/expression/json.ts';
 import type { Json } from '../api/types.ts';
 import { asText, count } from './format.ts';
 import { Text } from './Text.tsx';
@@ -9,11 +10,9 @@ type Row = { [key: string]: Json };
 const ROWS_AT_ONCE = 100;
 const MAX_COLUMNS = 40;
 
-const isRow = (value: Json): value is Row => typeof value === 'object' && value !== null && !Array.isArray(value);
-
 function Cell({ value }: { value: Json | undefined }): ReactNode {
-  if (typeof value === 'object' && value !== null) return <td className="mono">{JSON.stringify(value)}</td>;
-  return <td className={typeof value === 'number' ? 'number' : undefined}>{String(value ?? '')}</td>;
+  if (isContainer(value)) return <td className="mono">{writeJson(value)}</td>;
+  return <td className={isNumber(value) ? 'number' : undefined}>{String(value ?? '')}</td>;
 }
 
 function Table({ rows }: { rows: Row[] }): ReactNode {
@@ -27,7 +26,7 @@ function Table({ rows }: { rows: Row[] }): ReactNode {
         <thead>
           <tr>
             {columns.map((column) => (
-              <th key={column} className={typeof rows[0]?.[column] === 'number' ? 'number' : undefined}>
+              <th key={column} className={isNumber(rows[0]?.[column]) ? 'number' : undefined}>
                 {column}
               </th>
             ))}
@@ -60,7 +59,7 @@ function Fields({ fields }: { fields: Row }): ReactNode {
           {Object.entries(fields).map(([name, value]) => (
             <tr key={name}>
               <th scope="row">{name}</th>
-              {Array.isArray(value) && value.length > 0 && value.every(isRow) ? (
+              {Array.isArray(value) && value.length > 0 && value.every(isObject) ? (
                 <td>
                   <Table rows={value} />
                 </td>
@@ -83,9 +82,9 @@ export function dataOf(value: Json): Json {
 /** JSON's rows or fields, as a table. */
 export function Value({ value }: { value: Json }): ReactNode {
   const data = useMemo(() => dataOf(value), [value]);
-  const entries = typeof data === 'object' && data !== null ? Object.keys(data).length : 0;
+  const entries = isContainer(data) ? Object.keys(data).length : 0;
   if (entries > 0 && Array.isArray(data))
-    return <Table rows={data.map((item) => (isRow(item) ? item : { value: item }))} />;
-  if (entries > 0 && entries <= ROWS_AT_ONCE && isRow(data)) return <Fields fields={data} />;
+    return <Table rows={data.map((item) => (isObject(item) ? item : { value: item }))} />;
+  if (entries > 0 && entries <= ROWS_AT_ONCE && isObject(data)) return <Fields fields={data} />;
   return <Text text={asText(data)} />;
 }

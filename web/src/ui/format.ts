@@ -1,3 +1,4 @@
+import { writeJson } from '../../../src/expression/json.ts';
 import type { Json, Usage, Via } from '../api/types.ts';
 
 export function duration(ms: number): string {
@@ -28,7 +29,7 @@ export function count(amount: number, noun: string): string {
 }
 
 export function asText(value: Json): string {
-  return typeof value === 'string' ? value : JSON.stringify(value, null, 2);
+  return typeof value === 'string' ? value : writeJson(value, 2);
 }
 
 export function lastSegment(path: string): string {

@@ -1,8 +1,8 @@
 import { type ChangeEvent, type KeyboardEvent, type ReactNode, useId } from 'react';
-import { parseJson } from '../../../src/expression/evaluate.ts';
+import { parseJson, writeJson } from '../../../src/expression/json.ts';
 import type { InputDeclaration, Json } from '../api/types.ts';
 
-const typed = (value: Json): string => (typeof value === 'string' ? value : JSON.stringify(value));
+const typed = (value: Json): string => (typeof value === 'string' ? value : writeJson(value));
 
 /** Text may be empty. No other type has an empty value, so with its field cleared the run would take the default. */
 export function takesEmpty({ type = 'string', enum: choices }: InputDeclaration): boolean {

@@ -1,0 +1,70 @@
+// Which runs are alike enough to share a row of `stats`.
+import { addressOf } from '../engine/scope.ts';
+import type { RunSummary } from '../record/record.ts';
+import { RunReader, type RunSource } from './reader.ts';
+
+/** For each node that took a turn, its provider and the model that it reported. */
+type Agents = Map<string, { provider: string; model: string | null }>;
+
+export interface Group {
+  definitionHash: string;
+  filesHash: string | null;
+  scripted: boolean;
+  agents: Agents;
+  /** Newest first. */
+  runs: RunSummary[];
+}
+
+/** What the nodes of all the children of one fan-out are listed under: `each/` for `each[2]@1/`. */
+export function pathOf(scope: string): string {
+  return addressOf(scope, '').replaceAll(/\[\d+\]\//g, '/');
+}
+
+async function agentsOf(runs: RunSource, run: string): Promise<Agents> {
+  const agents: Agents = new Map();
+  for (const { record } of await (await RunReader.open(runs, run)).below()) {
+    for (const { id, provider, model } of record.nodes) {
+      const node = pathOf(record.scope) + id;
+      if (provider && !agents.get(node)?.model) agents.set(node, { provider, model });
+    }
+  }
+  return agents;
+}
+
+/** A run that skipped a node, or failed before its model was known, does not differ from one that took the turn. */
+function agree(ours: Agents, theirs: Agents): boolean {
+  return [...ours].every(([node, { provider, model }]) => {
+    const other = theirs.get(node);
+    return !other || (other.provider === provider && (!model || !other.model || other.model === model));
+  });
+}
+
+/** The group of the newest run comes first. */
+export async function groupsOf(runs: RunSource, summaries: RunSummary[]): Promise<Group[]> {
+  const groups: Group[] = [];
+  for (const run of summaries) {
+    const { definitionHash, scripted = false } = run;
+    const { filesHash = null } = await runs.definition(run.id);
+    const agents: Agents = scripted ? new Map() : await agentsOf(runs, run.id);
+    const group = groups.find(
+      (other) =>
+        other.definitionHash === definitionHash &&
+        other.filesHash === filesHash &&
+        other.scripted === scripted &&
+        agree(agents, other.agents),
+    );
+    if (!group) {
+      groups.push({ definitionHash, filesHash, scripted, agents, runs: [run] });
+      continue;
+    }
+    group.runs.push(run);
+    for (const [node, agent] of agents) if (!group.agents.get(node)?.model) group.agents.set(node, agent);
+  }
+  return groups;
+}
+
+export function modelsOf({ agents }: Group): string[] {
+  return [
+    ...new Set([...agents.values()].map(({ provider, model }) => (model ? `${provider}/${model}` : provider))),
+  ].sort();
+}
