@@ -43,13 +43,13 @@ test('each model has a row, as have scripted answers, and a run that took no tur
     { id: 'ready', bash: 'test ! -e broken' },
     { id: 'a', depends_on: ['ready'], prompt: 'Work' },
   ];
-  const run = (options) => box.run({ name: 'w', provider: 'local', model: 'small', nodes }, options);
-  for (const options of [{ answers }, { model: 'small' }, { model: 'large' }, { model: 'small' }]) await run(options);
+  const run = (options) => box.run({ name: 'w', provider: 'local', model: 'alpha', nodes }, options);
+  for (const options of [{ answers }, { model: 'alpha' }, { model: 'beta' }, { model: 'alpha' }]) await run(options);
   box.write('broken', '');
-  await run({ model: 'small' });
+  await run({ model: 'alpha' });
   expect(await rowsOf(box, 'w', 'models', 'scripted')).toEqual([
-    [3, ['local/small'], false],
-    [1, ['local/large'], false],
+    [3, ['local/alpha'], false],
+    [1, ['local/beta'], false],
     [1, [], true],
   ]);
 });
