@@ -5,6 +5,7 @@ import type { Comparison, NodeRecord } from '../../record/record.ts';
 import { traitsOf } from '../../workflow/traits.ts';
 import type { Level, RunReader } from '../reader.ts';
 import { listed, plural, sentence } from '../words.ts';
+import { agentNotes } from './agent.ts';
 import { arrivalAt, verdictOf, wayOn } from './flow.ts';
 import { culpritsOf } from './run.ts';
 import { type Account, endOf, nameOf, type Subject, startOf, subjectFor } from './subject.ts';
@@ -173,6 +174,7 @@ export async function accountOfNode(
       ...(await historyOf(reader, level, node)),
       ...(node.iterations ? [`It ran ${plural(node.iterations, 'iteration')}.`] : []),
       ...verdictOf(node),
+      ...agentNotes(node, isAsked),
       ...(node.next ? [`It ${wayOn(level, node)}.`] : []),
     ].join(' ');
   return {
