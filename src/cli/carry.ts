@@ -1,5 +1,6 @@
 import type { RunHandle, Runs } from '../app/api.ts';
 import { messageOf } from '../errors/refusal.ts';
+import { prepareToLaunch } from '../process/launch.ts';
 import type { RunStatus } from '../record/record.ts';
 import type { Call } from './command.ts';
 import { surviveHangUp } from './hang-up.ts';
@@ -66,6 +67,7 @@ async function watchPlain(runs: Runs, handle: RunHandle): Promise<void> {
 
 /** Starts or moves a run, shows it until it has ended or paused, and gives the exit code. */
 export async function carry(call: Call, begin: (runs: Runs) => Promise<RunHandle>, shown = true): Promise<number> {
+  prepareToLaunch();
   const { runs } = await call.open();
   const { id } = await cancellable(
     runs,

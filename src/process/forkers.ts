@@ -16,8 +16,11 @@ let waitTimer: NodeJS.Timeout | undefined;
 let idleTimer: NodeJS.Timeout | undefined;
 let bash: string | undefined;
 
+/** The first use of `performance` costs a millisecond of every command's start. */
+export const elapsedMs = (): number => process.uptime() * 1000;
+
 function serve(): void {
-  const now = performance.now();
+  const now = elapsedMs();
   for (const [forker, since] of recent) if (now - since >= QUICK_MS) recent.delete(forker);
   while (waiting.length > 0 && (idle.length > 0 || recent.size < QUICK_AT_ONCE)) {
     const forker = idle.pop() ?? (bash ? Forker.start(bash) : undefined);

@@ -91,6 +91,12 @@ async function relay({ outputs: sources, exit }: Started, [stdout, stderr]: [Out
   }
 }
 
+/** Starts the shells that the first `launch` needs, so that they load while this process does other work. */
+export function prepareToLaunch(): void {
+  void withForker(async (forker) => forker && giveBack(forker, true));
+  startWatcher();
+}
+
 /** Starts a process. Every process of a node, an agent or a notification starts here. */
 export function launch(command: Command, policy: Policy, options: LaunchOptions = {}): Running {
   const shell = asShell(command, options.prelude ? AWAIT_PRELUDE : AWAIT_GO);

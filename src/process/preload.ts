@@ -1,6 +1,7 @@
 // Bash takes longer to load than a quick command takes to run. So in a chain of quick commands, the next one's shell
 // loads while this one runs. It runs nothing until it is asked for, and is then told the variables that have changed.
 import { statSync } from 'node:fs';
+import { elapsedMs } from './forkers.ts';
 import { launch, type Running } from './launch.ts';
 import type { Command, Policy, ShellCommand } from './types.ts';
 
@@ -66,7 +67,7 @@ export class Chain {
   /** As `launch`. `nextSource` is a guess at what the same shell will be asked to run next. */
   launch(command: Command, policy: Policy, after: Promise<void>, nextSource?: string): Running {
     const running = this.adopt(command, policy, after) ?? launch(command, policy, { after });
-    const began = performance.now();
+    const began = elapsedMs();
     let made: Preloaded | undefined;
     if (this.isQuick && nextSource !== undefined && 'shell' in command && !nextSource.includes('\0')) {
       // The second `then` lets this command have its word to go first.
@@ -80,7 +81,7 @@ export class Chain {
         .catch(() => {});
     }
     void running.exited.then(() => {
-      this.isQuick = performance.now() - began < QUICK_MS;
+      this.isQuick = elapsedMs() - began < QUICK_MS;
       if (made) setTimeout(() => this.next === made && this.discard(), KEPT_MS);
     });
     return running;

@@ -15,7 +15,7 @@ const IF_LOADED_AHEAD = '[[ $BASH_EXECUTION_STRING == *ev[a]l* ]] || exit 9;';
 async function afterGuessing(guess, first = 'sleep 0.05') {
   const cwd = join(realpathSync(mkdtempSync(join(tmpdir(), 'tramline-test-'))), 'work');
   mkdirSync(cwd);
-  const clock = vi.spyOn(performance, 'now').mockReturnValue(0);
+  const clock = vi.spyOn(process, 'uptime').mockReturnValue(0);
   onTestFinished(() => rmSync(join(cwd, '..'), { recursive: true }));
   const chain = new Chain();
   async function run(source, env = {}, next = undefined, after = Promise.resolve()) {
