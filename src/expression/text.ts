@@ -16,8 +16,8 @@ export interface Meaning {
   value: Template;
 }
 
-// A first word may be in any script. Later ones are in those that part words with spaces, so that text in the
-// others can follow a reference.
+// A node's id may be in any writing system. A field's name may not be in one that has no spaces, such as Chinese,
+// because there the sentence goes on straight after the reference.
 const NAME = String.raw`[\w\u00c0-\u1fff\u3040-\ud7ff][\w\u00c0-\u1fff\u3040-\ud7ff-]{0,999}`;
 const LETTER = String.raw`[\w\u00c0-\u052f\u05d0-\u05ea\u0620-\u0669\u1e00-\u1fff]`;
 const FIELD = `${LETTER}(?:${LETTER}|-){0,199}`;
@@ -36,7 +36,10 @@ export function findMarkers(text: string): Marker[] {
   }));
 }
 
-/** The longest name that exists if `name` runs on over the hyphens that start `after`, the fields behind it, and the rest. */
+/**
+ * Extends a name over the hyphens that follow it, as far as such a name exists. For `pr` before `-number.id is`, it
+ * gives the name `pr-number`, the fields `[id]` and the remaining text.
+ */
 export function longerName(
   name: string,
   after: string,
@@ -50,7 +53,7 @@ export function longerName(
   return undefined;
 }
 
-/** The marker with an id that is no word, such as `test:unit`, if a node has the id that stands before `.output`. */
+/** Reads `$test:unit.output` as one marker if a node has the id `test:unit`, although a colon usually ends one. */
 export function withOddId(text: string, marker: Marker, isId: (id: string) => boolean): Marker {
   const [, id, tail] = ODD_ID.exec(text.slice(marker.start + 1, marker.start + 1000)) ?? [];
   return id && tail && isId(id) ? { ...marker, words: [id, ...tail.split('.')] } : marker;

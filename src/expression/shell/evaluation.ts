@@ -38,7 +38,7 @@ export function evaluatedArguments(command: Command): Map<CommandArgument, Evalu
   const after = (option: string): CommandArgument[] => args.filter((_, index) => before(index) === option);
 
   if (DECLARES.has(name)) {
-    // A reference's value is a name, and text given to an array is parsed again as `(…)`.
+    // The value of a `declare -n` is a variable's name, and bash parses text that is given to an array again as `(…)`.
     const reparsed = hasOption(args, /[naA]/);
     const names = args.filter((argument) =>
       argument.type === 'Word'

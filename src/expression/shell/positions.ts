@@ -83,7 +83,7 @@ export function analyse(source: string): Analysis | undefined {
   });
 }
 
-/** Whether the text just before `offset` is a backslash or a `$` that would take hold of what follows. */
+/** Whether the text just before `offset` is a backslash or a `$` that the shell would read together with what follows. */
 export function danglingBefore(source: string, offset: number): '\\' | '$' | undefined {
   const runBefore = (end: number, character: string): number => {
     let start = end;

@@ -38,7 +38,7 @@ export function rewriteShell(source: string, spans: Span[]): Rewritten {
     const variable = variableFor(variables, value);
     if (position.evaluated === 'arithmetic') variable.integer = true;
     if (position.quoting === 'quoted-heredoc' && position.heredoc) quotedHeredocs.add(position.heredoc);
-    // What dangles before the reference is text, and must not join with the read.
+    // A `$` or a backslash just before the reference would change the meaning of the variable that replaces it.
     if (dangling && (dangling === '\\' || position.quoting !== 'ansi')) {
       const at = masked.lastIndexOf(dangling, start);
       edits.push({ start: at, end: at, text: '\\'.repeat(2 ** Math.min(position.backticks, 16)) });

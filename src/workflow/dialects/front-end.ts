@@ -51,5 +51,5 @@ export const NATIVE: FrontEnd = {
   lenient: [],
 };
 
-/** What both other tools load, and so may not stop their files. */
+/** keelson and Archon both load a file with these errors, so in their dialects these are only warnings. */
 export const LENIENT = ['foreign-key', 'invalid-schema', 'limit-unenforceable'];

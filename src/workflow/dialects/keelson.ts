@@ -3,7 +3,7 @@ import { type FrontEnd, LENIENT, NATIVE } from './front-end.ts';
 const CALLS_FORGE = {
   bash: /(?:^|[;&|({`!]|\b(?:if|then|else|elif|do|while|until|exec|xargs|time|env))[ \t]*(?:\w+=\S* +)*forge(?![\w./=-])/m,
   script: /["'`]forge[ "'`]/,
-  // A prompt has the agent call it, and must show a subcommand to count.
+  // In a prompt, "forge" may be an ordinary word, so it counts only before a subcommand.
   prompt: /\bforge (?:pr|mr|issue|repo|api|run|auth|threads|caps|ci) /,
 };
 

@@ -24,7 +24,7 @@ export function graphProver(graph: Graph, childIsOpen: ChildIsOpen): Prover {
       if (assumptions === 'unknown') {
         return { example: 'Its ancestors can end in too many ways to check them all.', unproved: true };
       }
-      // Rework comes before the outcomes that it led to.
+      // The example tells of a rejection first, since the other outcomes follow from it.
       assumptions.sort((a, b) => Number(b.vertex.role === 'rework') - Number(a.vertex.role === 'rework'));
       const events = assumptions.flatMap((assumption) => eventOf(assumption, childIsOpen) ?? []);
       if (events.length === 0) return noApproval;

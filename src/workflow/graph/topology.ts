@@ -84,13 +84,13 @@ export class Topology<Node extends Outline = Outline> {
     return this.search(within, name, (id) => this.byVariable?.get(variableName(id))) ?? this.byVariable.get(name);
   }
 
-  /** The node that answers for this one's output: for a group with no schema of its own, a member. */
+  /** The node whose schema describes this one's output. For a group with none, that is the member which it returns. */
   producerOf(node: Node): Node {
     const member = node.returns === undefined || node.outputSchema ? undefined : this.byId.get(node.returns);
     return member ? this.producerOf(member) : node;
   }
 
-  /** Whether `earlier` has always settled when `later` starts. A cycle is reported by itself, so there it is true. */
+  /** Whether `earlier` has always settled when `later` starts. In a cycle it is true, since the cycle is the error. */
   isAncestor(earlier: Outline, later: Outline): boolean {
     const around = this.lineage(later);
     for (const outer of this.lineage(earlier)) {
@@ -109,7 +109,7 @@ export class Topology<Node extends Outline = Outline> {
     return (((this.column(first)[to - first] ?? 0) >>> (from - first)) & 1) === 1;
   }
 
-  /** For 32 nodes at a time, one bit each on every node that they lead to: one pass, made only when asked for. */
+  /** For each node from `first` on in the order, a bit for each of the 32 nodes from `first` that is among its ancestors. */
   private column(first: number): Int32Array {
     let column = this.columns.get(first);
     if (column) return column;

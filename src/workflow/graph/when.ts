@@ -26,7 +26,8 @@ function operand(written: string, context: TextContext): Template | undefined {
   if (field === undefined || (field !== 'output' && !namesStatus && !shorthands)) return undefined;
   const node = nodeFor(context, words.slice(0, at).join('.'), written, previous);
   if (!node) return [];
-  // Where `$id.field` is short for a field, a schema says which `$id.status` means. With none, the output does.
+  // In Archon's dialect, `$id.status` can be the node's status or a field of its output. The node's schema decides.
+  // With no schema, it is the field if the output turns out to have one.
   const schema = context.topology.producerOf(node).outputSchema;
   if (namesStatus && (!shorthands || (schema && standingOf(schema, [field]).is === 'lacking'))) {
     return [{ from: { kind: 'status', node: node.id }, path, missing: 'empty', written }];
