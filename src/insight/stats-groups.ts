@@ -10,6 +10,8 @@ export interface Group {
   definitionHash: string;
   filesHash: string | null;
   scripted: boolean;
+  /** The models that were asked for. Some agents never report theirs, and none does when it fails early. */
+  asked: string[];
   agents: Agents;
   /** Newest first. */
   runs: RunSummary[];
@@ -44,17 +46,18 @@ export async function groupsOf(runs: RunSource, summaries: RunSummary[]): Promis
   const groups: Group[] = [];
   for (const run of summaries) {
     const { definitionHash, scripted = false } = run;
-    const { filesHash = null } = await runs.definition(run.id);
+    const { filesHash = null, models: asked = [] } = await runs.definition(run.id);
     const agents: Agents = scripted ? new Map() : await agentsOf(runs, run.id);
     const group = groups.find(
       (other) =>
         other.definitionHash === definitionHash &&
         other.filesHash === filesHash &&
         other.scripted === scripted &&
+        other.asked.join() === asked.join() &&
         agree(agents, other.agents),
     );
     if (!group) {
-      groups.push({ definitionHash, filesHash, scripted, agents, runs: [run] });
+      groups.push({ definitionHash, filesHash, scripted, asked, agents, runs: [run] });
       continue;
     }
     group.runs.push(run);
@@ -63,8 +66,9 @@ export async function groupsOf(runs: RunSource, summaries: RunSummary[]): Promis
   return groups;
 }
 
-export function modelsOf({ agents }: Group): string[] {
-  return [
-    ...new Set([...agents.values()].map(({ provider, model }) => (model ? `${provider}/${model}` : provider))),
-  ].sort();
+/** Those that were reported, or else those that were asked for. */
+export function modelsOf({ agents, asked }: Group): string[] {
+  const ran = [...agents.values()];
+  if (asked.length > 0 && !ran.some(({ model }) => model)) return asked;
+  return [...new Set(ran.map(({ provider, model }) => (model ? `${provider}/${model}` : provider)))].sort();
 }

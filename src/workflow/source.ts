@@ -13,6 +13,8 @@ export interface Definition {
   named: Record<string, Source>;
   /** Covers the other files that it used when it was loaded: workflows, commands, scripts and instructions. */
   filesHash?: string;
+  /** The models that its nodes ask for. It is added when a run is admitted, if the engine will launch agents. */
+  models?: string[];
 }
 
 export type ResourceKind = 'commands' | 'scripts' | 'instructions';

@@ -1,4 +1,5 @@
-import type { AgentLimits } from '../../workflow/model.ts';
+import type { AgentLimits, Program } from '../../workflow/model.ts';
+import { agentLimitsOf, unitsOf, workflowsOf } from '../../workflow/units.ts';
 import { ruleText } from '../permissions/rules.ts';
 import type { AgentChoice, AgentContext, AgentDefaults } from '../types.ts';
 import { planTurn } from './plan.ts';
@@ -23,4 +24,17 @@ export function chooseAgent(limits: AgentLimits, defaults: AgentDefaults, contex
     warnings: messages(true),
     refusals: messages(false),
   };
+}
+
+/** The models that a program's nodes will ask for, each once, as `provider/model` or as a provider with its default. */
+export function chosenModels(program: Program, context: AgentContext): string[] {
+  const chosen = workflowsOf(program).flatMap((workflow) =>
+    unitsOf(workflow).flatMap((unit) => {
+      const limits = agentLimitsOf(unit);
+      if (!limits) return [];
+      const { providerName, model } = planTurn(limits, workflow, context);
+      return [providerName, model.model].filter(Boolean).join('/');
+    }),
+  );
+  return [...new Set(chosen)];
 }
