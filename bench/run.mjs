@@ -82,10 +82,10 @@ function againstFloor(what, nodes, rounds, target) {
 
 const parts = {
   floor() {
-    againstFloor('one node', nodesOf(1), 15, 2.3);
-    againstFloor('chain of 200', nodesOf(200, true), 7, 1.8);
-    againstFloor('500 side by side', nodesOf(500), 7, 1.1);
-    againstFloor('chain of 2,000', nodesOf(2000, true), 3, 1.7);
+    againstFloor('one node', nodesOf(1), 15, 2.1);
+    againstFloor('chain of 200', nodesOf(200, true), 7, 1.25);
+    againstFloor('500 side by side', nodesOf(500), 7, 0.7);
+    againstFloor('chain of 2,000', nodesOf(2000, true), 3, 1.15);
   },
   uneven() {
     const chains = [

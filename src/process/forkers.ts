@@ -4,8 +4,8 @@ import { Forker } from './forker.ts';
 import { which } from './which.ts';
 
 /** How long a command may still prove quick. */
-const QUICK_MS = 20;
-const QUICK_AT_ONCE = 6;
+const QUICK_MS = 40;
+const QUICK_AT_ONCE = 8;
 const IDLE_MS = 5000;
 
 const idle: Forker[] = [];

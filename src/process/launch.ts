@@ -14,7 +14,7 @@ export type { Command, Exit, Policy } from './types.ts';
 /** How long output may stay open after a process has exited, held by something that it left in the background. */
 const LINGER_MS = 1000;
 /** A pipe is only watched once its process has run this long. */
-const UNWATCHED_MS = 10;
+const UNWATCHED_MS = 30;
 
 /** A process runs nothing until the watcher knows of it. If the engine dies first, this read fails. */
 const AWAIT_GO = 'read _ <&3||exit;exec 3<&-;';
