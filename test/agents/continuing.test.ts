@@ -9,13 +9,13 @@ const REPLY = JSON.stringify('{"status":"success","output":"DONE"} <promise>DONE
 
 /** A Claude Code that calls a tool and is then overloaded, `failures` times. It notes which session each start continued. */
 function flakyClaude(failures) {
-  const p = inProcess();
+  const p = inProcess({ DEPLOY_TOKEN: 'plum-4471-orchard' });
   const script = `#!/bin/sh
 from=new; while [ $# -gt 0 ]; do [ "$1" = --resume ] && from=$2; shift; done
 echo "$from" >> log; n=$(($(wc -l < log))); cat > prompt
 echo '{"type":"system","subtype":"init","session_id":"s'$n'"}'
 echo '{"type":"assistant","message":{"content":[{"type":"tool_use","id":"t","name":"Bash","input":{"command":"make"}}]}}'
-echo '{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"t","is_error":true,"content":"no rule"}]}}'
+echo '{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"t","is_error":true,"content":"no rule '$DEPLOY_TOKEN'"}]}}'
 [ $n -le ${failures} ] && failed=true || failed=false
 printf '%s\\n' '{"type":"result","subtype":"success","is_error":'$failed',"api_error_status":529,"result":${REPLY},"permission_denials":[{"tool_name":"Write","tool_input":{}}]}'
 `;
@@ -61,17 +61,18 @@ test.each([
 test("the feed and the record have a call's result, the denials and the session", async () => {
   const p = flakyClaude(2);
   const run = await p.run(SHAPES.graph(p, 1));
+  delete p.env.DEPLOY_TOKEN;
   const agentSession = { id: 's2', command: `cd ${p.dir} && claude --resume s2` };
   expect(nodeOf(run, 'a')).toMatchObject({ agentSession, denials: [{ tool: 'Write', calls: 2 }] });
   expect((await p.events(run, 'tool.ended'))[0]).toMatchObject({
     tool: 'Bash',
     call: 't',
-    output: 'no rule',
+    output: expect.stringMatching(/^no rule (?!.*4471)./),
     failed: true,
   });
   expect((await p.events(run, 'turn.ended'))[1]).toMatchObject({ agentSession, outage: { kind: 'down' } });
   const { causes } = await p.open().runs.explain(run.id);
   expect(causes.at(-1).text).toContain(
-    `call Write (2 times). Take its conversation over with \`${agentSession.command}\``,
+    `refused 2 calls of Write. Take its conversation over with \`${agentSession.command}\``,
   );
 });

@@ -48,7 +48,7 @@ function Facts({ node }: { node: NodeRecord }): ReactNode {
       <Fact name="Session">
         {agentSession && (
           <span title={agentSession.command ?? agentSession.id}>
-            {agentSession.id.slice(-12)}
+            {agentSession.id.length > 12 ? `…${agentSession.id.slice(-12)}` : agentSession.id}
             <Copy
               text={agentSession.command ?? agentSession.id}
               what={agentSession.command ? 'the command that takes it over' : 'its id'}
