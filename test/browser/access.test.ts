@@ -43,8 +43,6 @@ test.each([
     faults.push(...violations.flatMap(({ id, nodes }) => nodes.map(({ target }) => `${where}: ${id} at ${target}`)));
     const scrollWidth = await page.evaluate(() => document.documentElement.scrollWidth);
     if (scrollWidth > width) faults.push(`${where} is ${scrollWidth} px wide`);
-    if (process.env.SHOTS)
-      await page.screenshot({ path: `${process.env.SHOTS}/${width}-${paths.indexOf(where)}.png`, fullPage: true });
   }
   for (const path of paths) {
     await page.goto(path);

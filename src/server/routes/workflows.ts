@@ -1,8 +1,7 @@
-import { setImmediate } from 'node:timers/promises';
 import { z } from '@hono/zod-openapi';
 import type { WorkflowSummary, Workflows } from '../../app/api.ts';
 import { Refusal } from '../../errors/refusal.ts';
-import type { WorkflowHealth } from '../replies.ts';
+import { catalogHealth } from '../catalog-health.ts';
 import * as schemas from '../schemas.ts';
 import { type Api, json, REFUSED, Seen } from './describe.ts';
 
@@ -15,15 +14,6 @@ const Flag = z
 const Listing = z.object({ shadowed: Flag.describe("Also the drafts that have a published workflow's name.") });
 const Which = z.object({ draft: Flag.describe('The draft of this name, even if a published workflow has it too.') });
 const one = { params, query: Which };
-
-/** A workflow's findings include those of its children, which are in other files. */
-async function healthOf(workflows: Workflows, file: string): Promise<WorkflowHealth> {
-  const { ok, diagnostics } = await workflows.validate([file]);
-  const errors = diagnostics.filter(({ severity }) => severity === 'error').length;
-  const blockers = ok ? (await workflows.plan(file)).diagnostics.filter(({ blocksRun }) => blocksRun) : [];
-  const lacks = blockers.some(({ code }) => code.includes('provider')) ? 'agent' : 'other';
-  return { file, errors, warnings: diagnostics.length - errors, lacks: blockers.length > 0 ? lacks : null };
-}
 
 export function workflowRoutes(api: Api, workflows: Workflows): void {
   /** The application takes paths too, which would let a caller read or edit files outside the catalog. */
@@ -57,12 +47,7 @@ export function workflowRoutes(api: Api, workflows: Workflows): void {
         ...REFUSED,
       },
     },
-    async (c) => {
-      const files = (await workflows.list(c.req.valid('query'))).map(({ file }) => file);
-      const each: WorkflowHealth[] = [];
-      for (const file of files) each.push(await setImmediate().then(() => healthOf(workflows, file)));
-      return c.json({ ...(await workflows.validate(files)), workflows: each }, 200);
-    },
+    async (c) => c.json(await catalogHealth(workflows, await workflows.list(c.req.valid('query'))), 200),
   );
 
   api.openapi(

@@ -123,12 +123,13 @@ function RunView({ root, view }: { root: RunRecord; view: View }): ReactNode {
     <div className="workbench">
       <Title text={`${root.workflow} ${root.status}`} />
       <RunHeader run={root} lost={lost} />
+      {/* Above the notices, which come and go and would move its buttons. */}
+      <Gates open={gates} inRun />
       {root.error && <Notice tone={root.status === 'failed' ? 'error' : 'info'}>{root.error}</Notice>}
       {notices.length > 0 && <Notice tone="warning">{notices.join('\n')}</Notice>}
       {root.drive === 'agent' && root.status === 'running' && (
         <Notice tone="info">The agent in a chat is driving this run, and takes each step when it is ready.</Notice>
       )}
-      <Gates open={gates} inRun />
       <Loaded result={shown}>
         {(run) => <Panes key={run.scope} root={root} run={ahead(run, recent)} view={view} />}
       </Loaded>
