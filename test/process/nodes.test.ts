@@ -114,3 +114,18 @@ test('a run whose output is not on a terminal, as under nohup, outlives a hang-u
   box.write('go', '');
   expect(await engine.done).toMatchObject({ code: 0 });
 });
+
+test('in a chain of quick nodes each gets its own values, and one that is skipped never runs', async () => {
+  const box = inProcess();
+  const counting = Array.from({ length: 30 }, (_, index) => ({
+    id: `n${index}`,
+    depends_on: index > 0 ? [`n${index - 1}`] : [],
+    bash: index > 0 ? `echo "$TRAMLINE_NODE_n${index - 1}_OUTPUT'"` : 'echo é',
+  }));
+  const run = await box.run([
+    ...counting,
+    { id: 'skipped', depends_on: ['n29'], when: "$n0.output == 'no'", bash: 'touch ran' },
+  ]);
+  expect([nodeOf(run, 'n29').output, nodeOf(run, 'skipped').status]).toEqual([`é${"'".repeat(29)}`, 'skipped']);
+  expect(box.exists('ran')).toBe(false);
+});

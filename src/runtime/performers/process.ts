@@ -15,7 +15,12 @@ export async function performProcess(job: Job, request: ProcessRequest): Promise
     const message = `${variable} is too large to export, so only bash sees it. A program can read ${variable}_FILE.`;
     if (isOwn) job.report({ type: 'node.notice', message });
   }
-  const executed = await execute(job, command, { cwd, env, timeoutMs: request.timeoutMs });
+  const executed = await execute(job, command, {
+    cwd,
+    env,
+    timeoutMs: request.timeoutMs,
+    nextSource: request.nextSource,
+  });
   const { exitCode, stdout, stderr } = executed;
   const problem =
     exitCode === 0 ? undefined : { message: describeExit(executed), class: executed.problem?.class ?? 'other' };
