@@ -29,6 +29,8 @@ export async function performProcess(job: Job, request: ProcessRequest): Promise
     exitCode,
     output: stdout.value(),
     stderr: stderr.bytes > 0 ? stderr.value() : undefined,
+    // Test runners put their failures on stdout, and npm puts its own noise on stderr.
+    printed: request.until && problem ? `${stdout.tail(3000)}\n${stderr.tail(2000)}`.trim() : undefined,
     problem,
   };
 }
