@@ -4,8 +4,9 @@ import { Refusal } from '../errors/refusal.ts';
 import type { Setup } from '../store/store.ts';
 import type { Program } from '../workflow/model.ts';
 import type { Diagnostic, Loaded } from '../workflow/source.ts';
-import { agentLimitsIn } from '../workflow/units.ts';
+import { agentLimitsIn, unitsOf, workflowsOf } from '../workflow/units.ts';
 import type { Config, Place } from '../workspace/types.ts';
+import { repositoryRoot } from '../workspace/worktree.ts';
 
 export function programOf({ program, diagnostics, definition }: Loaded): Program {
   if (program) return program;
@@ -23,6 +24,15 @@ export async function preflight(
 ): Promise<Diagnostic[]> {
   const program = programOf(loaded);
   const found = [...loaded.diagnostics];
+  const apart = workflowsOf(program)
+    .flatMap(unitsOf)
+    .find(({ worktree }) => worktree && !worktree.keepsBranch);
+  if (apart && !repositoryRoot(place.project, place.env)) {
+    throw new Refusal(
+      'usage',
+      `"${apart.id}" works in a worktree of its own, and ${place.project} is not in a git repository. Run it in one.`,
+    );
+  }
   if (agentLimitsIn(program).length > 0 || program.root.provider) {
     const { checkAgents } = await import('../agents/plan/check.ts');
     const context = { config, floor: setup.floor, flags: setup.flags, env: place.env, project: place.project };

@@ -84,9 +84,15 @@ export async function answer(core: Core, prefix: string, options: AnswerOptions)
       `This process was started by the run ${run.id}, so it cannot answer that run's approvals.`,
     );
   }
+  const { comments = [] } = options;
   const message = options.message?.trim() ? options.message : undefined;
   // Without a ticket, two answers are two people's, and only one of them may be told that it counted.
-  const digest = digestOf([approved, message ?? null, ticket ?? `${process.pid} ${performance.now()}`]);
+  const digest = digestOf([
+    approved,
+    message ?? null,
+    ticket ?? `${process.pid} ${performance.now()}`,
+    ...comments.map((comment) => ({ ...comment })),
+  ]);
   const gate = ticket === undefined ? chooseGate(core, run, node) : openAsk(core, run, ticket, digest);
   if (!gate) return handle;
   if (gate.type !== 'gate.opened') throw new Refusal('usage', `"${gate.node}" is a step, not a gate. Send its result.`);
@@ -97,7 +103,11 @@ export async function answer(core: Core, prefix: string, options: AnswerOptions)
       `"${gate.node}" takes an answer only from a person, and is still open. They can type "tramline approve ${run.id}" in a terminal, or use the browser (tramline serve).`,
     );
   }
-  const text = message === undefined ? undefined : new FileValues(core.store.folder(run.id)).write(message);
+  const whole =
+    comments.length > 0
+      ? await (await import('./line-comments.ts')).withComments(core, run, gate.ticket, message, comments)
+      : message;
+  const text = whole === undefined ? undefined : new FileValues(core.store.folder(run.id)).write(whole);
   await give(core, run, { ask: gate, outcome: { type: 'gate', approved, text, via }, digest, floor });
   return handle;
 }

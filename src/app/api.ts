@@ -1,6 +1,8 @@
 // The application API. The command line, MCP and HTTP call it, and it is the package's export.
+
 import type { Plan } from '../insight/plan-types.ts';
 import type { Explanation, RunDiff, Stats, TestReport, WrittenCase } from '../insight/types.ts';
+import type { Applied, Changes, ChangesQuery, LineComment, Undone } from '../record/changes.ts';
 import type {
   Artifact,
   BoardEntry,
@@ -23,6 +25,7 @@ import type { Environment } from '../workspace/types.ts';
 
 export type * from '../insight/plan-types.ts';
 export type * from '../insight/types.ts';
+export type * from '../record/changes.ts';
 export type { RunFilter } from '../record/source.ts';
 
 export interface OpenOptions {
@@ -122,6 +125,8 @@ export interface AnswerOptions {
   node?: string;
   ticket?: string;
   message?: string;
+  /** Remarks on lines of the gate's diff. Each is added to the message, with its place and its code. */
+  comments?: LineComment[];
   via?: Via;
 }
 
@@ -129,8 +134,17 @@ export interface ResumeOptions {
   from?: string;
   rerun?: string[];
   assumeDone?: string[];
+  /** First put the files and the branch back as they were before `from`, or before the nodes that did not finish. */
+  restore?: boolean;
   /** Refuse if the file is now a draft. */
   publishedOnly?: boolean;
+}
+
+/** What is left out is as it was in the first run. */
+export interface ForkOptions
+  extends Omit<ResumeOptions, 'restore'>,
+    Pick<StartOptions, 'inputs' | 'provider' | 'model' | 'answers' | 'labels'> {
+  from: string;
 }
 
 /** A run that has just been started or moved on. What was asked for is already committed. */
@@ -165,7 +179,9 @@ export interface OutputQuery {
 }
 
 export interface PruneOptions {
-  olderThanMs: number;
+  /** One of these two is needed. */
+  olderThanMs?: number;
+  run?: string;
   /** Also delete worktrees that hold uncommitted work. */
   force?: boolean;
   dryRun?: boolean;
@@ -193,7 +209,7 @@ export interface Insight {
   writeCase(run: string, file?: string): Promise<WrittenCase>;
 }
 
-/** A `run` is an id or a unique prefix of one. Looking at a run whose process died marks it as interrupted. */
+/** A `run` is an id, a unique prefix of one, or `last`. Looking at a run whose process died marks it as interrupted. */
 export interface Runs extends RunSource, Insight {
   /** `target` may also be the workflow itself, with the keys that a file has. */
   start(target: string | WorkflowDefinition, options?: StartOptions): Promise<RunHandle>;
@@ -202,6 +218,14 @@ export interface Runs extends RunSource, Insight {
   /** A host agent's result. A repeat changes nothing; a malformed or conflicting one is refused. */
   submit(run: string, ticket: string, result: Json): Promise<RunHandle>;
   resume(run: string, options?: ResumeOptions): Promise<RunHandle>;
+  /** Starts a new run from a node of this one, in a new worktree with the files as they were before that node. */
+  fork(run: string, options: ForkOptions): Promise<RunHandle>;
+  /** What the run, or one node, changed in the files. */
+  changes(run: string, query?: ChangesQuery): Promise<Changes>;
+  /** Reverts all that an ended run changed, or nothing if somebody else has changed one of the same files. */
+  undo(run: string): Promise<Undone>;
+  /** Merges a worktree run's changes into the checkout, or none of them if there is a conflict. */
+  apply(run: string): Promise<Applied>;
   /** Resolves when the run has ended. It does nothing to one that already has. */
   cancel(run: string, reason?: string): Promise<void>;
 

@@ -1,6 +1,7 @@
 // Where runs are executed. `local-backend.ts` and `temporal/client/backend.ts` are the two implementations.
 // Every check that does not depend on the back end is made above this interface, in start.ts, resume.ts and answer.ts.
 import type { Outcome, Stop } from '../engine/effects.ts';
+import type { Event } from '../engine/events.ts';
 import type { Opening } from '../engine/tree.ts';
 import type { Values } from '../engine/value.ts';
 import type { Ask } from '../store/journal.ts';
@@ -19,7 +20,17 @@ export interface Admitted {
   opening(values: Values): Opening;
 }
 
+/** What a fork takes over from its first run. */
+export interface Inheritance {
+  /** The commit that its worktree starts at, and the checkpoint of its files. */
+  base?: string;
+  checkpoint: string;
+  /** Fills the new run's folder, and gives the events that its journal begins with. */
+  journal(id: string, folder: string): Promise<Event[]>;
+}
+
 export interface AdmittedStart extends Admitted {
+  inheritance?: Inheritance;
   /** What the caller chose, which overrides the workflow's own `worktree`. */
   worktree?: boolean;
 }

@@ -11,7 +11,7 @@ import type { AdmittedStart } from './backend.ts';
 export async function withCheckout<Result>(
   place: Place,
   id: string,
-  { program, setup, worktree: wanted }: AdmittedStart,
+  { program, config, setup, worktree: wanted, inheritance }: AdmittedStart,
   create: (setup: Setup) => Promise<Result | undefined>,
 ): Promise<Result | undefined> {
   const { name, worktree: declared } = program.root;
@@ -26,7 +26,14 @@ export async function withCheckout<Result>(
   let worktree: Worktree | undefined;
   let created: Result | undefined;
   try {
-    worktree = await createWorktree(place, { id, workflow: name, branch: declared.branch });
+    worktree = await createWorktree(place, {
+      id,
+      workflow: name,
+      branch: declared.branch,
+      base: declared.base,
+      copy: declared.copy ?? config.worktree?.copy,
+      ...(inheritance && { base: inheritance.base, checkpoint: inheritance.checkpoint, advice: 'A fork needs one.' }),
+    });
     created = await create({ ...setup, worktree, cwd: worktree.cwd ?? worktree.path });
     return created;
   } finally {

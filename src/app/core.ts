@@ -26,9 +26,11 @@ export function coreOver(backend: Backend, place: Place): Core {
   return { place, backend, store: backend.store, secrets: secretsIn(place.env) };
 }
 
-export function findRun({ store }: Core, prefix: string): StoredRun {
+export function findRun({ store, place }: Core, prefix: string): StoredRun {
   const start = prefix.trim().toLowerCase();
-  const [first, second] = start === '' ? [] : store.withPrefix(start);
+  const [first, second] =
+    start === 'last' ? store.list({ project: place.project, limit: 1 }) : start === '' ? [] : store.withPrefix(start);
+  if (!first && start === 'last') throw new Refusal('not-found', `The project ${place.project} has no run yet.`);
   if (!first) throw new Refusal('not-found', `There is no run "${prefix}". List the runs with: tramline status`);
   if (second)
     throw new Refusal(

@@ -1,6 +1,9 @@
 // The back end that executes runs in this process, and keeps them in the home.
+
 import { randomBytes } from 'node:crypto';
+import { apply } from '../engine/apply.ts';
 import type { Stop } from '../engine/effects.ts';
+import { emptyRun } from '../engine/state.ts';
 import { Runtime, type RuntimeHooks } from '../runtime/runtime.ts';
 import { keepReserve } from '../store/reserve.ts';
 import { isOpen, Store, type StoredRun } from '../store/store.ts';
@@ -37,13 +40,18 @@ export class LocalBackend implements Backend {
     return withCheckout(place, id, admitted, async (chosen) => {
       const setup = { ...chosen, projectId: folderIdOf(place.project) };
       const fresh = { id, workflow: program.root.name, project: place.project, setup };
-      const loaded = await runtime.build(fresh, program, config);
+      const inherited = (await admitted.inheritance?.journal(id, store.folder(id))) ?? [];
+      const state = emptyRun();
+      for (const event of inherited) apply(state, event);
+      const loaded = await runtime.build(fresh, program, config, state, inherited.length);
       const run = runtime.takeOn(loaded, [opening(loaded.context.values)], () => {
         if (setup.key && store.withKey(setup.key.value)) return undefined;
         checkLock(store, setup);
-        return store.create(fresh, definition);
+        const created = store.create(fresh, definition);
+        if (inherited.length > 0) store.journal(created).append(0, inherited);
+        return created;
       });
-      return run && { run, after: 0, notices: [] };
+      return run && { run, after: inherited.length, notices: [] };
     });
   }
 

@@ -4,11 +4,11 @@ import { isNoRoom } from '../store/database.ts';
 import { usingReserve } from '../store/reserve.ts';
 import type { Store, StoredRun } from '../store/store.ts';
 import type { Place } from '../workspace/types.ts';
-import { removeWorktree } from '../workspace/worktree.ts';
 import { removeAbandoned } from './abandoned.ts';
 import type { Pruned, PruneOptions } from './api.ts';
-import { type Core, isOpen } from './core.ts';
+import { type Core, findRun, isOpen } from './core.ts';
 import { reconcile } from './overview.ts';
+import { checkpointRemover, removeWorktrees } from './prune-files.ts';
 
 /** `open` opens the database, which takes room too. */
 export function prune({ home }: Place, open: () => Core, options: PruneOptions): Promise<Pruned> {
@@ -16,22 +16,22 @@ export function prune({ home }: Place, open: () => Core, options: PruneOptions):
 }
 
 /** Deletes runs that ended long enough ago, with their files and worktrees. One that is open, or on the board, stays. */
-async function pruneRuns(core: Core, { olderThanMs, force, dryRun }: PruneOptions): Promise<Pruned> {
+async function pruneRuns(core: Core, options: PruneOptions): Promise<Pruned> {
   const { store, place } = core;
+  const { dryRun, olderThanMs = options.run === undefined ? undefined : 0 } = options;
+  if (olderThanMs === undefined) throw new Refusal('usage', 'Say which run to prune, or how old the runs must be.');
   if (!core.backend.isLocal) throw new Refusal('usage', 'Runs on Temporal are not pruned by Tramline.');
   await reconcile(core);
+  const named = options.run === undefined ? undefined : findRun(core, options.run);
   const cutoff = Date.now() - olderThanMs;
   const isOld = (run: StoredRun | undefined): boolean =>
     !!run && !isOpen(run) && (store.journal(run).scope('')?.endedAt ?? 0) <= cutoff;
   const published = new Map(store.snapshots().map(({ key, run }) => [run, key]));
-  const pruned: Pruned = { runs: [], worktrees: await removeAbandoned(place, store, dryRun), kept: [] };
-  for (const run of store.list({}).filter(isOld)) {
-    const { worktree } = run.setup;
-    const removal =
-      worktree && isOld(store.get(run.number))
-        ? await removeWorktree(worktree, place.env, { force, dryRun })
-        : undefined;
-    if (worktree && removal?.removed) pruned.worktrees.push(worktree.path);
+  const pruned: Pruned = { runs: [], worktrees: named ? [] : await removeAbandoned(place, store, dryRun), kept: [] };
+  if (named && isOpen(named)) pruned.kept.push({ run: named.id, why: `it is ${named.status}` });
+  for (const run of (named ? [named] : store.list({})).filter(isOld)) {
+    const removal = isOld(store.get(run.number)) ? await removeWorktrees(core, run, options) : undefined;
+    pruned.worktrees.push(...(removal?.paths ?? []));
     const why =
       removal?.why ??
       (published.has(run.number) ? `it holds the latest value of "${published.get(run.number)}"` : undefined);
@@ -39,7 +39,10 @@ async function pruneRuns(core: Core, { olderThanMs, force, dryRun }: PruneOption
       pruned.kept.push({ run: run.id, why });
       continue;
     }
-    if (dryRun || deleteRun(store, run, isOld)) pruned.runs.push(run.id);
+    const removeCheckpoints = checkpointRemover(core, run);
+    if (!dryRun && !deleteRun(store, run, isOld)) continue;
+    if (!dryRun) await removeCheckpoints();
+    pruned.runs.push(run.id);
   }
   return pruned;
 }

@@ -14,7 +14,7 @@ import { type Core, handleOf, isOpen, lookAtToGoOn, placeOf } from './core.ts';
 import { storedSource } from './stored-program.ts';
 
 /** Each file as it is now, or its stored copy if it is gone. */
-async function reload(place: Place, stored: Definition, current: LoadContext): Promise<Loaded> {
+export async function reload(place: Place, stored: Definition, current: LoadContext): Promise<Loaded> {
   const context: LoadContext = {
     ...current,
     findWorkflow: async (name, from) => (await current.findWorkflow(name, from)) ?? storedSource(stored, name),
@@ -58,6 +58,10 @@ export async function resume(core: Core, prefix: string, options: ResumeOptions 
   const setup: Setup = { ...run.setup, floor, snapshot: program.root.snapshot, revision: run.setup.revision + 1 };
   const warnings = await preflight(place, loaded, config, setup, !backend.isLocal);
 
+  const restored = options.restore
+    ? await (await import('./restore.ts')).restoreForResume(core, run, program, options)
+    : [];
+
   const { from, rerun = [], assumeDone = [] } = options;
   const opening = (): Opening => ({ type: 'resume', from, consent: { rerun, assumeDone } });
   const committed = await pending
@@ -70,6 +74,6 @@ export async function resume(core: Core, prefix: string, options: ResumeOptions 
   const notices = said.flatMap((event) => (event.type === 'run.notice' ? event.message : []));
   return handleOf(core, run, committed.after, {
     warnings,
-    notices: [...config.warnings, ...notices, ...committed.notices],
+    notices: [...config.warnings, ...restored, ...notices, ...committed.notices],
   });
 }

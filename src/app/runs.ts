@@ -21,6 +21,10 @@ export function openRuns(place: Place, core: () => Core, workflows: Workflows): 
     submit: async (run, ticket, result) => (await import('./answer.ts')).submit(core(), run, ticket, result),
     cancel: async (run, reason) => (await import('./answer.ts')).cancel(core(), run, reason),
     resume: async (run, options) => (await import('./resume.ts')).resume(core(), run, options),
+    fork: async (run, options) => (await import('./fork.ts')).fork(core(), run, options),
+    changes: async (run, query) => (await import('./changes.ts')).changesOf(core(), runs, await look(run), query),
+    undo: async (run) => (await import('./restore.ts')).undo(core(), run),
+    apply: async (run) => (await import('./changes.ts')).applyRun(core(), await look(run)),
 
     record: async (run, scope) => recordOf(core(), await look(run), scope),
     progress: async (run) => progressOf(core(), await look(run)),

@@ -1,7 +1,9 @@
 // The run record, read from the rows alone: it needs neither the engine nor the workflow's file.
+
 import { NO_USAGE } from '../engine/effects.ts';
 import type { OutlineNode } from '../engine/events.ts';
 import { childPrefix } from '../engine/scope.ts';
+import { SETUP_NODE } from '../engine/workspace/types.ts';
 import { Refusal } from '../errors/refusal.ts';
 import type { ChildSummary, NodeRecord, Progress, RunRecord, RunSummary, WaitingGate } from '../record/record.ts';
 import { artifactsDirOf } from '../runtime/context.ts';
@@ -39,6 +41,7 @@ export function summaryOf(core: Core, run: StoredRun, row = scopeRow(core.store.
     usage: row.usage,
     interruption: row.interruption,
     labels: run.setup.labels,
+    forkedFrom: run.setup.forkedFrom,
   };
 }
 
@@ -177,10 +180,11 @@ function readRecord(core: Core, run: StoredRun, scope: string): RunRecord {
   const unstarted = ({ id, kind }: OutlineNode): NodeRow[] => [
     { scope, node: id, visit: 1, seq: 0, kind, status: 'pending', attempts: 0 },
   ];
+  const setup = byNode.get(SETUP_NODE);
   const entries =
     row.shape === 'flow'
       ? visits.map((visit) => [visit])
-      : outline.map((node) => byNode.get(node.id) ?? unstarted(node));
+      : [...(setup ? [setup] : []), ...outline.map((node) => byNode.get(node.id) ?? unstarted(node))];
   const { file, cwd, worktree } = run.setup;
   const waiting = gatesOf(show, run, asks);
   const isPausedChild =
@@ -197,6 +201,7 @@ function readRecord(core: Core, run: StoredRun, scope: string): RunRecord {
     arguments: given ? show.excerpt(given.arguments) : '',
     cwd,
     worktree: worktree && { path: worktree.path, branch: worktree.branch },
+    checkpoints: journal.scope('')?.checkpoints,
     artifactsDir: artifactsDirOf(show.values.folder),
     outline: outline.map(({ digest: _, ...node }) => node),
     seq: journal.lastSeq(),

@@ -6,11 +6,11 @@ import type { Setup } from '../store/store.ts';
 import { bindInputs } from '../workflow/inputs.ts';
 import { loadWorkflow } from '../workflow/load.ts';
 import type { Program } from '../workflow/model.ts';
-import type { Diagnostic, LoadContext } from '../workflow/source.ts';
+import type { Diagnostic, LoadContext, Loaded } from '../workflow/source.ts';
 import { agentLimitsIn, workflowsOf } from '../workflow/units.ts';
 import { findSource } from '../workspace/catalog.ts';
 import { readConfig } from '../workspace/config.ts';
-import { limitsAgents } from '../workspace/floor.ts';
+import { limitsAgents, mergeFloors } from '../workspace/floor.ts';
 import type { Floor } from '../workspace/types.ts';
 import { baseBranch, repositoryRoot } from '../workspace/worktree.ts';
 import { preflight, programOf } from './admit.ts';
@@ -42,20 +42,24 @@ function chooseDrive(wanted: StartOptions['drive'], program: Program, floor: Flo
   return hasFloor || limitsTools ? 'engine' : 'agent';
 }
 
-/** Loads the workflow, and refuses it unless it could start now. */
-async function admit(
-  { place, backend }: Core,
-  target: Target,
-  options: StartOptions,
-  files: LoadContext,
-): Promise<AdmittedStart & { warnings: Diagnostic[] }> {
-  const { dialect, publishedOnly, provider, model, answers, idempotencyKey, labels, worktree } = options;
+async function load({ place }: Core, target: Target, options: StartOptions, files: LoadContext): Promise<Loaded> {
+  const { dialect, publishedOnly } = options;
   const source =
     typeof target === 'string'
       ? await findSource(place, target, { dialect, publishedOnly })
       : (await import('./given-definition.ts')).sourceOfDefinition(place, target, options);
+  return loadWorkflow(source, files);
+}
+
+/** Refuses a workflow unless it could start now. A fork keeps to the floor of its first run too. */
+export async function admit(
+  { place, backend }: Core,
+  loaded: Loaded,
+  options: StartOptions,
+  earlier?: Floor,
+): Promise<AdmittedStart & { warnings: Diagnostic[] }> {
+  const { provider, model, answers, labels, worktree } = options;
   const config = await readConfig(place);
-  const loaded = await loadWorkflow(source, files);
   const program = programOf(loaded);
   checkSeen(program, options);
   const { root } = program;
@@ -67,10 +71,10 @@ async function admit(
       `"${root.name}" cannot start. ${problems.join(' ')} On the command line, give an input with --input NAME=VALUE.`,
     );
 
-  const { floor } = config;
+  const floor = earlier ? mergeFloors(earlier, config.floor) : config.floor;
   const drive = chooseDrive(options.drive, program, floor, backend.isLocal);
   const setup: Setup = {
-    file: source.file,
+    file: loaded.definition.root.file,
     cwd: place.project,
     drive,
     flags: { provider, model },
@@ -78,7 +82,6 @@ async function admit(
     floor,
     snapshot: root.snapshot,
     revision: 0,
-    key: idempotencyKey === undefined ? undefined : { value: idempotencyKey, target: nameOf(target) },
     labels,
   };
   const warnings = await preflight(place, loaded, config, setup, !backend.isLocal);
@@ -107,8 +110,10 @@ export async function start(core: Core, target: Target, options: StartOptions = 
   const earlier = earlierStart(core, nameOf(target), options.idempotencyKey);
   if (earlier) return earlier;
   const pending = await core.backend.beginStart(core.place);
-  const { warnings, ...admitted } = await admit(core, target, options, pending.files);
-  const committed = await pending.commit(admitted);
+  const { warnings, ...admitted } = await admit(core, await load(core, target, options, pending.files), options);
+  const key =
+    options.idempotencyKey === undefined ? undefined : { value: options.idempotencyKey, target: nameOf(target) };
+  const committed = await pending.commit({ ...admitted, setup: { ...admitted.setup, key } });
   if (committed) {
     const notices = [...admitted.config.warnings, ...committed.notices];
     return handleOf(core, committed.run, 0, { warnings, notices });

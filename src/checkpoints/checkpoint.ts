@@ -67,25 +67,22 @@ export class CheckpointWriter {
     const key = `${files} ${this.index.id} ${branch}`;
     if (this.last?.key !== key) {
       const id = await commitTree(repository, files, [this.index.id, ...heads], `${branch}\n`, this.index.date);
-      await keep(repository, this.run, id);
+      await keepAll(repository, this.run, [id]);
       this.last = { key, id };
     }
     return { ...contents, id: this.last.id };
   }
 }
 
-export async function keep(repository: Repository, run: string, id: string): Promise<void> {
+export async function keepAll(repository: Repository, run: string, ids: string[]): Promise<void> {
   const settings = ['-c', 'core.logAllRefUpdates=false', '-c', 'core.filesRefLockTimeout=2000'];
-  await repository.theirs([...settings, 'update-ref', `${refsOf(run)}/${id}`, id]);
+  const input = [...new Set(ids)].map((id) => `update ${refsOf(run)}/${id} ${id}\n`).join('');
+  await repository.theirs([...settings, 'update-ref', '--stdin'], { input });
 }
 
 export async function deleteCheckpoints(repository: Repository, run: string): Promise<void> {
   const input = await repository.theirs(['for-each-ref', '--format=delete %(refname)', `${refsOf(run)}/`]);
   if (input) await repository.theirs(['update-ref', '--stdin'], { input: `${input}\n` });
-}
-
-export async function hasObject(repository: Repository, id: string): Promise<boolean> {
-  return (await repository.git(['cat-file', '--batch-check=%(objectname)'], { input: `${id}\n` })) === id;
 }
 
 export async function readCheckpoint(repository: Repository, id: string): Promise<Checkpoint> {

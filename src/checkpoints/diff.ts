@@ -1,4 +1,5 @@
 // What differs between checkpoints: as a list of changes to work with, and as a patch to show.
+import type { ChangedFile } from '../record/changes.ts';
 import { type Checkpoint, leftOutOf, type Notes } from './checkpoint.ts';
 import { type Entry, sameContent, sameEntry } from './disk.ts';
 import { asInput, entriesOf, type Repository, shown } from './repository.ts';
@@ -8,16 +9,6 @@ export interface Change {
   path: string;
   from?: Entry;
   to?: Entry;
-}
-
-export interface ChangedFile {
-  path: string;
-  status: 'added' | 'modified' | 'deleted' | 'renamed';
-  additions: number;
-  deletions: number;
-  /** Where a renamed file was. */
-  from?: string;
-  binary?: true;
 }
 
 export interface Diff {

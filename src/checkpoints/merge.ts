@@ -1,8 +1,8 @@
 // Brings changes that were made elsewhere into a working tree, by a three-way merge.
 import { Refusal } from '../errors/refusal.ts';
 import { type Checkpoint, commitTree } from './checkpoint.ts';
-import { type Change, changesBetween, reversed, treeWith } from './diff.ts';
-import { SUBMODULE } from './disk.ts';
+import { type Change, changesBetween, entriesIn, reversed, treeWith } from './diff.ts';
+import { SUBMODULE, sameContent } from './disk.ts';
 import { Conflict } from './move.ts';
 import { entriesOf, type Repository } from './repository.ts';
 
@@ -66,4 +66,32 @@ export async function planMerge(
     }
   }
   return changesBetween(repository, now, { files, modes: Object.fromEntries(modes) });
+}
+
+/** The file as it would have been at first, had the edit from `left` to `found` been made to it then. */
+async function withEdit(repository: Repository, first: Change, found: Change['from']): Promise<Change['from']> {
+  const { path, from, to: left } = first;
+  const ours = await treeWith(repository, [{ path, to: from }]);
+  const contribution = { base: ours, changes: [{ path, from: left, to: found }], say: String };
+  try {
+    return (await entriesIn(repository, { files: await mergeTrees(repository, ours, contribution) })).get(path);
+  } catch (error) {
+    if (error instanceof Conflict) return from;
+    throw error;
+  }
+}
+
+/** Lists of changes as one. What somebody else did to a file between two of them is left out, unless it is to the same lines. */
+export async function withoutOthers(repository: Repository, lists: Change[][]): Promise<Change[]> {
+  const all = new Map<string, Change>();
+  for (const { path, from, to } of lists.flat()) {
+    const earlier = all.get(path);
+    const first = !earlier
+      ? from
+      : sameContent(earlier.to, from)
+        ? earlier.from
+        : await withEdit(repository, earlier, from);
+    all.set(path, { path, from: first, to });
+  }
+  return [...all.values()];
 }

@@ -19,8 +19,8 @@ export interface Move {
   /** Changes to the user's index. */
   staged?: Change[];
   position?: { from: Position; to: Position };
-  /** A working tree whose submodules have the commits that are needed. */
-  source?: string;
+  /** Working trees whose submodules may have the commits that are needed. */
+  sources?: string[];
 }
 
 /** Nothing was changed, because of these files. */
@@ -109,7 +109,7 @@ async function carryOut(repository: Repository, move: Move, onObstacles: (paths:
     placeFiles(repository, files);
     if (move.position) await moveHead(repository, move.position.from, move.position.to);
     if (move.staged?.length) await stage(repository, move.staged);
-    return await moveSubmodules(repository, files, move.source);
+    return await moveSubmodules(repository, files, move.sources);
   } finally {
     // Only a kill leaves the plan: an error would come again at each later try, and block the tree for good.
     clearWaiting(repository);

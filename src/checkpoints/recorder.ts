@@ -27,6 +27,8 @@ interface Theirs {
 
 export class Recorder {
   readonly repository: Repository;
+  /** What the last checkpoint left out although git does not ignore it. */
+  skipped: string[] = [];
   private readonly writer: CheckpointWriter;
   private readonly index: string;
   private theirs?: Theirs;
@@ -53,6 +55,7 @@ export class Recorder {
       try {
         const skipped = new Map<string, string>();
         const checkpoint = await this.writer.write(await this.read(afterRest, skipped));
+        this.skipped = [...skipped.keys()].map(shown);
         const news = [...skipped].filter(([path]) => !this.told.has(path) && this.told.add(path));
         return { ...checkpoint, notices: news.map(([path, why]) => `Checkpoints leave out ${shown(path)}: ${why}.`) };
       } catch (error) {

@@ -61,7 +61,11 @@ export async function copySubmodules(source: string, root: string, env: Environm
 }
 
 /** Git refuses a checkout that would lose a change, and no submodule is ever deleted. Gives a notice for each that stays. */
-export async function moveSubmodules(repository: Repository, changes: Change[], source?: string): Promise<string[]> {
+export async function moveSubmodules(
+  repository: Repository,
+  changes: Change[],
+  sources: string[] = [],
+): Promise<string[]> {
   const { env } = repository.site;
   const notices: string[] = [];
   for (const change of changes) {
@@ -69,19 +73,19 @@ export async function moveSubmodules(repository: Repository, changes: Change[], 
     if (from?.mode !== SUBMODULE && to?.mode !== SUBMODULE) continue;
     const path = shown(change.path);
     const folder = checkedOut(repository.root, path);
-    const original = source && checkedOut(source, path);
+    const originals = sources.flatMap((source) => checkedOut(source, path) ?? []);
     try {
       if (to?.mode !== SUBMODULE) {
         if (folder) notices.push(`${path} is a repository of its own, so it was not deleted.`);
       } else if (folder) {
-        if (original)
+        for (const original of originals)
           await unfilteredGit(folder, ['fetch', '--quiet', '--no-recurse-submodules', '--', original, 'HEAD'], env);
         await unfilteredGit(
           folder,
           ['checkout', '--quiet', '--no-recurse-submodules', '--no-overwrite-ignore', '--detach', to.id],
           env,
         );
-      } else if (original) await cloneSubmodule(original, join(repository.root, path), to.id, env);
+      } else if (originals[0]) await cloneSubmodule(originals[0], join(repository.root, path), to.id, env);
     } catch (error) {
       notices.push(`The submodule ${path} could not be put at ${to?.id.slice(0, 12)}: ${messageOf(error)}`);
     }

@@ -14,6 +14,11 @@ export const CLUSTER_FLAGS = {
   shared: { value: 'DIR', help: 'The directory that its workers share' },
 } as const;
 
+export const IRREVERSIBLE_FLAGS = {
+  rerun: { value: 'NODE', repeatable: true, help: 'Let an irreversible node that has started start again' },
+  'assume-done': { value: 'NODE', repeatable: true, help: 'Count an irreversible node that has started as done' },
+} as const;
+
 export function wholeNumber(flag: string, text: string): number {
   if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
   throw new Refusal('usage', `${flag} takes a whole number from 1 up, not "${text}".`);

@@ -13,6 +13,8 @@ import {
 } from './state.ts';
 import { sameValue } from './value.ts';
 import { isByPerson } from './via.ts';
+import { applyToSetup, applyToWorkspace, forked, isWorkspaceFact } from './workspace/apply.ts';
+import { SETUP_NODE, type WorkspaceFact } from './workspace/types.ts';
 
 type Fact<Type extends Event['type']> = Extract<Event, { type: Type }>;
 
@@ -22,7 +24,9 @@ export function apply(run: RunState, event: Event): void {
   const state = run.scopes.get(event.scope);
   if (!state) return;
   state.clock++;
-  if ('node' in event) applyToNode(run, state, event);
+  if (isWorkspaceFact(event)) applyToWorkspace(state, event);
+  else if ('node' in event && event.node === SETUP_NODE) applyToSetup(state, event);
+  else if ('node' in event) applyToNode(run, state, event);
   else applyToRun(run, state, event);
 }
 
@@ -37,6 +41,7 @@ function begin(event: Fact<'run.started'>): ScopeState {
     resumedAt: 0,
     inputsChangedAt: 0,
     hash: event.hash,
+    workspace: {},
     fromParent: event.fromParent,
     digests: new Map(event.outline.map((node) => [node.id, node.digest])),
     choices: event.consent ?? { rerun: [], assumeDone: [] },
@@ -55,7 +60,7 @@ function begin(event: Fact<'run.started'>): ScopeState {
   };
 }
 
-function applyToRun(run: RunState, state: ScopeState, event: RunEvent): void {
+function applyToRun(run: RunState, state: ScopeState, event: Exclude<RunEvent, WorkspaceFact>): void {
   switch (event.type) {
     case 'run.resumed':
       resumed(state, event);
@@ -63,6 +68,9 @@ function applyToRun(run: RunState, state: ScopeState, event: RunEvent): void {
     case 'run.started':
       markBegun(state, event.fromParent?.begun ?? []);
       keepItems(state, event.fromParent?.items ?? {});
+      return;
+    case 'run.forked':
+      forked(run);
       return;
     case 'run.paused':
     case 'run.continued':
@@ -127,12 +135,13 @@ function useChoices(state: ScopeState, isUsed: (address: string) => boolean): vo
   state.choices = { rerun: rerun.filter((a) => !isUsed(a)), assumeDone: assumeDone.filter((a) => !isUsed(a)) };
 }
 
-function applyToNode(run: RunState, state: ScopeState, event: NodeEvent): void {
+function applyToNode(run: RunState, state: ScopeState, event: Exclude<NodeEvent, WorkspaceFact>): void {
   const node = nodeState(state, event.node);
   switch (event.type) {
     case 'node.started':
       Object.assign(node, { status: 'running', visit: event.visit, attempt: event.attempt, reasks: undefined });
       if (event.irreversible) node.began = true;
+      state.workspace.isPrepared = true;
       if (state.shape === 'flow' && event.attempt === 1) {
         Object.assign(state.flow, { at: event.node, entered: true, steps: state.flow.steps + 1 });
         Object.assign(node, { retries: 0, answer: undefined, approval: undefined, costUsd: undefined });
@@ -148,7 +157,7 @@ function applyToNode(run: RunState, state: ScopeState, event: NodeEvent): void {
       reset(state, node, event);
       return;
     case 'turn.started':
-      spend(run, event.scope, 1, 0);
+      if (!event.inherited) spend(run, event.scope, 1, 0);
       return;
     case 'turn.ended':
       spend(run, event.scope, 0, event.usage.costUsd ?? 0);
@@ -323,11 +332,22 @@ function approvalIn(child: ScopeState | undefined): ChildEnding['approval'] {
 }
 
 function childEnded(run: RunState, state: ScopeState, node: NodeState, event: Fact<'child.ended'>): void {
-  const { index, status, output, result, error, cancelsRoot, irreversible, unfinished, unanswered } = event;
+  const { index, status, output, result, error, cancelsRoot, irreversible, unfinished, unanswered, aside } = event;
   const child = node.children?.get(index);
   const approval = unanswered === undefined ? approvalIn(run.scopes.get(event.child)) : event.approval;
   if (child)
-    child.ending = { status, output, result, error, cancelsRoot, irreversible, unfinished, approval, unanswered };
+    child.ending = {
+      status,
+      output,
+      result,
+      error,
+      cancelsRoot,
+      irreversible,
+      unfinished,
+      approval,
+      unanswered,
+      aside,
+    };
   if (irreversible.length > 0) {
     node.beganBelow ??= new Map();
     node.beganBelow.set(index, irreversible);
@@ -336,5 +356,7 @@ function childEnded(run: RunState, state: ScopeState, node: NodeState, event: Fa
   if (status !== 'succeeded') return;
   run.scopes.delete(event.child);
   if (event.list === undefined) return;
-  state.flow.lists.get(event.list)?.completed.set(event.position ?? index, result ?? output);
+  const list = state.flow.lists.get(event.list);
+  list?.completed.set(event.position ?? index, result ?? output);
+  if (list && aside) list.asides = (list.asides ?? new Map()).set(event.position ?? index, aside);
 }

@@ -1,7 +1,7 @@
 // The one way to run children, for a graph's `workflow` and `fan_out` and a flow's two steps alike.
 
 import { writeJson } from '../expression/json.ts';
-import type { ChildCall } from '../workflow/model.ts';
+import type { ChildCall, OwnWorktree } from '../workflow/model.ts';
 import { failedAbove } from './approval/briefing.ts';
 import { approvalForChild } from './approval/check.ts';
 import { hasGate, hasIrreversible } from './approval/units.ts';
@@ -17,6 +17,8 @@ import { addressOf, childScope } from './scope.ts';
 import type { ChildState } from './state.ts';
 import type { Task, Work } from './task.ts';
 import type { Value } from './value.ts';
+import type { Assignment } from './workspace/types.ts';
+import { planWorktree } from './workspace/worktrees.ts';
 
 export interface ChildSet {
   call: ChildCall;
@@ -32,6 +34,8 @@ export interface ChildSet {
   each?(position: number): { task?: Held; inputs?: [string, Bound][]; arguments?: Bound };
   /** The task list that the children complete. */
   list?: string;
+  /** Each child gets a worktree of its own. */
+  worktree?: OwnWorktree;
 }
 
 function failedChild(error: string): ChildEnding {
@@ -108,8 +112,10 @@ class Children {
   }
 
   perform(index: number, child: string, action: ChildRequest['action']): void {
-    const { call, each, maxParallel } = this.set;
-    const spread = each !== undefined && maxParallel > 1;
+    const { call, each, maxParallel, worktree } = this.set;
+    // A node's worktree is on one machine, so the children that share it must be too.
+    const spread =
+      each !== undefined && maxParallel > 1 && (worktree !== undefined || this.task.workspace === undefined);
     this.running++;
     this.task.begin({ type: 'child', child, workflow: call.workflow, action, spread }, (outcome: Outcome) => {
       this.running--;
@@ -127,6 +133,13 @@ class Children {
     const forGates = hasGate(program, child) && { failed: failedAbove(task), changed };
     const approval = hasIrreversible(program, child) && approvalForChild(task);
     return rejection || forGates || approval ? { rejection, ...forGates, ...approval } : undefined;
+  }
+
+  private *assign(index: number): Work<Assignment | undefined> {
+    const { task, set } = this;
+    const plan = set.worktree && (yield* planWorktree(task, set.worktree, { index, workflow: set.call.workflow }));
+    const workspace = plan?.name ?? task.workspace;
+    return workspace === undefined ? undefined : { workspace, plan };
   }
 
   /** Starts the child for a position, resumes it, or leaves it alone if it has done this same work. */
@@ -151,6 +164,7 @@ class Children {
       announce(fresh, '');
       return this.ended(index, fresh, failedChild(error.message));
     }
+    const assignment = yield* this.assign(index);
     task.checkStop();
     const digest = digestOf(JSON.stringify([set.call.workflow, given]));
     const known = this.at(position);
@@ -159,7 +173,7 @@ class Children {
     if (known?.digest === digest) {
       if (known.ending?.status === 'succeeded') return;
       announce(known.scope, digest);
-      return this.perform(index, known.scope, { kind: 'resume', choices, fromParent: this.toTell() });
+      return this.perform(index, known.scope, { kind: 'resume', choices, fromParent: this.toTell(), assignment });
     }
     // Other inputs make another child, but what was irreversible in the last one has still happened.
     const begun = task.state.beganBelow?.get(index);
@@ -168,7 +182,13 @@ class Children {
     const { [address]: _own, ...items } = task.state.begunItems?.get(index) ?? {};
     const told = this.toTell();
     announce(fresh, digest);
-    this.perform(index, fresh, { kind: 'start', ...given, choices, fromParent: told && { ...told, begun, items } });
+    this.perform(index, fresh, {
+      kind: 'start',
+      ...given,
+      choices,
+      assignment,
+      fromParent: told && { ...told, begun, items },
+    });
   }
 }
 

@@ -1,4 +1,5 @@
 // What the engine asks the runtime to do, and what comes back. All of it is plain JSON.
+
 import type { JsonObject, Template } from '../expression/types.ts';
 import type { AgentLimits, Isolation, ShellSettings, Workflow } from '../workflow/model.ts';
 import type { Bound } from './binding.ts';
@@ -20,6 +21,7 @@ import type { AgentExpectation } from './expectation.ts';
 import type { Problem } from './failure.ts';
 import type { Query, QueryResult } from './query.ts';
 import type { Value } from './value.ts';
+import type { Assignment, WorkspaceOutcome, WorkspaceRequest } from './workspace/types.ts';
 
 export type { AgentExpectation, Expectation, ShellExpectation } from './expectation.ts';
 
@@ -93,13 +95,19 @@ export interface TurnRequest extends Surroundings {
   reask?: { problem: string; reply?: Value; isLast: boolean };
 }
 
+export interface ToChild {
+  fromParent?: FromParent;
+  /** Absent for a child that works in the run's own files. */
+  assignment?: Assignment;
+}
+
 export interface ChildRequest {
   type: 'child';
   child: string;
   workflow: string;
   action:
-    | { kind: 'start'; inputs: Record<string, Value>; arguments: Value; choices?: Choices; fromParent?: FromParent }
-    | { kind: 'resume'; choices: Choices; fromParent?: FromParent }
+    | ({ kind: 'start'; inputs: Record<string, Value>; arguments: Value; choices?: Choices } & ToChild)
+    | ({ kind: 'resume'; choices: Choices } & ToChild)
     /** The child was already running when this engine was woken. */
     | { kind: 'attach' };
   /** The child may run beside its siblings, and shares no checkout with them on a cluster. */
@@ -111,6 +119,7 @@ export type Request =
   | ShellRequest
   | TurnRequest
   | ChildRequest
+  | WorkspaceRequest
   /** A `background` wait is a deadline: it does not keep a run from pausing. */
   | { type: 'wait'; ms: number; background?: true }
   | { type: 'read'; query: Query }
@@ -120,11 +129,17 @@ export type Request =
   /** Reads and compiles a command file. `call` names the workflow in the program's children. */
   | { type: 'command'; name: string; call?: string };
 
-export type Effect = Request & { id: number; key: Key };
+/** `workspace` names the node's worktree that it is performed in, if it is in one. */
+export type Effect = Request & { id: number; key: Key; workspace?: string };
 
 /** Reading changes nothing, so it may happen before the events are committed and while a run stops. */
 export function onlyReads(request: Request): boolean {
   return ['read', 'check', 'command', 'files'].includes(request.type);
+}
+
+/** Work on the files is never cut short, and is how a node that is stopping records what it did. */
+export function outlastsStop(request: Request): boolean {
+  return request.type === 'workspace' || onlyReads(request);
 }
 
 /** Ends an effect early. Its outcome still comes. */
@@ -191,6 +206,7 @@ export type Outcome =
   | TurnOutcome
   | ProcessOutcome
   | GateAnswer
+  | WorkspaceOutcome
   | { type: 'shell'; result: Result; byHost?: true }
   /** A host agent has the step. Its result comes later, by ticket. */
   | { type: 'offered'; offer: HostTask }

@@ -1,8 +1,10 @@
 // The journal's format. A release reads every event that an earlier one wrote: add fields, never change one.
+
 import type { Json, Operator } from '../expression/types.ts';
 import type { Isolation, Shape } from '../workflow/model.ts';
 import type { Expectation } from './expectation.ts';
 import type { Value } from './value.ts';
+import type { Aside, WorkspaceFact } from './workspace/types.ts';
 
 export type EndStatus = 'succeeded' | 'failed' | 'cancelled';
 export type RunStatus = 'running' | 'paused' | EndStatus;
@@ -192,6 +194,8 @@ export interface ChildEnding extends RunEnding {
   /** Those of them that resuming the child would start again. */
   unfinished: string[];
   items?: ChildItems;
+  /** What it did in a worktree of its own. */
+  aside?: Aside;
   /** In a child that has gates: the approvals that were given and stand, taken together. */
   approval?: { byPerson: boolean; files?: FileDigests; sinceResume: boolean } | null;
   /** In a child that has gates: whether one has yet to be approved. */
@@ -199,6 +203,9 @@ export interface ChildEnding extends RunEnding {
 }
 
 export type RunFact =
+  | WorkspaceFact
+  /** The events before this one are those of the run `run`. */
+  | { type: 'run.forked'; run: string; from: string }
   | {
       type: 'run.started';
       workflow: string;
@@ -232,6 +239,7 @@ export type ResetReason =
   'resume' | 'from' | 'always_run' | 'collector' | 'recheck' | 'stale' | 'round' | 'converge' | 'exhausted' | 'rework';
 
 export type NodeFact =
+  | WorkspaceFact
   | { type: 'node.started'; kind: string; name?: string; irreversible?: true; compared?: Comparison[] }
   | { type: 'node.retrying'; error: string; delayMs: number }
   | ({ type: 'node.ended'; kind: string; name?: string } & NodeEnding)
@@ -248,7 +256,8 @@ export type NodeFact =
       /** No repeated prompt reads the rejection, so it is added to each. */
       quoted?: true;
     }
-  | { type: 'turn.started' }
+  /** An `inherited` turn was taken by the run that this one was forked from. */
+  | { type: 'turn.started'; inherited?: true }
   | { type: 'turn.prompted'; prompt: Value; provider: string }
   | {
       type: 'turn.ended';

@@ -5,6 +5,7 @@ import type { GateAnswer } from './effects.ts';
 import type { Briefing, NodeEnding } from './events.ts';
 import type { Task, Work } from './task.ts';
 import type { Value } from './value.ts';
+import { beforeGate } from './workspace/checkpoints.ts';
 
 export { isByPerson } from './via.ts';
 
@@ -21,6 +22,7 @@ export function* askPerson(task: Task, terms: GateTerms): Work<GateAnswer> {
   const { ticket } = task;
   if (!task.state.open) {
     const { viaPerson = false, reworksLeft = 0, onApprove } = terms;
+    yield* beforeGate(task);
     const message = yield* task.text(terms.message);
     const briefing = yield* brief(task);
     task.checkStop();

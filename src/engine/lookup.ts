@@ -62,6 +62,8 @@ export function lookUp(task: Reader, from: Origin): Held {
       return { value: builtin(task, from.name) };
     case 'input':
       return Object.hasOwn(state.inputs, from.name) ? { value: state.inputs[from.name] } : {};
+    case 'changes':
+      return {};
     case 'inputs':
       return { fields: state.inputs };
     case 'variable':

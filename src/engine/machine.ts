@@ -4,6 +4,8 @@ import type { RunEnding, RunFact } from './events.ts';
 import { Queue } from './queue.ts';
 import type { ScopeState } from './state.ts';
 import { type Engine, Task, type TaskOwner, type Work } from './task.ts';
+import { finish, needsPreparing, prepare } from './workspace/scope.ts';
+import { SETUP_NODE } from './workspace/types.ts';
 
 export type { Settings } from './settings.ts';
 
@@ -16,6 +18,8 @@ export class Machine<Shape extends Workflow = Workflow> implements TaskOwner {
   readonly tasks = new Map<string, Task>();
   stopping?: Stop;
   private awake = false;
+  /** Its worktree is being closed, and its ending is settled. */
+  private isClosing = false;
   private freeSlots: number;
   private readonly slotQueue = new Queue<Task>();
   private readonly onEnd: () => void;
@@ -38,7 +42,9 @@ export class Machine<Shape extends Workflow = Workflow> implements TaskOwner {
   wake(begin: () => void): void {
     this.engine.later(() => {
       this.awake = true;
-      begin();
+      if (needsPreparing(this))
+        this.spawn(SETUP_NODE, prepare, (failed) => (failed && !this.stopping ? this.end(failed) : begin()));
+      else begin();
       this.endIfStopped();
     });
   }
@@ -90,7 +96,8 @@ export class Machine<Shape extends Workflow = Workflow> implements TaskOwner {
 
   /** Starts nothing more, and ends the run once its tasks have wound up. The first ending stands. */
   stop(ending: RunEnding, mode: Stop['mode'] = 'cancel'): void {
-    if (this.state.ending || (this.stopping && (this.stopping.mode !== 'drain' || mode === 'drain'))) return;
+    if (this.state.ending || this.isClosing || (this.stopping && (this.stopping.mode !== 'drain' || mode === 'drain')))
+      return;
     if (!this.state.stopping) this.record({ type: 'run.stopping', ...ending });
     this.stopping = { ending: this.state.stopping ?? ending, mode };
     for (const task of this.tasks.values()) task.halt(this.stopping);
@@ -102,7 +109,18 @@ export class Machine<Shape extends Workflow = Workflow> implements TaskOwner {
   }
 
   end(ending: RunEnding): void {
-    if (this.state.ending) return;
+    if (this.state.ending || this.isClosing) return;
+    if (this.state.workspace.worktree && this.engine.settings.workspace) {
+      this.isClosing = true;
+      this.spawn(
+        SETUP_NODE,
+        (task) => finish(task, ending),
+        (final) => this.recordEnd(final),
+      );
+    } else this.recordEnd(ending);
+  }
+
+  private recordEnd(ending: RunEnding): void {
     this.record({ type: 'run.ended', ...ending });
     this.onEnd();
   }

@@ -19,7 +19,7 @@ export function planResume(workflow: Workflow, state: ScopeState, from?: string)
 }
 
 /** The defaults of the inputs that the run lacks, which the file has declared since it began. */
-export function newDefaults({ name, inputs = {} }: Workflow, state: ScopeState): Record<string, Value> | undefined {
+function newDefaults({ name, inputs = {} }: Workflow, state: ScopeState): Record<string, Value> | undefined {
   const defaults = Object.entries(inputs).flatMap(([input, declared]): [string, Value][] => {
     if (Object.hasOwn(state.inputs, input)) return [];
     if (declared.default !== undefined) return [[input, writeTyped(memoryValues, declared.default)]];
@@ -31,19 +31,32 @@ export function newDefaults({ name, inputs = {} }: Workflow, state: ScopeState):
   return defaults.length > 0 ? Object.fromEntries(defaults) : undefined;
 }
 
-export function requireChoices(plan: ResumePlan, choices: Choices): void {
+function requireChoices(plan: ResumePlan, choices: Choices): void {
   const unasked = withoutChoice(plan.again, choices);
   if (unasked.length > 0) throw new ResumeRefused(askForChoice(unasked));
 }
 
 /** Only an answer passes a gate. */
-export function refuseAssumedGates(gates: Gates, { assumeDone }: Choices): void {
+function refuseAssumedGates(gates: Gates, { assumeDone }: Choices): void {
   const prefix = addressOf(gates.state.scope, '');
   const gate = assumeDone.find((address) => gates.awaitsAnswer(address.slice(prefix.length)));
   if (gate === undefined) return;
   throw new ResumeRefused(
     `"${gate}" is a gate, or holds one that has not been approved, so --assume-done cannot pass it. Resume without naming it, and answer the gate.`,
   );
+}
+
+/** Makes every check of a resume, and gives what it would do. */
+export function admitResume(
+  gates: Gates,
+  workflow: Workflow,
+  choices: Choices,
+  from?: string,
+): { plan: ResumePlan; defaults?: Record<string, Value> } {
+  const plan = planResume(workflow, gates.state, from);
+  refuseAssumedGates(gates, choices);
+  requireChoices(plan, choices);
+  return { plan, defaults: newDefaults(workflow, gates.state) };
 }
 
 /** Turns the names that a person typed into the addresses of nodes that have started. */

@@ -1,4 +1,5 @@
 import type { Builtin } from '../expression/types.ts';
+import type { WorkspaceSettings } from './workspace/types.ts';
 
 export interface Settings {
   /** The built-in values that depend on where the run is. */
@@ -9,4 +10,6 @@ export interface Settings {
   launches: boolean;
   /** The floor takes approvals only from a person. */
   needsPerson?: boolean;
+  /** Absent where there are no files, as in `tramline test`. */
+  workspace?: WorkspaceSettings;
 }

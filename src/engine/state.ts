@@ -1,4 +1,5 @@
 // A run's state, which is only ever changed by applying an event; see apply.ts.
+
 import type {
   ChildEnding,
   ChildItems,
@@ -11,6 +12,7 @@ import type {
   RunEnding,
 } from './events.ts';
 import type { Value } from './value.ts';
+import type { Aside, ScopeWorkspace, WorkspaceState } from './workspace/types.ts';
 
 /** A question at a gate: the scope's clock when it opened, and the files as they were then. */
 export interface Question {
@@ -100,6 +102,8 @@ export interface NodeState {
   /** By index, the items of children in which something irreversible has ever started: theirs and those below them. */
   begunItems?: Map<number, ChildItems>;
 
+  workspace?: WorkspaceState;
+
   /** Questions and turns that are over. It makes each ticket distinct. */
   asked: number;
   open?: { ticket: string; kind: 'gate' | 'step' };
@@ -136,6 +140,8 @@ export interface TaskList {
   done: number;
   /** Later tasks that children have completed, with their outputs. */
   completed: Map<number, Value | undefined>;
+  /** What those children did in worktrees of their own, which is merged once all are complete. */
+  asides?: Map<number, Aside>;
 }
 
 export interface FlowState {
@@ -175,6 +181,9 @@ export interface ScopeState {
   /** The clock at the latest resume, and when one last brought new inputs. */
   resumedAt: number;
   inputsChangedAt: number;
+  /** The clock when the run was forked. No approval from before then stands. */
+  forkedAt?: number;
+  workspace: ScopeWorkspace;
   hash: string;
   digests: Map<string, string | undefined>;
   fromParent?: FromParent;

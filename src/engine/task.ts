@@ -1,14 +1,15 @@
 import type { Template } from '../expression/types.ts';
 import type { Program, Workflow } from '../workflow/model.ts';
-import { type Bound, type Held, soleValue } from './binding.ts';
-import { type Outcome, onlyReads, type Provenance, type Request, type Stop } from './effects.ts';
-import type { Event, Key, NodeFact, RunEnding } from './events.ts';
+import { type Binding, type Bound, type Held, soleValue } from './binding.ts';
+import { type Outcome, outlastsStop, type Provenance, type Request, type Stop } from './effects.ts';
+import type { Event, Key, NodeFact, RunEnding, RunFact } from './events.ts';
 import { Failure, Stopped } from './failure.ts';
 import { lookUp, withGivenInputs } from './lookup.ts';
 import { answerInline, type Query, type QueryResult } from './query.ts';
 import type { Settings } from './settings.ts';
 import { type NodeState, nodeState, type ScopeState } from './state.ts';
 import type { Value } from './value.ts';
+import { SETUP_NODE } from './workspace/types.ts';
 
 /**
  * A node's work, written straight through and suspended where it waits. A suspended generator is never
@@ -29,7 +30,7 @@ export interface Engine {
   readonly answers: Map<string, Outcome>;
   readonly ticketHolders: Map<string, Task>;
   record(event: Event): void;
-  perform(request: Request, key: Key, reply: (outcome: Outcome) => void): number;
+  perform(request: Request, key: Key, reply: (outcome: Outcome) => void, workspace?: string): number;
   cancel(id: number, stop: Stop): void;
   later(job: () => void): void;
   /** Checks the budgets above a scope. If one is spent it stops that level, and says why. */
@@ -43,6 +44,7 @@ export interface TaskOwner {
   readonly state: ScopeState;
   readonly provenance: Provenance;
   readonly stopping?: Stop;
+  record(fact: RunFact): void;
   requestSlot(task: Task): void;
   releaseSlot(task: Task): void;
   stop(ending: RunEnding): void;
@@ -58,7 +60,15 @@ export class Task {
   loop?: string;
   /** While an iteration's end is being tested, the output that it gave. */
   untested?: Value;
+  /** The groups around it, innermost first. */
+  groups: string[] = [];
+  /** The worktree that it is making. */
+  entering?: string;
+  /** This process took its `before` checkpoint. */
+  hasWorked = false;
   private work?: Work<void>;
+  /** References to a node's changes, each of which is read before the next query or effect. */
+  private readonly unread: [node: string, binding: Binding][] = [];
   private nudged = false;
   private readonly effects = new Map<number, Request>();
 
@@ -79,6 +89,19 @@ export class Task {
     const { scope, node, visit, attempt } = this.key;
     const run = this.machine.engine.settings.builtins.RUN_ID?.slice(0, 6);
     return `${scope}${node}#${visit}.${attempt}.${this.state.asked}.${run}`;
+  }
+
+  /** The innermost worktree that it works in, unless it works in the run's own files. */
+  get workspace(): string | undefined {
+    const { nodes, workspace } = this.machine.state;
+    let name = this.entering ?? this.state.workspace?.worktree?.name;
+    for (const group of this.groups) name ??= nodes.get(group)?.workspace?.worktree?.name;
+    return name ?? workspace.name;
+  }
+
+  notice(message: string): void {
+    if (this.node === SETUP_NODE) this.machine.record({ type: 'run.notice', message });
+    else this.record({ type: 'node.notice', message });
   }
 
   record(fact: NodeFact, key: Partial<Key> = {}): void {
@@ -104,7 +127,7 @@ export class Task {
   halt(stop: Stop): void {
     for (const [id, request] of this.effects) {
       const mayFinish = stop.mode === 'drain' && request.type !== 'child' && request.type !== 'wait';
-      if (!onlyReads(request) && !mayFinish) this.machine.engine.cancel(id, stop);
+      if (!outlastsStop(request) && !mayFinish) this.machine.engine.cancel(id, stop);
     }
     this.nudge();
   }
@@ -131,18 +154,20 @@ export class Task {
 
   /** Starts an effect without waiting for it. */
   begin(request: Request, reply: (outcome: Outcome) => void): number {
-    const id = this.machine.engine.perform(request, this.key, (outcome) => {
+    const settle = (outcome: Outcome): void => {
       this.effects.delete(id);
       reply(outcome);
       this.nudge();
-    });
+    };
+    const id = this.machine.engine.perform(request, this.key, settle, this.workspace);
     this.effects.set(id, request);
     return id;
   }
 
   /** `Type` names the outcomes that this request can have, besides `failed`, which is thrown. */
   *perform<Type extends Outcome['type']>(request: Request): Work<OutcomeOf<Type>> {
-    if (!onlyReads(request)) this.checkStop();
+    if (this.unread.length > 0 && request.type !== 'workspace') yield* this.readChanges();
+    if (!outlastsStop(request)) this.checkStop();
     const arrived: Outcome[] = [];
     this.begin(request, (outcome) => arrived.push(outcome));
     while (!arrived[0]) yield;
@@ -168,8 +193,16 @@ export class Task {
   }
 
   *read<Kind extends Query['kind']>(query: Query & { kind: Kind }): Work<QueryResult[Kind]> {
+    if (this.unread.length > 0) yield* this.readChanges();
     const result = answerInline(query) ?? (yield* this.perform<'read'>({ type: 'read', query })).result;
     return result as QueryResult[Kind];
+  }
+
+  private *readChanges(): Work<void> {
+    for (const [node, binding] of this.unread.splice(0)) {
+      if (!this.machine.engine.settings.workspace) continue;
+      binding.value = (yield* this.perform<'workspace'>({ type: 'workspace', action: { kind: 'patch', node } })).value;
+    }
   }
 
   /** `task` stands in for the flow's current task. */
@@ -179,7 +212,9 @@ export class Task {
       const held = task && reference.from.kind === 'task' ? task : lookUp(this, reference.from);
       const status = 'node' in reference.from ? this.machine.state.nodes.get(reference.from.node)?.status : undefined;
       if (status === 'skipped' && reference.ifSkipped !== undefined) return reference.ifSkipped;
-      return { ...held, reference, reader: this.node, ...(reference.orStatus && { otherwise: status }) };
+      const binding = { ...held, reference, reader: this.node, ...(reference.orStatus && { otherwise: status }) };
+      if (reference.from.kind === 'changes') this.unread.push([reference.from.node, binding]);
+      return binding;
     });
   }
 

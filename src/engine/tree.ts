@@ -11,8 +11,9 @@ import {
   type Outcome,
   type Request,
   type Stop,
+  type ToChild,
 } from './effects.ts';
-import type { ChildEnding, Choices, Event, FromParent, Key } from './events.ts';
+import type { ChildEnding, Choices, Event, Key } from './events.ts';
 import { ResumeRefused } from './failure.ts';
 import { wakeFlow } from './flow/decider.ts';
 import { wakeGraph } from './graph/decider.ts';
@@ -20,7 +21,7 @@ import { allBegun, allBegunItems } from './irreversible.ts';
 import { Machine } from './machine.ts';
 import { outlineOf } from './outline.ts';
 import { Queue } from './queue.ts';
-import { newDefaults, planResume, refuseAssumedGates, requireChoices, resolveChoices } from './resume.ts';
+import { admitResume, planResume, resolveChoices } from './resume.ts';
 import { enclosingScopes } from './scope.ts';
 import type { Settings } from './settings.ts';
 import { nodeState, type RunState, type ScopeState } from './state.ts';
@@ -167,18 +168,18 @@ export class Tree implements Engine {
       inputs: given.inputs,
       arguments: given.arguments,
     });
+    if (given.assignment) this.record({ type: 'workspace.assigned', at: this.now, scope, ...given.assignment });
   }
 
-  protected resume(state: ScopeState, choices: Choices, how: { from?: string; fromParent?: FromParent } = {}): void {
+  protected resume(state: ScopeState, choices: Choices, how: { from?: string } & ToChild = {}): void {
     const { from, fromParent } = how;
     const workflow = this.workflowOf(state.call);
-    const plan = planResume(workflow, state, from);
-    refuseAssumedGates(gatesOf(this.program, workflow, state), choices);
-    requireChoices(plan, choices);
+    const { plan, defaults } = admitResume(gatesOf(this.program, workflow, state), workflow, choices, from);
     const here = { at: this.now, scope: state.scope };
     const outline = outlineOf(workflow);
-    const given = { consent: choices, fromParent, from: plan.from ?? from, defaults: newDefaults(workflow, state) };
+    const given = { consent: choices, fromParent, from: plan.from ?? from, defaults };
     this.record({ type: 'run.resumed', ...here, hash: workflow.hash, outline, ...given });
+    if (how.assignment) this.record({ type: 'workspace.assigned', ...here, ...how.assignment });
     for (const message of plan.notices) this.record({ type: 'run.notice', ...here, message });
     for (const { changed, ...reset } of plan.resets) {
       const key = { ...here, node: reset.node, visit: nodeState(state, reset.node).visit + 1, attempt: 0 };
@@ -235,6 +236,7 @@ export class Tree implements Engine {
     const ending = {
       ...own,
       ...answers,
+      aside: state.workspace.aside,
       irreversible,
       items: irreversible.length > 0 ? allBegunItems(state) : undefined,
     };
@@ -264,7 +266,7 @@ export class Tree implements Engine {
     this.jobs.push(job);
   }
 
-  perform(request: Request, key: Key, reply: (outcome: Outcome) => void): number {
+  perform(request: Request, key: Key, reply: (outcome: Outcome) => void, workspace?: string): number {
     const id = ++this.lastId;
     if (request.type === 'child') {
       this.pending.set(id, { reply, child: request.child, busy: false });
@@ -274,7 +276,7 @@ export class Tree implements Engine {
     const busy = request.type !== 'wait' || !request.background;
     if (busy) this.inFlight++;
     this.pending.set(id, { reply, busy });
-    this.effects.set(id, { id, key, ...request });
+    this.effects.set(id, { id, key, workspace, ...request });
     return id;
   }
 

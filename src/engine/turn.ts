@@ -1,7 +1,9 @@
+import type { AgentLimits } from '../workflow/model.ts';
 import { overCost } from './budget.ts';
 import type { Outcome, Request, Result, TurnRequest } from './effects.ts';
 import { Failure } from './failure.ts';
 import type { Task, Work } from './task.ts';
+import { beforeWork } from './workspace/checkpoints.ts';
 
 const MAX_REASKS = 2;
 
@@ -11,6 +13,7 @@ export function* performOrHandOver<Type extends 'turn' | 'shell'>(
   prepare: () => Work<Request>,
 ): Work<Extract<Outcome, { type: Type }>> {
   if (!task.state.open) {
+    yield* beforeWork(task);
     const outcome: Outcome = yield* task.perform<Outcome['type']>(yield* prepare());
     if (outcome.type !== 'offered') return outcome as Extract<Outcome, { type: Type }>;
     task.record({ type: 'step.offered', ticket: task.ticket, offer: outcome.offer });
@@ -18,10 +21,21 @@ export function* performOrHandOver<Type extends 'turn' | 'shell'>(
   return yield* task.answer<Type>();
 }
 
+/** Fills in a `model` or a `provider` that is written with markers. One that comes out empty is as if it were not given. */
+function* withChosenAgent(task: Task, request: TurnRequest): Work<TurnRequest> {
+  const { markers, ...limits }: AgentLimits = request.limits;
+  if (!markers) return request;
+  const chosen = { ...request, limits, from: { ...request.from } };
+  for (const { key, isDefault, template } of markers) {
+    chosen[isDefault ? 'from' : 'limits'][key] = (yield* task.message(template)).trim() || undefined;
+  }
+  return chosen;
+}
+
 function* launch(task: Task, describe: () => Work<TurnRequest>): Work<Request> {
   const { reasks, conversation, unfinished } = task.state;
   if (!reasks) yield* task.slot();
-  const request = yield* describe();
+  const request = yield* withChosenAgent(task, yield* describe());
   task.checkStop();
   const spent = task.machine.engine.enforceBudget(task.machine.state.scope, true);
   if (spent) throw new Failure(spent, 'fatal');

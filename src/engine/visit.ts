@@ -9,6 +9,7 @@ import type { Comparison, NodeEnding, NodeFact } from './events.ts';
 import { Stopped } from './failure.ts';
 import { addressOf } from './scope.ts';
 import type { Task, Work } from './task.ts';
+import { inWorkspace } from './workspace/attempt.ts';
 
 type Started = Extract<NodeFact, { type: 'node.started' }>;
 
@@ -72,5 +73,7 @@ export function* visit<Ending extends NodeEnding>(
       return error instanceof Stopped ? undefined : endingAfter(task, error);
     }
   }
-  return yield* withAttempts(task, started, irreversible ? undefined : plan.retry, plan.work);
+  return yield* withAttempts(task, started, irreversible ? undefined : plan.retry, () =>
+    inWorkspace(task, plan.unit, plan.work),
+  );
 }

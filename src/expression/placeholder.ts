@@ -22,7 +22,7 @@ export interface Placeholders {
   problems: PlaceholderProblem[];
 }
 
-export const STEP_FIELDS = ['output', 'status', 'summary', 'review'] as const;
+export const STEP_FIELDS = ['output', 'status', 'summary', 'review', 'changes'] as const;
 /** No variable can have one of these names. */
 export const RESERVED_NAMES = ['input', 'steps', 'currentTask', 'instanceId', 'stepId'];
 

@@ -18,7 +18,7 @@ export type Builtin =
 
 /** Where a reference's value comes from. `node` is always the compiled id of a node or step. */
 export type Origin =
-  | { kind: 'output' | 'status' | 'summary' | 'review'; node: string }
+  | { kind: 'output' | 'status' | 'summary' | 'review' | 'changes'; node: string }
   /** The node's output in the previous round of the innermost loop group that holds both it and the reader. */
   | { kind: 'previous'; node: string; group: string }
   | { kind: 'input'; name: string }

@@ -96,6 +96,10 @@ function nodePart(node: GraphNode, around: Surroundings): Part {
       const details: Detail[] = [['rejected', `${rework} and asks again; rejection ${onReject.maxAttempts} cancels`]];
       return { gate, details, limits: 'agent' in onReject ? onReject.agent.limits : undefined };
     }
+    case 'apply':
+      return {
+        details: [['applies', `the changes of ${node.from}${node.item ? `, item ${written(node.item)}` : ''}`]],
+      };
     case 'cancel':
       return { details: [['cancels', `the ${node.scope}: ${written(node.reason)}`]] };
     case 'workflow': {
@@ -153,6 +157,10 @@ function stepPart(step: Step, around: Surroundings): Part {
   }
 }
 
+function worktreeDetail({ worktree }: GraphNode | Step): Detail {
+  return ['worktree', worktree && `its own, and the changes are ${worktree.merge ? 'merged back' : 'kept aside'}`];
+}
+
 function assemble(
   { commands = [], gate, limits, call, details = [] }: Part,
   more: Detail[],
@@ -179,7 +187,7 @@ function assemble(
 export function planNode(node: GraphNode, { converge }: Graph, around: Surroundings): PlanNode {
   const { id, kind, parent, dependsOn, triggerRule, when, cwd, env } = node;
   const part = nodePart(node, around);
-  const more: Detail[] = [['cwd', cwd && written(cwd)], ...assignments('env', env)];
+  const more: Detail[] = [['cwd', cwd && written(cwd)], ...assignments('env', env), worktreeDetail(node)];
   if (converge?.check === id) {
     more.push(['converges', `repeats with its ancestors until it succeeds, up to ${converge.maxRounds} rounds`]);
     if (converge.onExhaust === 'approval')
@@ -196,5 +204,5 @@ export function planStep(step: Step, around: Surroundings): PlanNode {
     step.type === 'decision' ? step.branches.map((each) => [each.transitionId, each.label]) : [],
   );
   const next = step.transitions.map(({ id: link, to, label }) => ({ to, label: label ?? branches.get(link) }));
-  return { id, name, kind, next, irreversible, ...assemble(stepPart(step, around), [], around) };
+  return { id, name, kind, next, irreversible, ...assemble(stepPart(step, around), [worktreeDetail(step)], around) };
 }

@@ -41,6 +41,7 @@ export interface RunSummary {
   interruption?: Interruption;
   /** Those that it was started with. */
   labels?: Record<string, string>;
+  forkedFrom?: { run: string; node: string };
 }
 
 export interface WaitingGate {
@@ -113,6 +114,8 @@ export interface RunRecord extends RunSummary {
   arguments: string;
   cwd: string;
   worktree?: { path: string; branch: string };
+  /** The run takes checkpoints of its files, so `changes` has something to show. */
+  checkpoints?: true;
   artifactsDir: string;
   criticalPathMs: number;
   criticalPath: string[];

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { Key, NodeFact } from '../engine/events.ts';
+import type { Exchange } from '../changes/run-files.ts';
+import type { Event, Key, NodeFact } from '../engine/events.ts';
 import type { Settings } from '../engine/machine.ts';
 import type { Setup } from '../store/store.ts';
 import { FileValues } from '../store/values.ts';
@@ -10,6 +11,7 @@ import type { LoadContext } from '../workflow/source.ts';
 import type { Config, Environment, Place } from '../workspace/types.ts';
 import { RunSecrets } from './run-secrets.ts';
 import { secretsIn } from './secrets.ts';
+import { setupWithin, workspaceSettings } from './workspace-settings.ts';
 
 /** What an outer run gave this process is not handed on as if it were this run's. */
 const OUTER_RUN =
@@ -39,6 +41,13 @@ export class RunContext {
   /** Set on a worker, where the files that a workflow names are not where they were when it was loaded. */
   findResource?: LoadContext['findResource'];
   setup: Setup;
+  /** The run's journal so far. */
+  events: () => Iterable<Event> = () => [];
+  /** Set on a worker. */
+  exchange?: Exchange;
+  /** The node's worktree that this is a view from, and the context of the run as a whole. */
+  readonly workspace?: string;
+  readonly whole: RunContext = this;
   private base?: Environment;
 
   constructor(run: { id: string; folder: string; setup: Setup }, place: Place, program: Program, config: Config) {
@@ -67,7 +76,18 @@ export class RunContext {
       },
       scripted: answers !== undefined,
       launches: drive === 'engine',
+      workspace: workspaceSettings(this.program, this.setup, this.place, this.config),
     };
+  }
+
+  /** The run as seen from a node's worktree. */
+  within(workspace: string | undefined): RunContext {
+    if (workspace === undefined) return this;
+    const folder = this.exchange?.worktrees ?? join(this.place.home, 'worktrees');
+    return Object.assign(Object.create(this), {
+      workspace,
+      setup: setupWithin(this.setup, this.place, this.id, folder, workspace),
+    });
   }
 
   /** What every process of the run is given. The first call makes the folders that it names. */

@@ -22,7 +22,9 @@ export async function shortcutFor(run: RunContext): Promise<Shortcut> {
   return (effect) => {
     try {
       if (effect.type === 'read') return { type: 'read', result: answerQuery(effect.query, run.values) };
-      return effect.type === 'turn' || effect.type === 'shell' ? host?.offer(run, effect) : undefined;
+      return effect.type === 'turn' || effect.type === 'shell'
+        ? host?.offer(run.within(effect.workspace), effect)
+        : undefined;
     } catch (error) {
       return failedOutcome(error);
     }
@@ -30,7 +32,10 @@ export async function shortcutFor(run: RunContext): Promise<Shortcut> {
 }
 
 async function byType(job: Job, effect: Effect): Promise<Outcome> {
+  if (effect.workspace !== undefined) await (await import('./performers/workspace.ts')).reach(job.run);
   switch (effect.type) {
+    case 'workspace':
+      return (await import('./performers/workspace.ts')).performWorkspace(job, effect.action);
     case 'process':
       return performProcess(job, effect);
     case 'turn':

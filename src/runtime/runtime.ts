@@ -59,6 +59,7 @@ export class Runtime {
   ): Promise<LoadedRun> {
     const place = this.placeOf(run);
     const context = new RunContext({ ...run, folder: this.store.folder(run.id) }, place, program, config);
+    context.events = () => this.store.withPrefix(run.id).flatMap((stored) => [...this.store.journal(stored).events()]);
     for (const [name, used] of state.answersUsed) context.answerPlaces.set(name, used);
     return { context, tree: new Tree(program, state, context.settings), shortcut: await shortcutFor(context), seq };
   }

@@ -18,7 +18,7 @@ export function startEffect(
   let cancelled = false;
   let end: (() => void) | undefined;
   const job: Job = {
-    run,
+    run: run.within(effect.workspace),
     key: effect.key,
     committed,
     report,

@@ -5,6 +5,7 @@ import { version } from '../workspace/installation.ts';
 import type { Signed } from './access.ts';
 import { refuseMismatch } from './failure.ts';
 import { artifactRoutes } from './routes/artifacts.ts';
+import { changeRoutes } from './routes/changes.ts';
 import { type Api, json, REFUSED } from './routes/describe.ts';
 import { eventRoutes } from './routes/events.ts';
 import { nodeRoutes } from './routes/nodes.ts';
@@ -29,6 +30,7 @@ export function createApi({ runs, workflows, project }: Tramline, closing: Abort
   workflowRoutes(api, workflows);
   runRoutes(api, runs);
   overviewRoutes(api, runs);
+  changeRoutes(api, runs);
   steeringRoutes(api, runs);
   eventRoutes(api, runs, closing);
   nodeRoutes(api, runs);

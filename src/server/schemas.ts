@@ -50,6 +50,7 @@ export const RunSummary = z
     usage: Usage,
     interruption: z.enum(['process-lost', 'shutdown', 'terminated']).optional(),
     labels: z.record(text, text).optional(),
+    forkedFrom: z.object({ run: text, node: text }).optional(),
   })
   .openapi('RunSummary');
 
@@ -95,6 +96,7 @@ export const RunRecord = RunSummary.extend({
   inputs: z.record(text, json),
   arguments: text,
   cwd: text,
+  checkpoints: z.boolean().optional(),
   criticalPathMs: z.number(),
   criticalPath: z.array(text),
   waiting: z.array(WaitingGate),

@@ -35,6 +35,8 @@ export interface ScopeRow {
   interruption?: Interruption;
   /** Children included. */
   usage: Usage;
+  /** Of the root. */
+  checkpoints?: true;
   /** For a child, the visit of its parent that last started it. */
   origin?: { scope: string; node: string; visit: number; index: number };
 }
@@ -86,7 +88,9 @@ export function addUsage(a: Usage, b: Usage = NO_USAGE): Usage {
 
 export function fold(rows: Rows, event: JournalEvent): void {
   if (EVENT_TYPES[event.type] === 'feed') return;
-  if ('node' in event) foldNode(rows, event);
+  if (event.type === 'checkpoint.taken') {
+    Object.assign(rows.scope('') ?? {}, { checkpoints: true });
+  } else if ('node' in event) foldNode(rows, event);
   else foldScope(rows, event);
 }
 

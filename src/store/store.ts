@@ -29,6 +29,7 @@ export interface Setup {
   /** The start's idempotency key, and the workflow as the caller named it. */
   key?: { value: string; target: string };
   labels?: Record<string, string>;
+  forkedFrom?: { run: string; node: string };
   /** Tells the project's folder again after it has been moved. */
   projectId?: string;
 }

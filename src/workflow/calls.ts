@@ -64,9 +64,11 @@ export function checkInputs(
   }
 }
 
+const isParallel = (unit: Use['unit']): boolean => !!unit && ('fanOut' in unit || 'maxParallel' in unit);
+
 /** A child works in its root's checkout and publishes nothing, whatever its own file asks for. */
 export function checkKeysOfARun(
-  { call, site }: Use,
+  { call, site, unit }: Use,
   child: Workflow,
   root: Pick<Workflow, 'worktree'>,
   findings: Finding[],
@@ -75,7 +77,7 @@ export function checkKeysOfARun(
     const message = `The "${key}" of "${call.workflow}" is not honoured when it is a child. ${instead}.`;
     findings.push({ ...site, severity: 'warning', code: 'unhonoured-key', message });
   };
-  if (child.worktree.enabled === true && root.worktree.enabled === false)
-    note('worktree', 'It works in the checkout of the workflow that is run, so give that one a worktree');
+  if (child.worktree.enabled === true && !unit?.worktree && (root.worktree.enabled === false || isParallel(unit)))
+    note('worktree', 'Write "worktree: true" on the node that starts it, and each child gets its own');
   if (child.snapshot !== undefined) note('snapshot', 'Only a run of its own publishes that key');
 }

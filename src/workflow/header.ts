@@ -33,8 +33,8 @@ function readInput(inputs: Fields, name: string): InputDeclaration {
 }
 
 function readWorktree(top: Fields, byDefault: Header['worktree']['enabled']): Header['worktree'] {
-  const { enabled = byDefault, branch } = HEADER.worktree.read(top);
-  return present({ enabled, branch });
+  const { enabled = byDefault, ...rest } = HEADER.worktree.read(top) ?? {};
+  return present({ enabled, ...rest });
 }
 
 /** Reads them from the document's own map. The caller reads its shape's keys, and then calls `finish`. */
@@ -60,6 +60,7 @@ export function readHeader(top: Fields, { file, dialect }: Source): Header {
     maxCostUsd: HEADER.max_cost_usd.read(top) ?? HEADER.maxBudgetUsd.read(top),
     maxAgentTurns: HEADER.max_agent_turns.read(top) ?? DEFAULT_MAX_AGENT_TURNS,
     worktree: readWorktree(top, dialect === 'archon' ? 'if-repository' : false),
+    checkpoints: HEADER.checkpoints.read(top),
     requiresProject: HEADER.requiresProject.read(top) ?? false,
     locking: HEADER.locking.read(top) ?? (mutates ? 'exclusive' : undefined),
     snapshot: HEADER.snapshot.read(top),

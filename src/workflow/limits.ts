@@ -1,7 +1,9 @@
 // Reads the keys of an agent node, which a flow's agent steps take in their config.
+
+import type { Template } from '../expression/types.ts';
 import { type Fields, present } from './fields.ts';
 import { readAll } from './key.ts';
-import type { AgentLimits, Retry } from './model.ts';
+import type { AgentLimits, AgentMarker, Retry } from './model.ts';
 import { AGENT, ATTEMPT, RETRY } from './shared-keys.ts';
 
 const DEFAULT_DELAY_MS = 3000;
@@ -26,6 +28,21 @@ export function readLimits(fields: Fields): AgentLimits {
     thinking: AGENT.thinking.read(fields),
     settingSources: AGENT.settingSources.read(fields),
   });
+}
+
+/** Adds the markers of its `model` and `provider`, or of the workflow's where it gives none. */
+export function withMarkers(
+  limits: AgentLimits,
+  defaults: Pick<AgentLimits, 'model' | 'provider'>,
+  compile: (text: string, key: string) => Template,
+): AgentLimits {
+  const markers = (['model', 'provider'] as const).flatMap((key): AgentMarker[] => {
+    const text = limits[key] ?? defaults[key] ?? '';
+    const template = /[${]/.test(text) ? compile(text, key) : [];
+    const isDefault = limits[key] === undefined || undefined;
+    return template.some((part) => typeof part !== 'string') ? [present({ key, isDefault, template })] : [];
+  });
+  return markers.length > 0 ? { ...limits, markers } : limits;
 }
 
 /** The `retry` that is written, else `byDefault`. Undefined means one attempt. */

@@ -21,6 +21,20 @@ export interface InputDeclaration {
   enum?: Json[];
 }
 
+/** A `model` or a `provider` that is known only when the node runs. `isDefault` is the workflow's own. */
+export interface AgentMarker {
+  key: 'model' | 'provider';
+  isDefault?: true;
+  template: Template;
+}
+
+/** A worktree for one node, or for each of its children. */
+export interface OwnWorktree {
+  /** Otherwise its changes are kept aside. */
+  merge: boolean;
+  keepsBranch?: true;
+}
+
 /** What a node or step says about its agent. The workflow's own defaults are not merged in. */
 export interface AgentLimits {
   provider?: string;
@@ -39,6 +53,7 @@ export interface AgentLimits {
   agents?: Json;
   thinking?: Json;
   settingSources?: string[];
+  markers?: AgentMarker[];
 }
 
 export interface AgentSettings {
@@ -68,7 +83,9 @@ interface WorkflowBase {
   maxCostUsd?: number;
   maxAgentTurns: number;
   /** `if-repository` is a dialect's default: a worktree in a git repository, in place elsewhere. */
-  worktree: { enabled: boolean | 'if-repository'; branch?: string };
+  worktree: { enabled: boolean | 'if-repository'; branch?: string; base?: string; copy?: string[]; setup?: string };
+  /** Absent leaves it to whether the run has an agent or a worktree. */
+  checkpoints?: boolean;
   requiresProject: boolean;
   locking?: 'exclusive' | 'shared';
   snapshot?: string;
@@ -125,6 +142,7 @@ interface NodeBase {
   /** Defaults are applied: absent means one attempt. */
   retry?: Retry;
   alwaysRun?: true;
+  worktree?: OwnWorktree;
   irreversible?: true;
   /** `{}` means that the output only has to be JSON. */
   outputSchema?: JsonObject;
@@ -191,6 +209,13 @@ export interface CancelNode extends NodeBase {
   scope: 'run' | 'branch';
 }
 
+/** Merges the changes that the node `from` kept aside: all of them, or those of one item. */
+export interface ApplyNode extends NodeBase {
+  kind: 'apply';
+  from: string;
+  item?: Template;
+}
+
 /** How a node or step starts a child. A template that is exactly one reference keeps its value's type. */
 export interface ChildCall {
   /** A key of `Program.children`. */
@@ -220,7 +245,7 @@ export interface GroupNode extends NodeBase {
 }
 
 export type GraphNode =
-  PromptNode | LoopNode | BashNode | ScriptNode | ApprovalNode | CancelNode | WorkflowNode | GroupNode;
+  PromptNode | LoopNode | BashNode | ScriptNode | ApprovalNode | CancelNode | ApplyNode | WorkflowNode | GroupNode;
 
 export interface Graph extends WorkflowBase {
   shape: 'graph';
@@ -252,6 +277,7 @@ interface StepBase {
   /** Changes when the step's own text or its transitions do, or a child workflow that it names. */
   digest: string;
   transitions: Transition[];
+  worktree?: OwnWorktree;
   irreversible?: true;
 }
 

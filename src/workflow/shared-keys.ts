@@ -12,6 +12,7 @@ import {
   custom,
   duration,
   flag,
+  type Keys,
   keys,
   type Mapping,
   nested,
@@ -22,10 +23,11 @@ import {
   requiredText,
   text,
   texts,
+  type Values,
   type Written,
 } from './key.ts';
 
-const model = text('A model, a tier (fast, balanced, deep) or auto.');
+const model = text('A model, a tier (fast, balanced, deep) or auto. It may hold markers.');
 const effort = text('How hard the model thinks.');
 const maxBudgetUsd = amount('The same as max_cost_usd.');
 export const errexit = flag('Stop a shell at the first command that fails, in a pipeline too. False by default.');
@@ -42,7 +44,33 @@ export const INPUT = keys({
   ),
 });
 
-const WORKTREE = keys({ enabled: flag('Whether to make one.'), branch: text('The name of its branch.') });
+const WORKTREE = keys({
+  enabled: flag('Whether to make one.'),
+  branch: text('The name of its branch.'),
+  base: text('The commit or branch that it starts at. By default, the HEAD of the checkout.'),
+  copy: texts('Patterns for ignored files to bring from the checkout, such as .env.'),
+  setup: text('A command that is run once in each new worktree, such as npm ci.'),
+});
+
+/** `true` or `false`, or a map that has `enabled`. */
+function switchOrMap<Table extends Keys>(
+  description: string,
+  table: Table,
+): Optional<boolean | Written<Table>, Partial<Values<Table>>> {
+  return custom({ ...closed(table), type: ['object', 'boolean'], description }, (fields, name) => {
+    const map = isObject(fields.raw(name)) && fields.map(name);
+    const enabled = map ? undefined : fields.flag(name);
+    return map ? readAll(table, map) : enabled === undefined ? undefined : ({ enabled } as Partial<Values<Table>>);
+  });
+}
+
+/** Of a node or step that works on files. */
+export const OWN_WORKTREE = keys({
+  worktree: switchOrMap(
+    "Work in a private copy of the run's files, one for each child, and merge the changes back on success.",
+    keys({ enabled: flag('Whether to.'), merge: flag('With false, the changes are kept aside for an apply node.') }),
+  ),
+});
 
 /** The top level of a file. */
 export const HEADER = keys({
@@ -66,13 +94,8 @@ export const HEADER = keys({
   max_cost_usd: amount('Stop the run, children included, once it has cost more.'),
   maxBudgetUsd,
   max_agent_turns: count('Stop the run after this many turns. 1,000 by default.', 0),
-  worktree: custom<Written<typeof WORKTREE>, Written<typeof WORKTREE>>(
-    { ...closed(WORKTREE), type: ['object', 'boolean'], description: 'Run in a new git worktree.' },
-    (fields, name) => {
-      const map = isObject(fields.raw(name)) && fields.map(name);
-      return map ? readAll(WORKTREE, map) : { enabled: fields.flag(name) };
-    },
-  ),
+  worktree: switchOrMap('Run in a new git worktree.', WORKTREE),
+  checkpoints: flag('Record the files around each node. By default, a run with an agent or a worktree does.'),
   requiresProject: flag('Refuse to run outside a git repository.'),
   locking: oneOf('Guards a run against others in the same checkout.', ['exclusive', 'shared']),
   mutates_checkout: flag('The same as locking: exclusive.'),

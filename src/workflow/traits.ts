@@ -47,6 +47,7 @@ export const NODE_TRAITS: Record<GraphNode['kind'], NodeTraits> = {
   script: { performer: 'process', takes: ALL, takesSlot: true, acts: true },
   approval: { performer: 'person', takes: UNTIMED, takesSlot: false, acts: false, approves: true },
   cancel: { performer: 'engine', takes: [], takesSlot: false, acts: false, ends: 'cancelled' },
+  apply: { performer: 'engine', takes: [], takesSlot: false, acts: true },
   workflow: { performer: 'child', takes: ['timeout', 'retry', 'output_schema'], takesSlot: true, acts: true },
   include: { performer: 'members', takes: UNTIMED, takesSlot: false, acts: true },
   loop_group: { performer: 'members', takes: UNTIMED, takesSlot: false, acts: true, repeats: true },

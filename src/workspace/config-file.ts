@@ -41,6 +41,7 @@ const projectConfig = z.object({
   outputDir: text.optional(),
   defaultProvider: text.optional(),
   models: z.record(z.string(), z.record(z.string(), text)).optional(),
+  worktree: z.object({ copy: z.array(text).optional(), setup: text.optional() }).optional(),
 });
 const homeConfig = projectConfig.extend({
   providers: z.record(z.string(), provider).optional(),
@@ -116,7 +117,7 @@ function checkKeys(root: Node, owner: 'home' | 'project'): { errors: Problem[]; 
 
   if (owner === 'project') {
     for (const key of outside(root, projectConfig.shape)) {
-      const message = `"${key.name}" is ignored: a project may set only outputDir, defaultProvider and models. Put it in the home's config.json.`;
+      const message = `"${key.name}" is ignored: a project may set only outputDir, defaultProvider, models and worktree. Put it in the home's config.json.`;
       const homeOnly = Object.hasOwn(homeConfig.shape, key.name);
       warnings.push(homeOnly ? { offset: key.offset, message } : unknown(key, '', projectConfig.shape));
     }

@@ -21,6 +21,7 @@ export async function readConfig(place: Place): Promise<Config> {
     providers: home?.providers ?? {},
     models: Object.fromEntries(models),
     floor: withEnvironment(home?.floor ?? { deniedTools: [] }, homeFile, place.env),
+    worktree: { ...home?.worktree, ...project?.worktree },
     notify: home?.notify,
     warnings: diagnostics.map(({ file, line, column, message }) => `${file}:${line}:${column}: ${message}`),
     diagnostics,

@@ -38,6 +38,8 @@ export interface Config {
   /** The file's floor and the environment's together. */
   floor: Floor;
   notify?: string;
+  /** For a workflow that gives none. */
+  worktree?: { copy?: string[]; setup?: string };
   /** Keys that were not honoured, one sentence each. */
   warnings: string[];
   /** The same, with their positions apart. */

@@ -100,6 +100,11 @@ export async function createWorktree(place: Place, run: WorktreeRun): Promise<Wo
   return worktree;
 }
 
+/** Where one node of a run has its own worktree. */
+export function ownWorktreePath(folder: string, run: string, name: string): string {
+  return join(folder, `${run}-${name}`);
+}
+
 /** Where Tramline keeps its working files for git. */
 export function scratchOf({ home }: Place): string {
   return join(home, 'git');

@@ -33,6 +33,8 @@ function checkWorkflow(workflow: Workflow, context: AgentContext, isRun: boolean
   // A problem that many nodes share, such as a missing provider, is told once.
   const shared = new Map<string, { problem: Problem; site: Site; labels: string[] }>();
   for (const use of agentUses(workflow)) {
+    // What cannot be known yet is refused when the turn is taken.
+    if (use.limits.markers?.some(({ key }) => key === 'provider')) continue;
     const { problems, provider } = planTurn(use.limits, workflow, context);
     if (hasBudget && provider && !provider.capabilities.reports.includes('cost')) {
       const message = `the provider "${provider.name}" may report no cost, and the workflow's max_cost_usd counts only what is reported. Set max_agent_turns too`;

@@ -16,16 +16,18 @@ function ageMs(text: string): number {
 }
 
 export const command: AnyCommand = defineCommand({
-  operands: [],
+  operands: ['[RUN]'],
   flags: {
     'older-than': { value: 'AGE', help: `Delete runs that ended this long ago: ${DEFAULT_AGE} by default, 0 for all` },
     force: { help: 'Also delete worktrees that hold uncommitted work' },
     'dry-run': { help: 'Only say what would be deleted' },
   },
-  async run(_operands, flags, call): Promise<number> {
+  async run([run], flags, call): Promise<number> {
     const { force, 'dry-run': dryRun = false, 'older-than': age = DEFAULT_AGE } = flags;
-    const olderThanMs = ageMs(age);
-    const pruned = await (await call.open()).runs.prune({ olderThanMs, force, dryRun });
+    if (run !== undefined && flags['older-than'] !== undefined)
+      throw new Refusal('usage', 'Give a run or --older-than, not both.');
+    const olderThanMs = run === undefined ? ageMs(age) : 0;
+    const pruned = await (await call.open()).runs.prune({ run, olderThanMs, force, dryRun });
     if (call.json) return printJson({ ...pruned, dryRun });
     const what = `${count(pruned.runs.length, 'run')} and ${count(pruned.worktrees.length, 'worktree')}`;
     return print([

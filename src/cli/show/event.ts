@@ -47,6 +47,30 @@ export function describeEvent(event: Exclude<FeedEvent, { type: 'node.output' }>
       return { headline: `${oneLine(event.workflow)} started` };
     case 'run.resumed':
       return { headline: `resumed${event.from ? ` from ${oneLine(event.from)}` : ''}` };
+    case 'run.forked':
+      return { headline: `forked from ${event.run}, at ${oneLine(event.from)}` };
+    case 'checkpoint.taken':
+      return {
+        headline: `checkpoint ${event.id?.slice(0, 12) ?? 'not taken'} (${event.when})`,
+        detail: event.missing,
+        minor: true,
+      };
+    case 'workspace.assigned':
+    case 'worktree.opened':
+      return { headline: `works in the worktree ${event.workspace}`, minor: true };
+    case 'worktree.closed':
+      return { headline: `left the worktree ${event.workspace}`, minor: true };
+    case 'changes.gathered':
+      return {
+        headline: event.keptAside ? 'its changes are kept aside' : 'its changes are ready to merge',
+        minor: true,
+      };
+    case 'merge.started':
+      return { headline: 'merging changes', minor: true };
+    case 'merge.undone':
+      return { headline: 'no changes were merged', minor: true };
+    case 'files.restored':
+      return { headline: 'files restored', detail: `What was there is in the commit ${event.saved}.`, minor: true };
     case 'run.paused':
       return { headline: 'paused', minor: true };
     case 'run.continued':

@@ -1,7 +1,10 @@
 // Why an approval no longer stands. Each reason is a sentence for the person who is asked again.
+
 import type { Program } from '../../workflow/model.ts';
 import type { FileDigests } from '../events.ts';
+import { callersOf } from '../scope.ts';
 import type { Approval } from '../state.ts';
+import type { GateEdits } from '../workspace/types.ts';
 import type { Gates } from './gates.ts';
 import { filesBelow, type NamedFile } from './units.ts';
 
@@ -26,6 +29,8 @@ export interface Now {
   node: string;
   /** Left out where the files are compared later, by the child that reads them. */
   files?: FileDigests;
+  /** What has been done to the run's files since each gate opened. */
+  edits?: GateEdits[];
   /** The floor takes approvals only from a person. */
   needsPerson: boolean;
 }
@@ -47,6 +52,15 @@ export function changedFiles(
   return [...new Set(changed)];
 }
 
+/** `gate` is left out for an approval that a parent handed down, which is that of the latest gate above this workflow. */
+export function editedFiles({ gates: { state }, edits = [] }: Now, gate?: string): string[] {
+  const isIts = ({ scope, node }: GateEdits): boolean =>
+    scope.startsWith(state.scope) && (callersOf(scope.slice(state.scope.length))[0] ?? node) === gate;
+  const found =
+    gate === undefined ? edits.filter(({ scope }) => !scope.startsWith(state.scope)).slice(0, 1) : edits.filter(isIts);
+  return found.flatMap(({ changed }) => changed ?? []);
+}
+
 /** How the work that would start, or the terms on which it may, differ from those that were approved. */
 export function workChanges(now: Now, gate: string, { openedAt, byPerson, files }: Approval): string[] {
   const { gates, node, needsPerson } = now;
@@ -57,5 +71,7 @@ export function workChanges(now: Now, gate: string, { openedAt, byPerson, files 
     ...(gates.state.inputsChangedAt > openedAt ? ['The workflow has gained an input.'] : []),
     ...edited.map(({ id }) => wasEdited(id)),
     ...changedFiles(now, files, gate),
+    ...((gates.state.forkedAt ?? 0) > openedAt ? ['It was approved in the run that this one was forked from.'] : []),
+    ...editedFiles(now, gate),
   ];
 }

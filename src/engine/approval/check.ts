@@ -9,7 +9,8 @@ import { askForChoice } from '../irreversible.ts';
 import { addressOf, callersOf } from '../scope.ts';
 import { type Approval, joinApprovals, type ScopeState } from '../state.ts';
 import type { Task, TaskOwner, Work } from '../task.ts';
-import { changedFiles, type Now, workChanges } from './changes.ts';
+import { editsSinceGates } from '../workspace/checkpoints.ts';
+import { changedFiles, editedFiles, type Now, workChanges } from './changes.ts';
 import { parentsRestOn } from './covers.ts';
 import type { Gates, Reopening } from './gates.ts';
 import { childOf, hasGate, namesFiles, type Unit } from './units.ts';
@@ -75,9 +76,10 @@ export function* checkApproval(task: Task, unit: Unit): Work<Reopening[] | undef
   const address = addressOf(state.scope, unit.id);
   if (task.state.began && !state.choices.rerun.includes(address)) throw new Failure(askForChoice([address]), 'fatal');
 
-  // This is the only wait, so that nothing can change between the judging below and the node's start.
+  // These are the only waits, so that nothing can change between the judging below and the node's start.
+  const edits = yield* editsSinceGates(task);
   const read = namesFiles(program, program.root) ? yield* task.perform<'files'>({ type: 'files' }) : undefined;
-  const now = { ...nowOf(task), files: read?.digests };
+  const now = { ...nowOf(task), files: read?.digests, edits };
   const { gates } = now;
   if (gates.isUnsettledBefore(unit.id)) return [];
 
@@ -87,7 +89,7 @@ export function* checkApproval(task: Task, unit: Unit): Work<Reopening[] | undef
   const due = askable.filter(({ gate, outdated }) => outdated || !childOf(program, gates.unit(gate)));
   if (due.length > 0) return due;
   const inherited = inheritedBy(state);
-  const editedSince = inherited ? changedFiles(now, inherited.files) : [];
+  const editedSince = inherited ? [...changedFiles(now, inherited.files), ...editedFiles(now)] : [];
   if (judged.some(({ standing }) => standing) || (inherited && editedSince.length === 0)) return undefined;
   if (askable.length > 0) return askable.slice(0, 1);
 

@@ -79,6 +79,7 @@ class GraphDecider implements GraphControl {
     const then = (ending: GraphEnding | undefined): void => ending && this.ended(node, ending);
     const task = this.machine.spawn(node.id, (own) => runNode(own, node, this), then);
     const repeats = (id: string): boolean => NODE_TRAITS[this.topology.node(id).kind].repeats === true;
+    task.groups = this.topology.groupsOf(node.id);
     task.loop = [node.id, ...this.topology.groupsOf(node.id)].find(repeats);
     return task;
   }

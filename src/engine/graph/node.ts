@@ -7,6 +7,7 @@ import type { Comparison, NodeEnding } from '../events.ts';
 import type { Task, Work } from '../task.ts';
 import { visit } from '../visit.ts';
 import type { GraphControl, GraphEnding } from './control.ts';
+import { apply } from './kinds/apply.ts';
 import { approval, overrule, standingApproval } from './kinds/approval.ts';
 import { cancel } from './kinds/cancel.ts';
 import { group } from './kinds/group.ts';
@@ -34,6 +35,8 @@ function byKind(task: Task, node: GraphNode, graph: GraphControl): Work<GraphEnd
       return shell(task, node, graph);
     case 'approval':
       return approval(task, node, graph);
+    case 'apply':
+      return apply(task, node);
     case 'cancel':
       return cancel(task, node);
     case 'workflow':

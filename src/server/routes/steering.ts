@@ -25,6 +25,14 @@ const Start = z.strictObject({
   ...Seen,
 });
 
+const LineComment = z.strictObject({
+  path: text.min(1),
+  line: z.number().int().min(1),
+  side: z.enum(['old', 'new']).optional().describe('`old` counts the lines of the file as it was.'),
+  code: text.optional().describe('The code on the line. It is looked up if it is left out.'),
+  text: text.min(1),
+});
+
 const Answer = z.strictObject({
   node: optional(text, 'The gate. Needed when several are open, unless `ticket` is given.'),
   ticket: optional(
@@ -32,6 +40,7 @@ const Answer = z.strictObject({
     'From `waiting`. It names one opening of the gate, so a stale answer cannot reach a later one.',
   ),
   message: optional(text, "The gate's output, or the reason for a rejection."),
+  comments: optional(z.array(LineComment), "Remarks on lines of the gate's diff, which are added to the message."),
 });
 
 const Resume = z.strictObject({
@@ -40,6 +49,14 @@ const Resume = z.strictObject({
   message: optional(text, 'Not used.'),
   rerun: optional(z.array(text), 'Irreversible nodes that may start again.'),
   assumeDone: optional(z.array(text), 'Irreversible nodes to take as succeeded.'),
+  restore: optional(z.boolean(), 'First put the files back as they were before the nodes that run again.'),
+});
+
+const Fork = Resume.pick({ rerun: true, assumeDone: true }).extend({
+  from: text.min(1).describe('Run this node and all below it, on the files as they were before it.'),
+  inputs: optional(z.record(text, z.any()), 'Those that differ from the first run.'),
+  provider: optional(text, 'For every agent.'),
+  model: optional(text, 'For every agent.'),
 });
 
 const Cancel = z.strictObject({ node: optional(text, 'Not used.'), message: optional(text, 'The reason.') });
@@ -96,12 +113,31 @@ export function steeringRoutes(api: Api, runs: Runs): void {
       responses: { 200: json(MovedRun, 'The record just after resuming.'), ...REFUSED },
     },
     async (c) => {
-      const { from, node, rerun, assumeDone } = c.req.valid('json');
+      const { from, node, rerun, assumeDone, restore } = c.req.valid('json');
       if (from !== undefined && node !== undefined && from !== node)
         throw new Refusal('usage', '"node" is an earlier name for "from". Send only one of them.');
-      const options = { from: from ?? node, rerun, assumeDone, publishedOnly: true };
+      const options = { from: from ?? node, rerun, assumeDone, restore, publishedOnly: true };
       const { id, warnings, notices } = await runs.resume(c.req.valid('param').id, options);
       return c.json({ ...(await runs.record(id)), warnings, notices }, 200);
+    },
+  );
+
+  api.openapi(
+    {
+      method: 'post',
+      path: '/runs/{id}/fork',
+      operationId: 'forkRun',
+      summary: 'Start a new run from a node of this one, in a new worktree',
+      request: { params: RunId, body: { ...json(Fork, 'Where from, and what to do differently.'), required: true } },
+      responses: { 201: json(MovedRun, 'The new record.'), ...REFUSED },
+    },
+    async (c) => {
+      const { id, warnings, notices } = await runs.fork(c.req.valid('param').id, {
+        ...c.req.valid('json'),
+        publishedOnly: true,
+      });
+      c.header('Location', `/api/runs/${id}`);
+      return c.json({ ...(await runs.record(id)), warnings, notices }, 201);
     },
   );
 

@@ -17,7 +17,7 @@ export async function interruptionOf(store: Store, here: Place, run: StoredRun):
   const context = new RunContext({ ...run, folder: store.folder(run.id) }, place, program, await readHomeConfig(place));
   const shortcut = await shortcutFor(context);
   return () => {
-    const tree = new Tree(program, store.journal(run).replay().state, context.settings);
+    const tree = new Tree(program, store.journal(run).replay().state, { ...context.settings, workspace: undefined });
     const all: Event[] = [];
     for (let inputs: Input[] = [interruption('terminated')]; inputs.length > 0; ) {
       const { events, effects } = tree.decide(inputs, Date.now());

@@ -56,7 +56,7 @@ export async function launch(
   const { shared } = backend.mirror;
   const context = new RunContext({ id, folder: shared.run(id), setup: manifest.setup }, place, program, config);
   context.stateDir = shared.stateDir(manifest);
-  const { settings } = context;
+  const settings = { ...context.settings, workspace: undefined };
   const input = opening && shared.writing(() => opening(context.values));
   const events = input ? new ScopeEngine(program, state, settings, relationsOf('')).admit(input, Date.now()) : [];
   shared.writing(() => context.runSecrets.note([manifest.definition, events]));

@@ -1,7 +1,7 @@
 // The config that instruction, decision and review steps share.
 
 import { present } from '../fields.ts';
-import { AGENT_RETRY, readLimits, readRetry } from '../limits.ts';
+import { AGENT_RETRY, readLimits, readRetry, withMarkers } from '../limits.ts';
 import type { InstructionStep, Isolation } from '../model.ts';
 import { didYouMean } from '../suggest.ts';
 import { STEP_TRAITS } from '../traits.ts';
@@ -19,7 +19,7 @@ export function readAgentStep(
     prompt: reading.templates.text(config, 'prompt', AGENT_STEP.prompt.read(config)),
     isolation: AGENT_STEP.isolation.read(config) ?? isolation,
     instructionFiles: readInstructionFiles(head, reading),
-    limits: readLimits(config),
+    limits: withMarkers(readLimits(config), reading.defaults, (text, key) => reading.templates.text(config, key, text)),
     continues: readContinues(head, reading),
     outputSchema: [AGENT_STEP.output_schema.read(config), AGENT_STEP.output_format.read(config)].find(Boolean),
     timeoutMs: AGENT_STEP.timeout.read(config),

@@ -20,6 +20,7 @@ export function compileFlow(top: Fields, header: Header, context: LoadContext | 
   const reading: Reading = {
     outline,
     templates: openTemplates(outline),
+    defaults: header,
     findInstructions(id: string): string[] | undefined {
       if (context && !searches.has(id)) {
         const found = context.findResource('instructions', id, header);

@@ -18,7 +18,7 @@ import {
   texts,
 } from '../key.ts';
 import type { Step } from '../model.ts';
-import { AGENT, ATTEMPT, errexit, HEADER, via } from '../shared-keys.ts';
+import { AGENT, ATTEMPT, errexit, HEADER, OWN_WORKTREE, via } from '../shared-keys.ts';
 
 const isolation = oneOf('Whether the work is done in a conversation of its own.', ['subagent', 'inline']);
 export const LIST = keys({ taskListName: text('The list to use. The latest by default.') });
@@ -31,9 +31,11 @@ export const AGENT_STEP = {
   }),
   ...AGENT,
   ...ATTEMPT,
+  ...OWN_WORKTREE,
 };
 
 export const CALL = keys({
+  worktree: OWN_WORKTREE.worktree,
   workflowId: requiredText("The child's name or id.", "the child's name or id"),
   inputMapping: mapping("The child's inputs. A lone placeholder keeps its value's type."),
 });
@@ -87,6 +89,7 @@ export const CONFIG = {
   },
   gate: keys({ message: requiredText('The question to ask.', 'the question to ask'), via }),
   shell: keys({
+    worktree: OWN_WORKTREE.worktree,
     command: requiredText('Each {{value}} is quoted for its position.', 'the command to run'),
     expectedExitCodes: custom<number[]>(
       { type: ['array', 'integer'], minItems: 1, items: { type: 'integer', minimum: 0, maximum: 255 } },
@@ -146,6 +149,7 @@ export const STEP = keys({
     additionalProperties: { type: 'string' },
     description: "The next step's id, or a map from labels to ids.",
   }),
+  worktree: OWN_WORKTREE.worktree,
   irreversible: flag('Marks a deploy, a send or a delete, which must be behind a gate.'),
   via,
 });

@@ -11,6 +11,7 @@ import type { ChildCall, Step } from '../model.ts';
 import { TOOL_KEYS } from '../shared-keys.ts';
 import { didYouMean } from '../suggest.ts';
 import { STEP_TRAITS } from '../traits.ts';
+import { readOwnWorktree } from '../worktrees.ts';
 import { readAgentStep } from './agent-step.ts';
 import { readBranches } from './branches.ts';
 import { CALL, CONFIG, LIST, STEP } from './keys.ts';
@@ -21,6 +22,8 @@ import type { Templates } from './templates.ts';
 export interface Reading {
   outline: Outline;
   templates: Templates;
+  /** The flow's own. */
+  defaults: { model?: string; provider?: string };
   /** The folders that were searched for an instruction file that is missing. */
   findInstructions(id: string): string[] | undefined;
 }
@@ -54,6 +57,11 @@ export function compileStep(head: Head, type: Step['type'], reading: Reading): S
     if (config.has('retry')) config.error('retry', 'repeated-irreversible', message, { onKey: true });
     delete step.retry;
   }
+
+  const { performer } = STEP_TRAITS[type];
+  const worktree =
+    performer === 'engine' || performer === 'person' ? undefined : [config, fields].map(readOwnWorktree).find(Boolean);
+  if (worktree) step.worktree = worktree;
 
   const toolKeys = 'limits' in step ? TOOL_KEYS : [];
   const guarded = ['irreversible', ...toolKeys];

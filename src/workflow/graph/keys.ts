@@ -20,7 +20,7 @@ import {
   texts,
 } from '../key.ts';
 import type { GraphNode } from '../model.ts';
-import { AGENT, ATTEMPT, errexit, HEADER, via } from '../shared-keys.ts';
+import { AGENT, ATTEMPT, errexit, HEADER, OWN_WORKTREE, via } from '../shared-keys.ts';
 
 const NODE_LIST: JsonObject = { type: 'array', minItems: 1, items: { $ref: '#/definitions/node' } };
 /** Read by layout.ts, whose message for a missing list depends on where it stands. */
@@ -51,6 +51,13 @@ export const GRAPH = {
   thinking: AGENT.thinking,
 };
 
+export const ISOLATION = keys({
+  isolation: oneOf("Archon's: worktree is `worktree: {merge: false}`, on a branch that is kept.", [
+    'inherit',
+    'worktree',
+  ]),
+});
+
 /** What a node of any kind may have. Its traits say which of them the kind honours. */
 export const NODE = {
   ...keys({
@@ -73,6 +80,8 @@ export const NODE = {
     ),
   }),
   ...ATTEMPT,
+  ...OWN_WORKTREE,
+  ...ISOLATION,
 };
 
 export const UNTIL = keys({
@@ -110,6 +119,14 @@ export const APPROVAL = keys({
 export const CANCEL = keys({
   reason: requiredText("The run's error.", 'the reason for stopping'),
   scope: oneOf('What is stopped.', ['run', 'branch']),
+});
+
+export const APPLY = keys({
+  from: requiredText('A node above it that has worktree: {merge: false}.', 'the id of the node whose changes to apply'),
+  item: custom<string | number, string | undefined>(
+    { type: ['string', 'integer'], description: "Only this item of that node's fan-out, counting from 0." },
+    (fields, name) => fields.text(name),
+  ),
 });
 
 export const FAN_OUT = keys({
@@ -157,6 +174,7 @@ export const KIND_KEYS = {
   },
   approval: { ...keys({ approval: textOrMap('Waits for a person.', APPROVAL), via }), ...AGENT },
   cancel: keys({ cancel: textOrMap('Stops the run.', CANCEL) }),
+  apply: keys({ apply: textOrMap("Merges the changes that a node kept aside into the run's files.", APPLY) }),
   workflow: {
     ...keys({
       workflow: requiredText('Runs this graph or flow as a child.', 'the name of a workflow'),

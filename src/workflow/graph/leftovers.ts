@@ -31,7 +31,6 @@ const FOREIGN = table({
   'nothing is checked before the run; test for it in a first node': ['requires'],
   '--provider and the operator can still replace the provider': ['provider_required'],
   'any run can pause for a person': ['interactive'],
-  "a child works in its parent's checkout": ['isolation'],
   'an interactive loop always asks before it finishes': ['signal_completes'],
   'an approval is approved, with the text as its output, or rejected': ['decisions'],
 });
@@ -48,7 +47,7 @@ export const ELSEWHERE = table({
   'it is for nodes that an agent performs': Object.keys(AGENT),
   'it is for "workflow" and "include" nodes': ['with'],
   'it is for "bash" nodes, loops and groups': ['errexit'],
-  'it does nothing on this kind of node': ['cwd', 'env', ...Object.keys(ATTEMPT)],
+  'it does nothing on this kind of node': ['cwd', 'env', 'worktree', 'isolation', ...Object.keys(ATTEMPT)],
 });
 
 function isNodeKey(key: string): boolean {

@@ -10,6 +10,7 @@ import type { GraphNode } from '../model.ts';
 import { NODE_TRAITS } from '../traits.ts';
 import { KINDS, NODE } from './keys.ts';
 import { readPrompt } from './kinds/agent.ts';
+import { readApply, worktreeOf } from './kinds/apply.ts';
 import { readChild } from './kinds/child.ts';
 import { readGroup } from './kinds/group.ts';
 import { readLoop } from './kinds/loop.ts';
@@ -84,6 +85,7 @@ function readCommon(reading: Reading): Common {
     when: when === undefined ? undefined : compileWhen(when, textContextOf(reading, fields, 'when')),
     ...readRepetition(reading),
     outputSchema: draft.outputSchema,
+    worktree: worktreeOf(draft),
     ...(NODE_TRAITS[kind].takes.includes('surroundings') && readSurroundings(reading)),
     inputs: inherited.inputs,
   });
@@ -103,6 +105,8 @@ function readKind(reading: Reading, common: Common, handDown: (inherited: Inheri
       return { kind, ...common, ...readScript(reading) };
     case 'approval':
       return { kind, ...common, ...readApproval(reading) };
+    case 'apply':
+      return { kind, ...common, ...readApply(reading) };
     case 'cancel':
       return { kind, ...common, ...readCancel(reading) };
     case 'workflow':

@@ -125,6 +125,18 @@ function outputMeaning({ words }: Marker, context: TextContext, isText: () => bo
   };
 }
 
+/** `$id.changes` is text unless there is such a node. */
+function changesMeaning({ words }: Marker, context: TextContext): Meaning | undefined {
+  const at = words.findIndex((word, index) => index > 0 && /^changes(-|$)/.test(word));
+  const name = words.slice(0, at).join('.');
+  if (at < 0 || !context.topology.find(name, scopeOf(context))) return undefined;
+  const written = `$${name}.changes`;
+  const node = nodeFor(context, name, written);
+  return (
+    node && { written, value: [{ from: { kind: 'changes', node: node.id }, path: [], missing: 'empty', written }] }
+  );
+}
+
 /** A field of what a `with` gives: followed now in a literal, and at run time in a lone reference. */
 function fieldOfBound(bound: Template, path: string[], written: string): Template {
   const [only] = bound;
@@ -185,7 +197,11 @@ export function meaningOf(marker: Marker, context: TextContext, isText = (): boo
   if (constant !== undefined) return { written: `$${dotted}`, value: [constant] };
   const word = /^\w*/.exec(dotted)?.[0] ?? '';
   const name = builtins.get(word);
-  return outputMeaning(marker, context, name ? (): boolean => true : isText) ?? (name && builtin(name, `$${word}`));
+  return (
+    outputMeaning(marker, context, name ? (): boolean => true : isText) ??
+    changesMeaning(marker, context) ??
+    (name && builtin(name, `$${word}`))
+  );
 }
 
 export function compileText(text: string, context: TextContext): Template {

@@ -70,6 +70,11 @@ export async function keepAsWritten(reading: BodyReading): Promise<void> {
       const message = `${near} is not replaced here, because the source runs as written. Give the node "env: { PREVIOUS: ${near} }", and read that variable.`;
       context.report({ severity: 'warning', code: 'reference-in-shell', message, near });
     }
+    if (words[1] === 'changes' && context.topology.find(words[0] ?? '', scopeOf(context))) {
+      const near = `$${words[0]}.changes`;
+      const message = `${near} is not replaced here, because the source runs as written. Give the node "env: { PATCH: ${near} }", and read that variable.`;
+      context.report({ severity: 'warning', code: 'reference-in-shell', message, near });
+    }
     const mistake = variableFor(marker, context);
     if (!mistake) continue;
     const name = `${prefix}_${mistake.variable}`;

@@ -3,6 +3,7 @@ import type { NodeEnding } from '../../events.ts';
 import type { Task, Work } from '../../task.ts';
 import { takeTurn } from '../../turn.ts';
 import { EMPTY } from '../../value.ts';
+import { afterWork } from '../../workspace/checkpoints.ts';
 import type { GraphControl } from '../control.ts';
 import { describeTurn } from './prompt.ts';
 import { afterIteration, runUntilBash } from './until.ts';
@@ -18,6 +19,7 @@ export function* loop(task: Task, node: LoopNode, graph: GraphControl): Work<Nod
     const { output = EMPTY, signalled } = yield* takeTurn(task, () => describeTurn(task, node, turn));
     const isSignalled = node.until.signal !== undefined && signalled;
     const tested = isSignalled ? { finished: true } : yield* runUntilBash(task, node, output, graph);
+    yield* afterWork(task);
     task.record({ type: 'loop.iterated', iteration: (state.iteration?.number ?? 0) + 1, output, ...tested });
   }
 }

@@ -9,6 +9,7 @@ import { Failure } from '../../failure.ts';
 import { lookUp } from '../../lookup.ts';
 import type { Task, Work } from '../../task.ts';
 import { EMPTY } from '../../value.ts';
+import { beforeWork } from '../../workspace/checkpoints.ts';
 import type { GraphControl } from '../control.ts';
 import type { Topology } from '../topology.ts';
 import { surroundingsOf } from './prompt.ts';
@@ -77,6 +78,7 @@ export function describeProcess(
 }
 
 export function* shell(task: Task, node: BashNode | ScriptNode, graph: GraphControl): Work<NodeEnding> {
+  yield* beforeWork(task);
   const request = describeProcess(task, node, node.body, graph);
   const followers = graph.topology.followersOf(node.id);
   const next = followers.length === 1 ? graph.topology.node(followers[0] ?? '') : undefined;

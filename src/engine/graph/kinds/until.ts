@@ -1,4 +1,5 @@
 // When a loop or a loop group is finished.
+
 import { userData } from '../../../expression/quote.ts';
 import type { GraphNode, Until } from '../../../workflow/model.ts';
 import type { NodeEnding } from '../../events.ts';
@@ -6,6 +7,7 @@ import { Failure } from '../../failure.ts';
 import { askPerson, rejected } from '../../gate.ts';
 import type { Task, Work } from '../../task.ts';
 import type { Value } from '../../value.ts';
+import { afterWork, beforeWork } from '../../workspace/checkpoints.ts';
 import type { GraphControl } from '../control.ts';
 import { describeProcess } from './process.ts';
 
@@ -19,11 +21,13 @@ export function* runUntilBash(
   graph: GraphControl,
 ): Work<{ finished: boolean; error?: string }> {
   if (!node.until?.bash) return { finished: false };
+  yield* beforeWork(task);
   task.untested = latest;
   const request = describeProcess(task, node, node.until.bash, graph);
   task.untested = undefined;
   const timeoutMs = node.timeoutMs ?? UNTIL_BASH_TIMEOUT_MS;
   const { exitCode, problem, printed } = yield* task.perform<'process'>({ ...request, until: true, timeoutMs });
+  yield* afterWork(task);
   // 126 and 127 mean that the test itself could not run, so more iterations would not help.
   if (problem && (exitCode === null || exitCode === 126 || exitCode === 127)) {
     throw new Failure(`Its until_bash could not decide. ${problem.message}`, problem.class);

@@ -6,6 +6,8 @@ import { Failure } from '../../failure.ts';
 import type { Collected } from '../../query.ts';
 import type { Task, Work } from '../../task.ts';
 import { EMPTY } from '../../value.ts';
+import { gather } from '../../workspace/attempt.ts';
+import { worktreeOf } from '../../workspace/worktrees.ts';
 
 function* childSetOf(task: Task, { call, fanOut, timeoutMs, id }: WorkflowNode): Work<ChildSet> {
   if (!fanOut) return { call, positions: [0], maxParallel: 1, failFast: true, timeoutMs };
@@ -27,10 +29,12 @@ function* childSetOf(task: Task, { call, fanOut, timeoutMs, id }: WorkflowNode):
 }
 
 export function* workflow(task: Task, node: WorkflowNode): Work<NodeEnding> {
-  const set = yield* childSetOf(task, node);
+  const set = { ...(yield* childSetOf(task, node)), worktree: worktreeOf(task, node) };
   const endings = yield* runChildren(task, set);
   const failure = set.failFast && firstFailure(set, endings);
   if (failure) throw new Failure(failure);
+  const asides = endings.map((ending) => (ending?.status === 'succeeded' && ending.aside) || null);
+  gather(task, set.worktree, asides, node.fanOut !== undefined);
   if (!node.fanOut) return { status: 'succeeded', output: endings[0]?.output ?? EMPTY };
   const entries = endings.map(
     (ending): Collected =>

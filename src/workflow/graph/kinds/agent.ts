@@ -2,7 +2,7 @@ import { asText, isObject } from '../../../expression/evaluate.ts';
 import type { Template } from '../../../expression/types.ts';
 import { type Fields, present } from '../../fields.ts';
 import { keys, requiredText, textKey } from '../../key.ts';
-import { readLimits } from '../../limits.ts';
+import { readLimits, withMarkers } from '../../limits.ts';
 import type { AgentSettings, PromptNode, PromptSource } from '../../model.ts';
 import { AGENT } from '../../shared-keys.ts';
 import { NODE_TRAITS } from '../../traits.ts';
@@ -32,7 +32,9 @@ export function readAgent(reading: Reading): AgentSettings {
   const { draft, inherited } = reading;
   const continues = readContinues(reading);
   return present({
-    limits: narrowed(inherited.limits, readLimits(draft.fields)),
+    limits: withMarkers(narrowed(inherited.limits, readLimits(draft.fields)), draft.file.header, (text, key) =>
+      compileText(text, textContextOf(reading, draft.fields, key)),
+    ),
     continues: continues.length > 0 ? continues : undefined,
     requestSchema: isAgent(draft) ? draft.requestSchema : undefined,
   });

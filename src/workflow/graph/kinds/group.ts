@@ -22,6 +22,7 @@ const OF_A_RUN = [
   'maxBudgetUsd',
   'max_agent_turns',
   'worktree',
+  'checkpoints',
   'locking',
   'mutates_checkout',
   'requiresProject',

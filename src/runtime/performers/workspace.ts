@@ -1,0 +1,90 @@
+// Performs what the engine asks about a run's files.
+import { existsSync } from 'node:fs';
+import { gateEdits } from '../../changes/gate-edits.ts';
+import { deathFileOf, takeAsOf } from '../../changes/lost-work.ts';
+import { merge, unmerge } from '../../changes/merging.ts';
+import { close, open, revive } from '../../changes/own-worktree.ts';
+import { RunFiles } from '../../changes/run-files.ts';
+import { Views } from '../../changes/views.ts';
+import { type Change, diffOf } from '../../checkpoints/diff.ts';
+import type { WorkspaceAction, WorkspaceOutcome } from '../../engine/workspace/types.ts';
+import { statOf } from '../../workspace/files.ts';
+import type { Job, RunContext } from '../context.ts';
+
+type Done = Omit<WorkspaceOutcome, 'type'>;
+
+const known = new WeakMap<RunContext, RunFiles>();
+
+function filesOf({ whole: run }: RunContext): RunFiles {
+  const { id, setup, values, events, exchange } = run;
+  const files = known.get(run) ?? new RunFiles(run.place, { id, setup, folder: values.folder, events, exchange });
+  known.set(run, files);
+  return files;
+}
+
+/** Makes a node's worktree again if it has gone with a worker. */
+export async function reach(run: RunContext): Promise<void> {
+  const files = filesOf(run);
+  if (run.workspace !== undefined && !existsSync(files.site(run.workspace).root)) await revive(files, run.workspace);
+}
+
+async function checkpoint(
+  { run }: Job,
+  { afterRest, lostSince }: WorkspaceAction & { kind: 'checkpoint' },
+): Promise<Done> {
+  const workspace = filesOf(run).workspace(run.workspace);
+  const death = deathFileOf(run.values.folder);
+  // Only in the user's own checkout can a change that is made after the death be somebody else's.
+  const isShared = !workspace.site.owner && !run.exchange;
+  const { id, notices } =
+    lostSince && isShared
+      ? await workspace.use((recorder) => takeAsOf(recorder, lostSince, statOf(death)?.mtimeMs))
+      : await workspace.checkpoint(afterRest === true);
+  return { checkpoint: id, notices };
+}
+
+async function patch({ run, key }: Job, node: string): Promise<Done> {
+  const files = filesOf(run);
+  return files.read(async (repository) => {
+    const { changes, items, overlaps } = await new Views(files, files.history(), repository).ofNode({
+      scope: key.scope,
+      node,
+    });
+    const textOf = async (list: Change[]): Promise<string> => (await diffOf(repository, list)).patch.toString();
+    const texts: string[] = [];
+    for (const list of items ?? [changes]) texts.push(await textOf(list));
+    // Git passes over text that stands before a patch.
+    const caution =
+      overlaps.length > 0 && texts[0]
+        ? `This may include changes of ${overlaps.join(', ')}, which ran at the same time.\n\n`
+        : '';
+    const text = items ? JSON.stringify(texts) : caution + texts[0];
+    run.runSecrets.note(text);
+    return { value: run.values.write(text) };
+  });
+}
+
+async function byKind(job: Job, action: WorkspaceAction): Promise<Done> {
+  const { run, key } = job;
+  switch (action.kind) {
+    case 'checkpoint':
+      return checkpoint(job, action);
+    case 'open':
+      return open(filesOf(run), action);
+    case 'close':
+      return close(filesOf(run), action);
+    case 'merge':
+      return merge(filesOf(run), run.workspace, key, action);
+    case 'unmerge':
+      return unmerge(filesOf(run), run.workspace, key);
+    case 'patch':
+      return patch(job, action.node);
+    case 'edits':
+      return { edits: await gateEdits(filesOf(run), key) };
+  }
+}
+
+export async function performWorkspace(job: Job, action: WorkspaceAction): Promise<WorkspaceOutcome> {
+  const { workspace, exchange } = job.run;
+  return { type: 'workspace', ...(await byKind(job, action)), workspace: workspace ?? exchange?.apart };
+}

@@ -1,0 +1,92 @@
+// What a run did to the files: seeing it, undoing it, applying it, and deleting the run.
+import { z } from '@hono/zod-openapi';
+import type { Runs } from '../../app/api.ts';
+import { type Api, json, REFUSED, RunId, Scope } from './describe.ts';
+
+const text = z.string();
+
+const ChangedFile = z
+  .object({
+    path: text,
+    status: z.enum(['added', 'modified', 'deleted', 'renamed']),
+    additions: z.number().int(),
+    deletions: z.number().int(),
+    from: text.optional(),
+    binary: z.boolean().optional(),
+  })
+  .openapi('ChangedFile');
+
+const Patch = z.object({ files: z.array(ChangedFile), patch: text }).openapi('Patch');
+
+const Changes = Patch.extend({
+  overlaps: z.array(text).optional(),
+  items: z.array(Patch).optional(),
+  sinceLastAsked: Patch.optional(),
+}).openapi('Changes');
+
+const Query = z.object({
+  node: text.optional().describe('A node or step, or one item of a fan-out as `tries[1]`. By default, the whole run.'),
+  scope: Scope,
+  ticket: text.optional().describe("A gate's ticket, for the files as that gate shows them."),
+  encoding: z.enum(['utf8', 'base64', 'none']).optional().describe('Of the patch. `none` leaves it out.'),
+});
+
+const Undone = z.object({ files: z.array(text), saved: text, notices: z.array(text) }).openapi('Undone');
+const Applied = z.object({ files: z.array(ChangedFile), notices: z.array(text) }).openapi('Applied');
+const Pruned = z
+  .object({ runs: z.array(text), worktrees: z.array(text), kept: z.array(z.object({ run: text, why: text })) })
+  .openapi('Pruned');
+const Prune = z.strictObject({
+  force: z.boolean().optional().describe('Also delete a worktree that holds uncommitted work.'),
+  dryRun: z.boolean().optional(),
+});
+
+export function changeRoutes(api: Api, runs: Runs): void {
+  api.openapi(
+    {
+      method: 'get',
+      path: '/runs/{id}/changes',
+      operationId: 'getChanges',
+      summary: 'What a run or one node changed in the files',
+      request: { params: RunId, query: Query },
+      responses: { 200: json(Changes, 'As `tramline changes --json` prints it.'), ...REFUSED },
+    },
+    async (c) => c.json(await runs.changes(c.req.valid('param').id, c.req.valid('query')), 200),
+  );
+
+  api.openapi(
+    {
+      method: 'post',
+      path: '/runs/{id}/undo',
+      operationId: 'undoRun',
+      summary: 'Revert all that an ended run changed',
+      request: { params: RunId },
+      responses: { 200: json(Undone, 'What was put back.'), ...REFUSED },
+    },
+    async (c) => c.json(await runs.undo(c.req.valid('param').id), 200),
+  );
+
+  api.openapi(
+    {
+      method: 'post',
+      path: '/runs/{id}/apply',
+      operationId: 'applyRun',
+      summary: "Merge a worktree run's changes into the checkout",
+      request: { params: RunId },
+      responses: { 200: json(Applied, 'What changed in the checkout.'), ...REFUSED },
+    },
+    async (c) => c.json(await runs.apply(c.req.valid('param').id), 200),
+  );
+
+  api.openapi(
+    {
+      method: 'post',
+      path: '/runs/{id}/prune',
+      operationId: 'pruneRun',
+      summary: 'Delete an ended run, with its worktree and checkpoints',
+      request: { params: RunId, body: json(Prune, 'How.') },
+      responses: { 200: json(Pruned, 'What was deleted, or why it was kept.'), ...REFUSED },
+    },
+    async (c) => c.json(await runs.prune({ ...c.req.valid('json'), run: c.req.valid('param').id }), 200),
+  );
+}
