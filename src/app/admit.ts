@@ -40,6 +40,8 @@ export async function preflight(
     found.push(
       ...checkAgents(program, context, launches ? 'run' : 'validate').map((finding) => loaded.locate(finding)),
     );
+    if (setup.drive === 'engine' && !setup.answers)
+      loaded.definition.models = (await import('../agents/plan/choose.ts')).chosenModels(program, context);
   }
   const diagnostics = found.map(
     (diagnostic): Diagnostic => (diagnostic.blocksRun ? { ...diagnostic, severity: 'error' } : diagnostic),
