@@ -77,6 +77,8 @@ const NodeRecord = z
     prompt: text.nullable(),
     provider: text.nullable(),
     model: text.nullable(),
+    agentSession: z.object({ id: text, command: text.optional() }).optional(),
+    denials: z.array(z.object({ tool: text, calls: count })).optional(),
     usage: Usage,
     answer: z.object({ approved: z.boolean(), via: text, at: time }).optional(),
     children: z
