@@ -66,6 +66,7 @@ export interface ShellRequest {
   name: string;
   isolation: Isolation;
   command: Bound;
+  errexit?: boolean;
   settings: ShellSettings;
   captureToFile?: true | Bound;
 }

@@ -49,12 +49,12 @@ test("bash's messages keep their line numbers", async () => {
   expect(nodeOf(run, 'a').error).toMatch(/code 127\.\n.*line 2: no-such-program/);
 });
 
-test("a host agent's own shell outlives the command", async () => {
+test("it holds in a host agent's own shell, even before an &&, and that shell goes on", async () => {
   const box = inProcess();
   const flow = linearFlow('f', [{ id: 'a', type: 'shell', config: { command: LATE, errexit: true } }]);
   const run = await box.run(flow, { drive: 'agent' });
   const [{ command }] = (await box.open().runs.progress(run.id)).steps;
-  expect(execFileSync('bash', ['-c', `${command}\necho "code $?"; false; echo alive`]).toString()).toBe(
+  expect(execFileSync('bash', ['-c', `${command} && true\necho "code $?"; false; echo alive`]).toString()).toBe(
     'code 1\nalive\n',
   );
 });

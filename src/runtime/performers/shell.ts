@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { render } from '../../engine/binding.ts';
 import type { Outcome, Result, ShellExpectation, ShellRequest } from '../../engine/effects.ts';
+import { strictSource } from '../../engine/errexit.ts';
 import { Failure } from '../../engine/failure.ts';
 import { type Values, writeTyped } from '../../engine/value.ts';
 import { endOf } from '../../errors/shorten.ts';
@@ -13,7 +14,7 @@ import type { JsonObject } from '../../expression/types.ts';
 import { digestOfFile, readRange } from '../../store/values.ts';
 import type { Job, RunContext } from '../context.ts';
 import { unfinishedTail } from '../secrets.ts';
-import { bash, execute, workingFolder } from './execute.ts';
+import { ARGUMENT_LIMIT, bash, execute, workingFolder } from './execute.ts';
 
 const DEFAULT_TIMEOUT_MS = 10 * 60 * 1000;
 
@@ -45,15 +46,25 @@ ${command}
 if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi <${file}; exit "$code")`;
 }
 
+/**
+ * A host agent's shell may run the command before an `&&`, where `set -e` does nothing even in a subshell.
+ * So a command with `errexit` gets a bash of its own.
+ */
+function inOwnBash(run: RunContext, text: string): string {
+  if (Buffer.byteLength(text) <= ARGUMENT_LIMIT) return `bash -c ${quoteFor('bare', text)}`;
+  return `bash ${quoteFor('bare', run.values.path({ text }))}`;
+}
+
 export function prepareShell(
   run: RunContext,
   request: ShellRequest,
 ): { command: string; cwd: string; expects: ShellExpectation } {
   const { settings, captureToFile } = request;
   const cwd = workingFolder(run);
-  const command = render(request.command, run.values);
-  if (command.includes('\0'))
+  const written = render(request.command, run.values);
+  if (written.includes('\0'))
     throw new Failure('A value in the command holds a NUL byte, which no shell can take.', 'fatal');
+  const command = request.errexit ? inOwnBash(run, strictSource(written)) : written;
   if (!captureToFile && !settings.verifyHash) return { command, cwd, expects: { kind: 'shell', settings } };
   const capture = Array.isArray(captureToFile)
     ? resolve(cwd, render(captureToFile, run.values))

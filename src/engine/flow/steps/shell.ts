@@ -1,6 +1,5 @@
 import type { Flow, ShellStep } from '../../../workflow/model.ts';
 import { NO_USAGE, type ShellRequest } from '../../effects.ts';
-import { strictCommand } from '../../errexit.ts';
 import type { NodeEnding } from '../../events.ts';
 import type { Task, Work } from '../../task.ts';
 import { performOrHandOver } from '../../turn.ts';
@@ -11,12 +10,12 @@ export function* shell(task: Task, step: ShellStep, flow: Flow): Work<NodeEnding
   function* describe(): Work<ShellRequest> {
     const { name, isolation, expectedExitCodes, timeoutMs, captureStdout, stdoutMaxBytes, stderrMaxBytes, verifyHash } =
       step;
-    const command = task.bind(step.command);
     return {
       type: 'shell',
       name,
       isolation,
-      command: step.errexit ? strictCommand(command) : command,
+      command: task.bind(step.command),
+      errexit: step.errexit,
       settings: { expectedExitCodes, timeoutMs, captureStdout, stdoutMaxBytes, stderrMaxBytes, verifyHash },
       captureToFile: Array.isArray(step.captureToFile) ? task.bind(step.captureToFile) : step.captureToFile,
     };
