@@ -1,5 +1,5 @@
 // Every open gate, with all that a person needs to answer it.
-import { enclosingScopes } from '../engine/scope.ts';
+import { addressOf, enclosingScopes } from '../engine/scope.ts';
 import { Refusal } from '../errors/refusal.ts';
 import type { GateState, InboxEntry, NodeRecord, OutlineNode, RunRecord, WaitingGate } from '../record/record.ts';
 import type { StoredRun } from '../store/store.ts';
@@ -47,6 +47,13 @@ function subjectsOf({ record, outline, latest }: Level, gate: WaitingGate): Node
   return dependencies.filter(({ status }) => status === 'succeeded' || status === 'failed');
 }
 
+function namesIn({ record, outline }: Level, { covers, failed }: WaitingGate): [string, string][] {
+  const prefix = addressOf(record.scope, '');
+  return [...covers.map(({ node }) => node), ...failed]
+    .filter((address) => address.startsWith(prefix) && outline.has(address.slice(prefix.length)))
+    .map((address) => [address, namesOf(outline, address.slice(prefix.length)).join(' › ')]);
+}
+
 function entriesOf(core: Core, run: StoredRun): InboxEntry[] {
   if (
     !core.store
@@ -74,6 +81,7 @@ function entriesOf(core: Core, run: StoredRun): InboxEntry[] {
       project: run.project,
       scripted: root.scripted,
       trail: [...above, ...namesOf(level.outline, gate.id)],
+      names: Object.fromEntries(scopes.flatMap((scope) => namesIn(levelAt(scope), gate))),
       inputs: root.inputs,
       arguments: root.arguments,
       child: gate.scope === '' ? undefined : { workflow, inputs, arguments: text },

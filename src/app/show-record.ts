@@ -48,7 +48,17 @@ export function summaryOf(core: Core, run: StoredRun, row = scopeRow(core.store.
 export function gatesOf(show: Display, run: StoredRun, asks: Ask[]): WaitingGate[] {
   return asks.flatMap((ask) => {
     if (ask.type !== 'gate.opened') return [];
-    const { scope, node: id, ticket } = ask;
+    // A gate that release 0.1.0 opened has no briefing.
+    const {
+      scope,
+      node: id,
+      ticket,
+      covers = [],
+      onReject = 'cancel',
+      reworksLeft = 0,
+      failed = [],
+      changed = [],
+    } = ask;
     const viaPerson = ask.viaPerson || run.setup.floor.via === 'person';
     return {
       node: scope + id,
@@ -58,6 +68,11 @@ export function gatesOf(show: Display, run: StoredRun, asks: Ask[]): WaitingGate
       ticket,
       viaPerson,
       openedAt: iso(ask.at),
+      onReject,
+      reworksLeft,
+      onApprove: ask.onApprove,
+      schema: ask.schema,
+      ...show.mask({ covers, failed, changed }),
     };
   });
 }

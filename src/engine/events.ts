@@ -1,6 +1,6 @@
 // The journal's format. A release reads every event that an earlier one wrote: add fields, never change one.
 
-import type { Json, Operator } from '../expression/types.ts';
+import type { Json, JsonObject, Operator } from '../expression/types.ts';
 import type { Isolation, Shape } from '../workflow/model.ts';
 import type { Expectation } from './expectation.ts';
 import type { Value } from './value.ts';
@@ -167,6 +167,8 @@ export interface Briefing {
   changed: string[];
   /** For an interactive loop: whether an approval with no text ends the loop, or runs another turn. */
   onApprove?: 'finish' | 'repeat';
+  /** The text of an approval must be JSON that fits this. */
+  schema?: JsonObject;
 }
 
 /** For children in which something irreversible has started: the item that each was given, by the child's address. */

@@ -12,7 +12,7 @@ export { isByPerson } from './via.ts';
 export const APPROVED: Value = { text: 'approved' };
 
 /** What a gate asks, and what each answer will do. A rejection cancels the run unless this says otherwise. */
-export interface GateTerms extends Partial<Pick<Briefing, 'reworksLeft' | 'onApprove'>> {
+export interface GateTerms extends Partial<Pick<Briefing, 'reworksLeft' | 'onApprove' | 'schema'>> {
   message: Template;
   viaPerson?: boolean;
 }
@@ -21,13 +21,23 @@ export interface GateTerms extends Partial<Pick<Briefing, 'reworksLeft' | 'onApp
 export function* askPerson(task: Task, terms: GateTerms): Work<GateAnswer> {
   const { ticket } = task;
   if (!task.state.open) {
-    const { viaPerson = false, reworksLeft = 0, onApprove } = terms;
+    const { viaPerson = false, reworksLeft = 0, onApprove, schema } = terms;
     yield* beforeGate(task);
     const message = yield* task.text(terms.message);
     const briefing = yield* brief(task);
     task.checkStop();
     const onReject = reworksLeft === 0 ? 'cancel' : 'rework';
-    task.record({ type: 'gate.opened', ticket, message, viaPerson, onReject, reworksLeft, onApprove, ...briefing });
+    task.record({
+      type: 'gate.opened',
+      ticket,
+      message,
+      viaPerson,
+      onReject,
+      reworksLeft,
+      onApprove,
+      schema,
+      ...briefing,
+    });
   }
   task.machine.releaseSlot(task);
   const answer = yield* task.answer<'gate'>();

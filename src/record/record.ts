@@ -1,6 +1,7 @@
 // What every surface shows. These shapes are public: add fields freely, never rename or remove one.
 import type {
   AgentSession,
+  Briefing,
   Comparison,
   Interruption,
   NodeFact,
@@ -44,7 +45,7 @@ export interface RunSummary {
   forkedFrom?: { run: string; node: string };
 }
 
-export interface WaitingGate {
+export interface WaitingGate extends Briefing {
   /** The node's id, after its child's scope if it is inside one. `approve` takes this, or the bare id if unique. */
   node: string;
   message: string;
@@ -182,6 +183,8 @@ export interface InboxEntry extends WaitingGate {
   scripted?: true;
   /** Names for a person, from the outermost node down to the gate, such as `["each (eu-west)", "Confirm"]`. */
   trail: string[];
+  /** The names of the nodes in `covers` and `failed`, by their addresses, as far as the run has them yet. */
+  names: Record<string, string>;
   /** Those of the root run. */
   inputs: Record<string, Json>;
   arguments: string;

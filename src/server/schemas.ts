@@ -55,7 +55,22 @@ export const RunSummary = z
   .openapi('RunSummary');
 
 const WaitingGate = z
-  .object({ node: text, message: text, scope: text, id: text, ticket: text, viaPerson: z.boolean(), openedAt: time })
+  .object({
+    node: text,
+    message: text,
+    scope: text,
+    id: text,
+    ticket: text,
+    viaPerson: z.boolean(),
+    openedAt: time,
+    covers: z.array(z.object({ node: text, command: text, times: count.nullable() })),
+    onReject: z.enum(['cancel', 'rework']),
+    reworksLeft: count.nullable(),
+    failed: z.array(text),
+    changed: z.array(text),
+    onApprove: z.enum(['finish', 'repeat']).optional(),
+    schema: z.record(text, json).optional(),
+  })
   .openapi('WaitingGate');
 
 const NodeRecord = z
@@ -174,6 +189,7 @@ export const InboxEntry = WaitingGate.extend({
   project: text,
   scripted: z.boolean().optional(),
   trail: z.array(text),
+  names: z.record(text, text),
   ...given,
   child: z.object({ workflow: text, ...given }).optional(),
   subjects: z.array(

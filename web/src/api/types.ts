@@ -12,11 +12,3 @@ export type * from '../../../src/record/record.ts';
 export type * from '../../../src/server/replies.ts';
 export type { InputDeclaration } from '../../../src/workflow/model.ts';
 export type { Diagnostic } from '../../../src/workflow/source.ts';
-export type InboxEntry = import('../../../src/record/record.ts').InboxEntry & {
-  covers?: { node: string; command: string | null; times: number | null }[];
-  onReject?: 'cancel' | 'rework';
-  reworksLeft?: number | null;
-  failed?: string[];
-  changed?: string[];
-  schema?: object;
-};

@@ -6,9 +6,15 @@ import { count } from '../ui/format.ts';
 import { Refused } from '../ui/States.tsx';
 import type { Answer } from './answer.ts';
 
+/** To an interactive loop, a comment is a request for another turn. */
+function approval({ onApprove }: InboxEntry, comment: string): string {
+  if (!onApprove) return 'Approve';
+  return onApprove === 'finish' && comment.trim() === '' ? 'Approve and finish' : 'Approve and run another turn';
+}
+
 function rejection({ onReject, reworksLeft }: InboxEntry): string {
   if (onReject !== 'rework') return 'Reject and cancel the run';
-  return `Reject and rework${typeof reworksLeft === 'number' ? ` (${count(reworksLeft, 'round')} left)` : ''}`;
+  return `Reject and rework${reworksLeft === null ? '' : ` (${count(reworksLeft, 'round')} left)`}`;
 }
 
 export function AnswerForm({ gate, answer }: { gate: InboxEntry; answer: Answer }): ReactNode {
@@ -30,7 +36,7 @@ export function AnswerForm({ gate, answer }: { gate: InboxEntry; answer: Answer 
           onChange={(event) => setComment(event.target.value)}
         />
         <Action className="button primary" isNew busy={isSending} onClick={() => send('approve')}>
-          <Check /> Approve
+          <Check /> {approval(gate, comment)}
         </Action>
         <Action className="button danger" isNew busy={isSending} onClick={() => send('reject')}>
           <X /> {rejection(gate)}

@@ -17,7 +17,11 @@ interface PartProps {
   gate: InboxEntry;
 }
 
-export function Warnings({ gate: { changed = [], failed = [], scripted } }: PartProps): ReactNode {
+const nameOf = ({ names }: InboxEntry, address: string): string =>
+  Object.hasOwn(names, address) ? String(names[address]) : address;
+
+export function Warnings({ gate }: PartProps): ReactNode {
+  const { changed, failed, scripted } = gate;
   return (
     <>
       {changed.length > 0 && (
@@ -27,7 +31,7 @@ export function Warnings({ gate: { changed = [], failed = [], scripted } }: Part
       )}
       {failed.length > 0 && (
         <Notice tone="error">
-          <b>Failed before this approval:</b> {failed.join(', ')}
+          <b>Failed before this approval:</b> {failed.map((node) => nameOf(gate, node)).join(', ')}
         </Notice>
       )}
       {scripted && <Notice tone="info">This run's agents are scripted answers. Its commands are real.</Notice>}
@@ -103,7 +107,8 @@ function howOften(times: number | null): string {
   return times === 1 ? 'once' : `up to ${count(times, 'time')}`;
 }
 
-export function Covers({ gate: { covers = [] } }: PartProps): ReactNode {
+export function Covers({ gate }: PartProps): ReactNode {
+  const { covers } = gate;
   if (covers.length === 0) return null;
   return (
     <Section title="Approving starts what cannot be undone">
@@ -111,7 +116,7 @@ export function Covers({ gate: { covers = [] } }: PartProps): ReactNode {
         {covers.map(({ node, command, times }) => (
           <li key={node}>
             <p className="row tight">
-              <Zap /> <b>{node}</b> <span className="muted">{howOften(times)}</span>
+              <Zap /> <b>{nameOf(gate, node)}</b> <span className="muted">{howOften(times)}</span>
             </p>
             {command && (
               <Well short>

@@ -39,6 +39,7 @@ export function* approval(task: Task, node: ApprovalNode, { topology }: GraphCon
       message: node.message,
       viaPerson: node.viaPerson,
       reworksLeft,
+      schema: node.outputSchema,
     });
     if (approved) return { status: 'succeeded', output: text ?? APPROVED };
     if (!onReject || state.rejections >= onReject.maxAttempts) return yield* rejected(task, text);
