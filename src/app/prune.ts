@@ -1,8 +1,7 @@
-import { rmSync } from 'node:fs';
 import { Refusal } from '../errors/refusal.ts';
-import { isNoRoom } from '../store/database.ts';
+import { deleteRun, finishDeletions } from '../store/deletion.ts';
 import { usingReserve } from '../store/reserve.ts';
-import type { Store, StoredRun } from '../store/store.ts';
+import type { StoredRun } from '../store/store.ts';
 import type { Place } from '../workspace/types.ts';
 import { removeAbandoned } from './abandoned.ts';
 import type { Pruned, PruneOptions } from './api.ts';
@@ -21,6 +20,7 @@ async function pruneRuns(core: Core, options: PruneOptions): Promise<Pruned> {
   const { dryRun, olderThanMs = options.run === undefined ? undefined : 0 } = options;
   if (olderThanMs === undefined) throw new Refusal('usage', 'Say which run to prune, or how old the runs must be.');
   if (!core.backend.isLocal) throw new Refusal('usage', 'Runs on Temporal are not pruned by Tramline.');
+  if (!dryRun) finishDeletions(store);
   await reconcile(core);
   const named = options.run === undefined ? undefined : findRun(core, options.run);
   const cutoff = Date.now() - olderThanMs;
@@ -40,31 +40,9 @@ async function pruneRuns(core: Core, options: PruneOptions): Promise<Pruned> {
       continue;
     }
     const removeCheckpoints = checkpointRemover(core, run);
-    if (!dryRun && !deleteRun(store, run, isOld)) continue;
+    if (!dryRun && !deleteRun(store, run, () => isOld(store.get(run.number)))) continue;
     if (!dryRun) await removeCheckpoints();
     pruned.runs.push(run.id);
   }
   return pruned;
-}
-
-/** False if the run has just been resumed. */
-function deleteRun(store: Store, run: StoredRun, isOld: (run: StoredRun | undefined) => boolean): boolean {
-  const removeFiles = (): void => rmSync(store.folder(run.id), { recursive: true, force: true });
-  const deleteRows = (first?: () => void): boolean =>
-    store.db.transaction(() => {
-      if (!isOld(store.get(run.number))) return false;
-      first?.();
-      store.delete(run);
-      return true;
-    });
-  try {
-    if (!deleteRows()) return false;
-  } catch (error) {
-    if (!isNoRoom(error)) throw error;
-    // Deleting rows takes room in SQLite's log, so the log is emptied and this run's files go first.
-    store.db.get('PRAGMA wal_checkpoint(TRUNCATE)');
-    return deleteRows(removeFiles);
-  }
-  removeFiles();
-  return true;
 }

@@ -232,7 +232,7 @@ export class Store {
     return rows.map(({ body }) => this.db.parse(body));
   }
 
-  delete(run: StoredRun): void {
+  delete(run: Pick<StoredRun, 'number'>): void {
     for (const table of [
       'definitions',
       'events',

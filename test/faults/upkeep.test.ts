@@ -139,12 +139,13 @@ const canMount = spawnSync('unshare', ['-rm', 'mount', '-t', 'tmpfs', 'none', '/
 test.runIf(canMount)('prune works on a disk with no byte left', () => {
   const box = sandbox();
   fs.mkdirSync(box.home);
-  const nodes = Array.from({ length: 100 }, (_, index) => ({ id: `n${index}`, bash: "printf '%015000d' 1" }));
+  // Its output is in the database, and deleting it in one go takes more room than the reserve gives.
+  const nodes = Array.from({ length: 400 }, (_, index) => ({ id: `n${index}`, bash: "printf '%015000d' 1" }));
   box.save(nodes);
   box.save({ name: 'large', nodes: [{ id: 'a', bash: "printf '%02000000d' 1" }] });
-  const script = `mount -t tmpfs -o size=24m,mode=700 none "$TRAMLINE_HOME"
+  const script = `mount -t tmpfs -o size=64m,mode=700 none "$TRAMLINE_HOME"
     PATH=${box.bin}; tramline() { node "${EXECUTABLE}" "$@"; }
-    for name in large main main; do tramline run $name >/dev/null; done
+    for name in main large; do tramline run $name >/dev/null; done
     cat /dev/zero > "$TRAMLINE_HOME/filler" 2>/dev/null || true
     tramline prune --older-than 0 --json`;
   const env = { ...box.env, PATH: '/usr/bin:/bin' };
@@ -154,5 +155,5 @@ test.runIf(canMount)('prune works on a disk with no byte left', () => {
     encoding: 'utf8',
   });
   expect([status, stderr]).toEqual([0, '']);
-  expect(JSON.parse(stdout).runs).toHaveLength(3);
+  expect(JSON.parse(stdout).runs).toHaveLength(2);
 });
