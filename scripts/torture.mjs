@@ -1,4 +1,4 @@
-// The simulation and the kills of the default suite, at length: npm run torture -- --seeds 500 --kills 30
+// The simulations and the kills of the default suite, at length: npm run torture -- --seeds 500 --kills 30
 import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
@@ -6,7 +6,7 @@ import { parseArgs } from 'node:util';
 const count = (fallback) => ({ type: 'string', default: fallback });
 const { values } = parseArgs({ options: { seeds: count('10000'), kills: count('1000'), 'first-seed': count('1') } });
 const { seeds, kills, 'first-seed': first } = values;
-const files = Object.entries({ simulation: seeds, kills }).flatMap(([name, wanted]) =>
+const files = Object.entries({ simulation: seeds, operator: seeds, kills }).flatMap(([name, wanted]) =>
   Number(wanted) > 0 ? `test/faults/${name}.test.ts` : [],
 );
 if (files.length === 0 || !Object.values(values).every((value) => /^\d+$/.test(value))) {

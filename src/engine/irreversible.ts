@@ -87,8 +87,7 @@ export function askForChoice(addresses: string[]): string {
     .join(', ');
   const more = addresses.length > 10 ? ` and ${addresses.length - 10} more` : '';
   const [first] = addresses;
-  return (
-    `${names}${more} ${addresses.length > 1 ? 'are irreversible and have' : 'is irreversible and has'} already started. ` +
-    `Check what happened, then resume with --assume-done ${first} if it took effect, or --rerun ${first} to start it again.`
-  );
+  const advice = `Check what happened, then resume with --assume-done ${first} if it took effect, or --rerun ${first} to start it again.`;
+  if (addresses.length === 1) return `${names} is irreversible and has already started. ${advice}`;
+  return `${names}${more} are irreversible and have already started. ${advice} Name each of them in that one command. A bare id names the node in every child.`;
 }

@@ -119,7 +119,7 @@ export class ScopeEngine extends Tree {
     }
     try {
       if (!state.ending && action.kind === 'resume') throw new ResumeRefused('It was interrupted. Start a new run.');
-      if (action.kind === 'resume') this.resume(state, action.choices);
+      if (action.kind === 'resume') this.resume(state, action.choices, action);
     } catch (error) {
       if (!(error instanceof ResumeRefused)) throw error;
       this.refusal = this.endingOf(state, error.message);

@@ -1,4 +1,5 @@
 // Asks the person at a gate directly, where the client can, so that the model never carries the answer.
+
 import {
   type ClientCapabilities,
   type ElicitRequestFormParams,
@@ -10,6 +11,7 @@ import {
 } from '@modelcontextprotocol/server';
 import type { Runs } from '../app/api.ts';
 import { Refusal } from '../errors/refusal.ts';
+import { briefingLines, rejectionEffect } from '../record/briefing.ts';
 import type { WaitingGate } from '../record/record.ts';
 import { until } from './state.ts';
 
@@ -20,13 +22,17 @@ interface Reply {
   content?: Record<string, unknown>;
 }
 
-function question({ message }: WaitingGate): ElicitRequestFormParams {
+function question(gate: WaitingGate): ElicitRequestFormParams {
   return {
-    message,
+    message: [gate.message, briefingLines(gate).join('\n')].filter(Boolean).join('\n\n'),
     requestedSchema: {
       type: 'object',
       properties: {
-        approved: { type: 'boolean', title: 'Approve', description: 'Yes goes on. No rejects.' },
+        approved: {
+          type: 'boolean',
+          title: 'Approve',
+          description: `Yes goes on. No ${rejectionEffect(gate) ?? 'rejects'}.`,
+        },
         summary: { type: 'string', title: 'Message' },
       },
       required: ['approved'],

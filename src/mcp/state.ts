@@ -1,14 +1,20 @@
 // A run as a host agent sees it. Each reply says what to do now, so that a model needs no other guide.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Runs } from '../app/api.ts';
-import type { HostStep, Progress } from '../record/record.ts';
+import { startOf } from '../errors/shorten.ts';
+import { type Briefing, briefingLines, briefingOf, rejectionEffect } from '../record/briefing.ts';
+import type { HostStep, Progress, WaitingGate } from '../record/record.ts';
 
 /** Under the 25 seconds that no call may pass. */
 export const CALL_LIMIT_MS = 20_000;
 /** With steps on offer, how long to wait for others that are about to be. */
 const GATHER_MS = 150;
 
-export type RunState = {
+/** A host cuts a long reply, so it gets the start of a long command. The terminal and the browser have all of it. */
+const COMMAND_SHOWN = 2000;
+
+export type RunState = Partial<Briefing> & {
   instanceId: string;
   workflow: string;
   status: 'running' | 'waiting' | 'completed' | 'failed' | 'cancelled';
@@ -16,7 +22,7 @@ export type RunState = {
   message?: string;
   ticket?: string;
   /** Every open gate, when there is more to say than `message` and `ticket` do. */
-  gates?: { node: string; message: string; ticket: string }[];
+  gates?: (Partial<Briefing> & { node: string; message: string; ticket: string })[];
   next?: string;
 };
 
@@ -40,6 +46,18 @@ export async function awaitProgress(runs: Runs, id: string, deadline: number): P
   }
 }
 
+function shortBriefing(gate: WaitingGate): Partial<Briefing> {
+  const covers = gate.covers?.map((covered) => ({ ...covered, command: startOf(covered.command, COMMAND_SHOWN) }));
+  return { ...briefingOf(gate), covers };
+}
+
+function alsoTell(gate: WaitingGate): string {
+  const effect = rejectionEffect(gate);
+  const facts =
+    briefingLines(gate).length > 0 ? ' With it, show what is under covers, changed, failed and onApprove.' : '';
+  return facts + (effect ? ` Tell them that a rejection ${effect}.` : '');
+}
+
 export function stateOf({ id, workflow, status, steps, waiting, message }: Progress): RunState {
   const base = { instanceId: id, workflow, steps };
   if (status === 'succeeded') return { ...base, status: 'completed', message: message ?? '' };
@@ -47,7 +65,12 @@ export function stateOf({ id, workflow, status, steps, waiting, message }: Progr
     const next = 'Tell the user. Call ccw_resume only if they want to try again.';
     return { ...base, status, message: message ?? '', next };
   }
-  const gates = waiting.map(({ node, message: text, ticket }) => ({ node, message: text, ticket }));
+  const gates = waiting.map((one) => ({
+    node: one.node,
+    message: one.message,
+    ticket: one.ticket,
+    ...shortBriefing(one),
+  }));
   const [gate] = waiting;
   if (steps.length > 0) {
     const next = gate && 'Do the steps first. The gates are for the user, and you will be told when to ask.';
@@ -62,7 +85,8 @@ export function stateOf({ id, workflow, status, steps, waiting, message }: Progr
     status: 'waiting',
     message: gate.message,
     ticket: gate.ticket,
+    ...shortBriefing(gate),
     gates: gates.length > 1 ? gates : undefined,
-    next,
+    next: next + alsoTell(gate),
   };
 }

@@ -15,7 +15,8 @@ export function readReply(line: string): Reply | undefined {
   return is('l', 'later') && !message ? { kind: 'leave' } : undefined;
 }
 
-function hint(line: string, columns: number): string {
+function hint({ onReject }: Gate, line: string, columns: number): string {
+  const effect = { cancel: ' and cancel the run', rework: ' for rework', unknown: '' }[onReject ?? 'unknown'];
   const reply = readReply(line);
   if (reply?.kind === 'leave') return 'Enter leaves it paused';
   if (reply) {
@@ -33,7 +34,7 @@ function hint(line: string, columns: number): string {
         ]
       : [
           ['y [text]', 'approve'],
-          ['n [text]', 'reject'],
+          ['n [text]', columns < 90 ? 'reject' : `reject${effect}`],
           ['l', 'later: leave it paused'],
         ];
   return choices.map(([keys, effect]) => `${paint('cyan', keys)} ${paint('dim', effect)}`).join('   ');
@@ -54,7 +55,7 @@ export function questionLines(gate: Gate, others: number, typing: Typing, column
   while (start < typing.cursor && stringWidth(before()) >= columns) start++;
   const lines = [
     `${paint('yellow', '?')} Approve ${paint('bold', oneLine(gate.name))}?${queue} ${subject}`,
-    `  ${hint(typing.line, columns)}`,
+    `  ${hint(gate, typing.line, columns)}`,
     before() + clean(typing.line.slice(typing.cursor)),
   ];
   return [lines.map((line) => fit(line.replaceAll('\t', ' '), columns)), stringWidth(before())];

@@ -1,9 +1,11 @@
 // A run on a terminal: the live view, and approvals asked in place.
+
 import { EventEmitter, once } from 'node:events';
 import type { RunHandle, Runs } from '../../app/api.ts';
 import { messageOf } from '../../errors/refusal.ts';
 import type { FeedEvent } from '../../record/record.ts';
-import { indented, mark, oneLine, paint } from '../show/text.ts';
+import { gateDetails } from '../show/summary.ts';
+import { mark, oneLine, paint } from '../show/text.ts';
 import { isInteractive } from '../terminal.ts';
 import { endsRun, watch } from '../watch.ts';
 import { FRAME_MS, frame } from './frame.ts';
@@ -36,7 +38,7 @@ export async function watchLive(runs: Runs, first: RunHandle): Promise<void> {
     // What was typed for another question, or before any, must not answer this one.
     if (gate !== asked) keyboard?.set('');
     if (gate && gate !== asked)
-      kept.push(`${mark('paused')} ${paint('bold', oneLine(gate.name))} asks:`, ...indented(gate.message, '    '));
+      kept.push(`${mark('paused')} ${paint('bold', oneLine(gate.name))} asks:`, ...gateDetails(gate));
     asked = gate;
 
     const { columns, rows } = screen.room();

@@ -1,3 +1,4 @@
+import { type Briefing, briefingOf } from '../../record/briefing.ts';
 import type { FeedEvent, NodeStatus, OutlineNode, Shape } from '../../record/record.ts';
 import { type NodeFeedEvent, textOf, toolCall } from '../show/event.ts';
 import { duration } from '../show/text.ts';
@@ -22,7 +23,7 @@ export interface LiveNode {
   children: { started: number; ended: number };
 }
 
-export interface Gate {
+export interface Gate extends Partial<Briefing> {
   ticket: string;
   name: string;
   message: string;
@@ -136,7 +137,7 @@ export function apply(state: LiveState, event: FeedEvent): LiveNode | undefined 
 
   if (event.type === 'turn.ended') state.costUsd = sum(state.costUsd, event.usage.costUsd);
   if (event.type === 'gate.opened')
-    state.gates.set(name, { ticket: event.ticket, name, message: textOf(event.message) });
+    state.gates.set(name, { ticket: event.ticket, name, message: textOf(event.message), ...briefingOf(event) });
   if (event.type === 'gate.answered') state.gates.delete(name);
   if (event.type === 'node.ended' || event.type === 'node.reset') {
     state.active.delete(name);

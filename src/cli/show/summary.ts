@@ -1,4 +1,6 @@
 import { writeJson } from '../../expression/json.ts';
+import { visible } from '../../insight/visible.ts';
+import { type Briefing, briefingLines, rejectionEffect } from '../../record/briefing.ts';
 import type { NodeStatus, RunRecord } from '../../record/record.ts';
 import { commandLine, cost, count, duration, indented, mark, oneLine, paint, shortPath, statusWord } from './text.ts';
 
@@ -44,17 +46,24 @@ function operand(id: string): string[] {
   return id.startsWith('-') ? ['--', id] : [id];
 }
 
+/** A gate's message, and what each answer to it will do. */
+export function gateDetails(gate: Partial<Briefing> & { message: string }): string[] {
+  const effect = rejectionEffect(gate);
+  const lines = [...briefingLines(gate), ...(effect ? [`A rejection ${effect}.`] : [])];
+  return [...indented(gate.message, '    '), ...lines.flatMap((line) => indented(visible(line), '  '))];
+}
+
 /** The commands that move the run on. */
 export function nextSteps(record: RunRecord): string[] {
   const { id, status, waiting, drive } = record;
   const gates = waiting
     .slice(0, GATES_SHOWN)
-    .flatMap(({ node, message, viaPerson }) => [
+    .flatMap((gate) => [
       '',
-      `${mark('paused')} ${paint('bold', oneLine(node))} waits for an answer${viaPerson ? ' from a terminal or the browser' : ''}:`,
-      ...indented(message, '    '),
-      `  ${commandLine('approve', id, ...operand(node))}`,
-      `  ${commandLine('reject', id, ...operand(node))}`,
+      `${mark('paused')} ${paint('bold', oneLine(gate.node))} waits for an answer${gate.viaPerson ? ' from a terminal or the browser' : ''}:`,
+      ...gateDetails(gate),
+      `  ${commandLine('approve', id, ...operand(gate.node))}`,
+      `  ${commandLine('reject', id, ...operand(gate.node))}`,
     ]);
   if (waiting.length > GATES_SHOWN)
     gates.push('', `The other ${count(waiting.length - GATES_SHOWN)} are in: ${commandLine('status', id, '--json')}`);

@@ -26,9 +26,9 @@ function countOf(task: Task, gates: Gates, unit: Unit, workflow: Workflow): numb
   const { state } = task.machine;
   const isHere = workflow === task.machine.workflow;
   if (!('kind' in unit)) {
-    const remade = gates.wayTo(unit.id, task.node).some(({ id }) => isHere && 'source' in gates.unit(id));
+    if (!isHere || gates.wayTo(unit.id, task.node).some(({ id }) => 'source' in gates.unit(id))) return null;
     const name = ('list' in unit && unit.list) || state.flow.latestList;
-    const list = isHere && !remade && name !== undefined ? state.flow.lists.get(name) : undefined;
+    const list = name === undefined ? undefined : state.flow.lists.get(name);
     return list ? list.count - list.done : null;
   }
   const items = unit.kind === 'workflow' ? (unit.fanOut?.items ?? []) : [];

@@ -126,14 +126,14 @@ export class FlowGates implements Gates {
   }
 
   awaitsAnswer(node: string): boolean {
-    return stepsOf(this.flow).has(node) && mayApprove(this.program, this.unit(node)) && !this.of(node).childrenAnswered;
+    if (!stepsOf(this.flow).has(node)) return false;
+    const { children, childrenAnswered } = this.of(node);
+    return mayApprove(this.program, this.unit(node)) && !(children && childrenAnswered);
   }
 
   hasUnanswered(): boolean {
     const { flow, ending } = this.state;
     if (ending?.status === 'succeeded' || flow.at === undefined || !stepsOf(this.flow).has(flow.at)) return false;
-    const isAnswered = (id: string): boolean => id === flow.at && this.of(id).childrenAnswered === true;
-    const ahead = [...reach([flow.at], (id) => this.exits(id))];
-    return ahead.some((id) => mayApprove(this.program, this.unit(id)) && !isAnswered(id));
+    return [...reach([flow.at], (id) => this.exits(id))].some((id) => this.awaitsAnswer(id));
   }
 }

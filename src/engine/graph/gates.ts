@@ -105,10 +105,10 @@ export class GraphGates implements Gates {
 
   hasUnanswered(among: Iterable<string> = this.before()): boolean {
     return [...among].some((id) => {
-      const { status, afterFailure, approval, childrenAnswered } = this.of(id);
+      const { status, afterFailure, approval, children, childrenAnswered } = this.of(id);
       const isOver = status === 'succeeded' || (status === 'skipped' && !afterFailure);
-      const wasApproved = this.unit(id).kind === 'approval' && approval !== undefined;
-      return mayApprove(this.program, this.unit(id)) && !isOver && !wasApproved && !childrenAnswered;
+      const wasApproved = this.unit(id).kind === 'approval' && approval !== undefined && status !== 'pending';
+      return mayApprove(this.program, this.unit(id)) && !isOver && !wasApproved && !(children && childrenAnswered);
     });
   }
 }

@@ -201,9 +201,21 @@ class Author {
   }
 }
 
+/** Nothing irreversible starts without an approval. */
+function gateAtTop({ nodes, steps }) {
+  if (steps) {
+    steps.push({ id: 'go', type: 'gate', config: { message: 'Go?' }, next: steps[0].next });
+    steps[0].next = 'go';
+    return;
+  }
+  for (const node of nodes) if (node.depends_on.length === 0) node.depends_on = ['go'];
+  nodes.unshift({ id: 'go', approval: 'Go?' });
+}
+
 /** The documents of one seed by name, with the root's name. */
 export function workflowsOf(seed) {
   const author = new Author(seed);
   const root = author.workflow(0);
+  if (JSON.stringify(author.workflows).includes('SENDS')) gateAtTop(author.workflows[root]);
   return { root, workflows: author.workflows, racy: author.racy, hostDriven: author.random.chance(25) };
 }

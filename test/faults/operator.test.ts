@@ -1,0 +1,48 @@
+import { expect, test, vi } from 'vitest';
+import { Operator } from './operator/operator.ts';
+import { Fault } from './operator/oracle.ts';
+
+const SEEDS = Number(process.env.TORTURE_SEEDS ?? 100);
+const FIRST = Number(process.env.TORTURE_FIRST_SEED ?? 1);
+const timeout = 60_000 + SEEDS * 1000;
+
+const switches = vi.hoisted(() => ({ isChecking: true }));
+vi.mock('../../src/engine/approval/check.ts', async (original) => {
+  const real = await original();
+  function* checkApproval(...given) {
+    return switches.isChecking ? yield* real.checkApproval(...given) : undefined;
+  }
+  return { ...real, checkApproval };
+});
+
+async function play(seeds) {
+  const faults = [];
+  const totals = {};
+  for (let seed = FIRST; seed < FIRST + seeds; seed++) {
+    try {
+      for (const [name, count] of Object.entries(await new Operator(seed).play()))
+        totals[name] = (totals[name] ?? 0) + count;
+    } catch (error) {
+      if (!(error instanceof Fault)) throw new Error(`Seed ${seed} crashed.`, { cause: error });
+      faults.push({ seed, kind: error.kind, message: error.message });
+    }
+    // The runner's own messages need a turn of the event loop.
+    await new Promise(setImmediate);
+  }
+  if (process.env.TORTURE_SEEDS)
+    process.stdout.write(`${seeds} seeds: ${JSON.stringify(totals)}, ${faults.length} faults\n`);
+  return { faults, totals };
+}
+
+test('whatever an operator does, each irreversible start has an approval of that work', { timeout }, async () => {
+  const { faults, totals } = await play(SEEDS);
+  expect(faults.slice(0, 20)).toEqual([]);
+  for (const count of Object.values(totals)) expect(count).toBeGreaterThan(SEEDS / 2);
+});
+
+test.runIf(FIRST === 1)('the oracle finds faults once the check is taken out', { timeout }, async () => {
+  switches.isChecking = false;
+  const { faults } = await play(100).finally(() => Object.assign(switches, { isChecking: true }));
+  const kinds = [...new Set(faults.map(({ kind }) => kind))];
+  expect(kinds).toEqual(expect.arrayContaining(['other work', 'edited ship', 'unanswered', 'rejected']));
+});
