@@ -16,6 +16,7 @@ test.for(readdirSync(GATES))('each run that is paused above an irreversible node
   db.close();
   const { runs } = open(box);
   const statuses = [];
-  for (const { id } of await runs.list()) statuses.push((await settle(runs, runs.answer(id, { approved: true }))).status);
+  for (const { id } of await runs.list())
+    statuses.push((await settle(runs, runs.answer(id, { approved: true }))).status);
   expect([statuses, linesOf(box, 'log')]).toEqual([Array(4).fill('succeeded'), Array(4).fill('shipped')]);
 });
