@@ -1,6 +1,7 @@
 import { ResumeRefused } from '../engine/failure.ts';
 import type { Opening } from '../engine/tree.ts';
 import { Refusal } from '../errors/refusal.ts';
+import { keepEnvironment } from '../runtime/kept-environment.ts';
 import type { Setup, StoredRun } from '../store/store.ts';
 import { loadWorkflow } from '../workflow/load.ts';
 import type { Definition, LoadContext, Loaded } from '../workflow/source.ts';
@@ -55,7 +56,8 @@ export async function resume(core: Core, prefix: string, options: ResumeOptions 
     );
   }
   const floor = mergeFloors(run.setup.floor, config.floor);
-  const setup: Setup = { ...run.setup, floor, snapshot: program.root.snapshot, revision: run.setup.revision + 1 };
+  const kept = keepEnvironment(program, pending.files.findResource, place.env, run.setup.kept);
+  const setup: Setup = { ...run.setup, floor, kept, snapshot: program.root.snapshot, revision: run.setup.revision + 1 };
   const warnings = await preflight(place, loaded, config, setup, !backend.isLocal);
 
   const restored = options.restore

@@ -49,16 +49,7 @@ export function gatesOf(show: Display, run: StoredRun, asks: Ask[]): WaitingGate
   return asks.flatMap((ask) => {
     if (ask.type !== 'gate.opened') return [];
     // A gate that release 0.1.0 opened has no briefing.
-    const {
-      scope,
-      node: id,
-      ticket,
-      covers = [],
-      onReject = 'cancel',
-      reworksLeft = 0,
-      failed = [],
-      changed = [],
-    } = ask;
+    const { scope, node: id, ticket, covers = [], onReject, reworksLeft = 0, failed = [], changed = [] } = ask;
     const viaPerson = ask.viaPerson || run.setup.floor.via === 'person';
     return {
       node: scope + id,

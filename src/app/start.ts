@@ -2,6 +2,7 @@ import type { Opening } from '../engine/tree.ts';
 import { type Values, writeTyped } from '../engine/value.ts';
 import { Refusal } from '../errors/refusal.ts';
 import type { Drive } from '../record/record.ts';
+import { keepEnvironment } from '../runtime/kept-environment.ts';
 import type { Setup } from '../store/store.ts';
 import { bindInputs } from '../workflow/inputs.ts';
 import { loadWorkflow } from '../workflow/load.ts';
@@ -11,6 +12,7 @@ import { agentLimitsIn, workflowsOf } from '../workflow/units.ts';
 import { findSource } from '../workspace/catalog.ts';
 import { readConfig } from '../workspace/config.ts';
 import { limitsAgents, mergeFloors } from '../workspace/floor.ts';
+import { loadContext } from '../workspace/load-context.ts';
 import type { Floor } from '../workspace/types.ts';
 import { baseBranch, repositoryRoot } from '../workspace/worktree.ts';
 import { preflight, programOf } from './admit.ts';
@@ -80,6 +82,7 @@ export async function admit(
     flags: { provider, model },
     answers,
     floor,
+    kept: keepEnvironment(program, loadContext(place).findResource, place.env),
     snapshot: root.snapshot,
     revision: 0,
     labels,

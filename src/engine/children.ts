@@ -177,8 +177,7 @@ class Children {
     }
     // Other inputs make another child, but what was irreversible in the last one has still happened.
     const begun = task.state.beganBelow?.get(index);
-    const unasked = withoutChoice(begun ?? [], choices);
-    if (unasked.length > 0) throw new Failure(askForChoice(unasked), 'fatal');
+    if (begun && withoutChoice(begun, choices).length > 0) throw new Failure(askForChoice(begun), 'fatal');
     const { [address]: _own, ...items } = task.state.begunItems?.get(index) ?? {};
     const told = this.toTell();
     announce(fresh, digest);

@@ -1,7 +1,7 @@
 // One visit of a node or a step, from being ready to its ending. What both shapes do around their work is here, once.
 
 import type { GraphNode, Retry, Step } from '../workflow/model.ts';
-import { checkApproval } from './approval/check.ts';
+import { checkApproval, gatesOf } from './approval/check.ts';
 import type { Reopening } from './approval/gates.ts';
 import { needsApproval } from './approval/units.ts';
 import { endingAfter, withAttempts } from './attempts.ts';
@@ -33,8 +33,10 @@ export interface Visit<Ending extends NodeEnding> {
 
 /** How a node ends without starting: taken as done on a resume, or too dangerous for a trial run. */
 function excuseOf(task: Task, { irreversible }: GraphNode | Step): NodeEnding | undefined {
-  const { state, engine } = task.machine;
-  if (state.choices.assumeDone.includes(addressOf(state.scope, task.node))) {
+  const { state, engine, workflow } = task.machine;
+  const isAssumed = state.choices.assumeDone.includes(addressOf(state.scope, task.node));
+  // A resume refuses to assume a gate done. But it may itself have reopened one, as `--from` does, and that is asked.
+  if (isAssumed && !gatesOf(engine.program, workflow, state).awaitsAnswer(task.node)) {
     return { status: 'succeeded', output: task.state.previous, reason: 'It was assumed done on resume.' };
   }
   if (!irreversible || !engine.settings.scripted) return undefined;

@@ -45,7 +45,9 @@ export interface RunSummary {
   forkedFrom?: { run: string; node: string };
 }
 
-export interface WaitingGate extends Briefing {
+export interface WaitingGate extends Omit<Briefing, 'onReject'> {
+  /** Absent only at a gate that release 0.1.0 opened. */
+  onReject?: Briefing['onReject'];
   /** The node's id, after its child's scope if it is inside one. `approve` takes this, or the bare id if unique. */
   node: string;
   message: string;

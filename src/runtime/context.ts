@@ -3,7 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Exchange } from '../changes/run-files.ts';
 import type { Event, Key, NodeFact } from '../engine/events.ts';
-import type { Settings } from '../engine/machine.ts';
+import type { Settings } from '../engine/settings.ts';
 import type { Setup } from '../store/store.ts';
 import { FileValues } from '../store/values.ts';
 import type { Program } from '../workflow/model.ts';
@@ -76,6 +76,7 @@ export class RunContext {
       },
       scripted: answers !== undefined,
       launches: drive === 'engine',
+      needsPerson: this.setup.floor.via === 'person',
       workspace: workspaceSettings(this.program, this.setup, this.place, this.config),
     };
   }
@@ -94,7 +95,7 @@ export class RunContext {
   environment(): Environment {
     if (this.base) return this.base;
     for (const folder of [this.artifactsDir, this.stateDir]) mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const { env } = this.place;
+    const env = { ...this.setup.kept?.values, ...this.place.env };
     const outer = enclosingRuns(env);
     this.base = {
       ...Object.fromEntries(Object.entries(env).filter(([name]) => !OUTER_RUN.test(name))),

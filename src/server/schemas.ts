@@ -64,7 +64,7 @@ const WaitingGate = z
     viaPerson: z.boolean(),
     openedAt: time,
     covers: z.array(z.object({ node: text, command: text, times: count.nullable() })),
-    onReject: z.enum(['cancel', 'rework']),
+    onReject: z.enum(['cancel', 'rework']).optional(),
     reworksLeft: count.nullable(),
     failed: z.array(text),
     changed: z.array(text),

@@ -5,7 +5,7 @@ import { Refusal } from '../errors/refusal.ts';
 import type { Json } from '../expression/types.ts';
 import type { Identity } from '../process/identity.ts';
 import type { Definition } from '../workflow/source.ts';
-import type { Floor, Worktree } from '../workspace/types.ts';
+import type { Floor, KeptEnvironment, Worktree } from '../workspace/types.ts';
 import { Database } from './database.ts';
 import { Journal } from './journal.ts';
 import { SCHEMA } from './migrations.ts';
@@ -19,6 +19,7 @@ export interface Setup {
   flags: { provider?: string; model?: string };
   answers?: Record<string, Json>;
   floor: Floor;
+  kept?: KeptEnvironment;
   baseBranch?: string;
   /** The checkout that an in-place run works in, and the lock that it holds there. */
   checkout?: string;

@@ -1,5 +1,6 @@
 import type { ProcessOutcome, ProcessRequest } from '../../engine/effects.ts';
 import type { Job } from '../context.ts';
+import { requireCredentials } from '../kept-environment.ts';
 import { deliver } from './delivery.ts';
 import { bash, describeExit, execute, workingFolder } from './execute.ts';
 
@@ -9,6 +10,7 @@ export async function performProcess(job: Job, request: ProcessRequest): Promise
   const script =
     request.runtime === 'bash' ? undefined : await (await import('./script.ts')).prepareScript(run, request);
   const { env, prelude, unexported } = deliver(run, request, script?.source ?? request.source);
+  requireCredentials(run.setup.kept, env, script?.source ?? request.source);
   const command = script?.command ?? bash(run, prelude + request.source);
   for (const { variable, failure, isOwn } of unexported) {
     if (!(await import('./expansions.ts')).isOnlyExpanded(request.source, variable)) throw failure;

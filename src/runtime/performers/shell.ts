@@ -13,6 +13,7 @@ import { quoteFor } from '../../expression/quote.ts';
 import type { JsonObject } from '../../expression/types.ts';
 import { digestOfFile, readRange } from '../../store/values.ts';
 import type { Job, RunContext } from '../context.ts';
+import { requireCredentials } from '../kept-environment.ts';
 import { unfinishedTail } from '../secrets.ts';
 import { ARGUMENT_LIMIT, bash, execute, workingFolder } from './execute.ts';
 
@@ -116,6 +117,8 @@ export function judgeShell(
 export async function performShell(job: Job, request: ShellRequest): Promise<Outcome> {
   const { run } = job;
   const { command, cwd, expects } = prepareShell(run, request);
+  const written = request.command.filter((part) => typeof part === 'string').join(' ');
+  requireCredentials(run.setup.kept, run.environment(), written);
   const started = performance.now();
   const timeoutMs = request.settings.timeoutMs ?? DEFAULT_TIMEOUT_MS;
   let cancelled = false;

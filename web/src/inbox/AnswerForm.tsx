@@ -13,6 +13,7 @@ function approval({ onApprove }: InboxEntry, comment: string): string {
 }
 
 function rejection({ onReject, reworksLeft }: InboxEntry): string {
+  if (onReject === undefined) return 'Reject';
   if (onReject !== 'rework') return 'Reject and cancel the run';
   return `Reject and rework${reworksLeft === null ? '' : ` (${count(reworksLeft, 'round')} left)`}`;
 }
