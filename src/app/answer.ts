@@ -74,6 +74,16 @@ async function give(core: Core, run: StoredRun, answer: GivenAnswer): Promise<vo
   if (!(await core.backend.answer(run, answer))) openAsk(core, run, answer.ask.ticket, answer.digest);
 }
 
+/** An approval whose text does not fit the gate's schema would fail the run, so it is refused. */
+async function checkComment({ node, schema }: Gate, message = ''): Promise<void> {
+  if (!schema) return;
+  const { schemaMismatch } = await import('../runtime/performers/schema.ts');
+  const data = parseJson(message);
+  const mismatch =
+    data === undefined ? `It must be JSON that fits ${JSON.stringify(schema)}.` : schemaMismatch(data, schema);
+  if (mismatch) throw new Refusal('usage', `"${node}" needs another comment, and is still open. ${mismatch}`);
+}
+
 export async function answer(core: Core, prefix: string, options: AnswerOptions): Promise<RunHandle> {
   const { approved, node, ticket, via = 'api' } = options;
   const run = await lookAtToGoOn(core, prefix);
@@ -107,6 +117,7 @@ export async function answer(core: Core, prefix: string, options: AnswerOptions)
     comments.length > 0
       ? await (await import('./line-comments.ts')).withComments(core, run, gate.ticket, message, comments)
       : message;
+  if (approved) await checkComment(gate, whole);
   const text = whole === undefined ? undefined : new FileValues(core.store.folder(run.id)).write(whole);
   await give(core, run, { ask: gate, outcome: { type: 'gate', approved, text, via }, digest, floor });
   return handle;

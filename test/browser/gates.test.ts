@@ -82,7 +82,7 @@ test('a card says whose gate it is, what failed and what each answer does, and o
   const inputs = { target: { default: 'staging' } };
   const answers = box.answers({ plan: '## The plan' });
   const { id } = await box.run(3, { name: 'deploy', inputs, nodes }, '--input', 'target=eu-west', ...answers);
-  const approval = { message: 'Good?', on_reject: { rerun: 'draft', max_attempts: 2 } };
+  const approval = { message: 'Good?', on_reject: { rerun: 'draft', max_attempts: 3 } };
   await box.run(3, [
     { id: 'draft', bash: 'true' },
     { id: 'review', depends_on: ['draft'], approval },
@@ -98,6 +98,27 @@ test('a card says whose gate it is, what failed and what each answer does, and o
   expect(await gate.getByRole('region', { name: /cannot be undone/ }).textContent()).toMatch(/ship once.*echo shipped/);
   await button('Reject and rework (2 rounds left)', card('Good?')).click();
   await button('Reject and rework (1 round left)').waitFor();
+});
+
+test('a gate that is asked again says what changed, and a loop says whether approving finishes it', async () => {
+  const box = sandbox();
+  const steps = (command) => [
+    { id: 's1', type: 'gate', config: { message: 'Send it?' } },
+    { id: 's2', name: 'Prepare', type: 'shell', config: { command: 'test -e ready' } },
+    { id: 's3', name: 'Send the mail', type: 'shell', irreversible: true, config: { command } },
+  ];
+  const { id } = await box.run(3, linearFlow('mail', steps('echo to the team')));
+  await box.json(1, 'approve', id);
+  box.write('ready', '');
+  box.save(linearFlow('mail', steps('echo to everyone')));
+  await box.json(3, 'resume', id);
+  const loop = { prompt: 'Polish', until: 'DONE', max_iterations: 3, interactive: true, gate_message: 'Enough?' };
+  await box.run(3, [{ id: 'polish', loop }], ...box.answers({ polish: 'DONE' }));
+  const { button, card } = await openApp(box, '/inbox');
+  expect(await card('Send it?').textContent()).toMatch(/You are asked again\. .+Send the mail once.*echo to everyone/);
+  await button('Approve and finish', card('Enough?')).waitFor();
+  await card('Enough?').getByLabel('Comment').fill('Shorter, please');
+  await button('Approve and run another turn', card('Enough?')).waitFor();
 });
 
 test("a gate in a child or a flow goes by its name and its child's item", async () => {

@@ -20,7 +20,7 @@ interface CardProps {
   inRun: boolean;
   /** The server still lists it as open. */
   isListed: boolean;
-  /** No open gate stands below it, so no button moves if it shrinks to its receipt. */
+  /** No gate is open, so no button moves if it shrinks to its receipt. */
   mayShrink: boolean;
 }
 

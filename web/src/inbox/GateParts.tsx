@@ -99,7 +99,8 @@ function Subject({ gate: { run, scope }, node }: PartProps & { node: InboxEntry[
 }
 
 export function Subjects({ gate }: PartProps): ReactNode {
-  return gate.subjects.map((node) => <Subject key={node.id} gate={gate} node={node} />);
+  const telling = gate.subjects.filter(({ output, outputFile, error }) => output !== '' || outputFile || error);
+  return telling.map((node) => <Subject key={node.id} gate={gate} node={node} />);
 }
 
 function howOften(times: number | null): string {

@@ -19,22 +19,22 @@ export function Gates({ open, inRun = false }: { open: InboxEntry[]; inRun?: boo
   if (arrived.length > 0) setSeen([...seen, ...arrived]);
 
   const stillOpen = new Set(open.map(keyOf));
-  const lastOpen = seen.findLastIndex((gate) => stillOpen.has(keyOf(gate)));
+  const firstHidden = seen.filter((gate) => stillOpen.has(keyOf(gate)))[shown];
   if (seen.length === 0) return null;
   return (
     <div className="gates" data-in-run={inRun}>
-      {seen.slice(0, shown).map((gate, index) => (
+      {seen.slice(0, firstHidden && seen.indexOf(firstHidden)).map((gate) => (
         <GateCard
           key={keyOf(gate)}
           gate={gate}
           inRun={inRun}
           isListed={stillOpen.has(keyOf(gate))}
-          mayShrink={index > lastOpen}
+          mayShrink={open.length === 0}
         />
       ))}
-      {seen.length > shown && (
+      {firstHidden && (
         <button type="button" className="link" onClick={() => setShown(shown * 4)}>
-          Show more of {count(seen.length, 'approval')}
+          Show more of {count(open.length, 'approval')}
         </button>
       )}
     </div>

@@ -48,7 +48,7 @@ export function Receipt({ gate: { run, ticket }, answer }: { gate: InboxEntry; a
         {isOurs && <b>You {isApproval ? 'approved' : 'rejected'} this.</b>}
         {isLost && <b>Your {isApproval ? 'approval' : 'rejection'} did not count. </b>}
         {!isOurs && whatStands(state)} <Link to={runAddress(run)}>Open the run {shortId(run)}</Link>
-        {!isOurs && comment && <span className="description muted"> Your comment was not sent: {comment}</span>}
+        {!isOurs && comment && <span className="unsent description muted">Your comment was not sent: {comment}</span>}
       </p>
     </div>
   );
