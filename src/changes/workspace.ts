@@ -30,7 +30,8 @@ export class Workspace {
   }
 
   static of(site: Site, run: string): Workspace {
-    const key = `${run} ${site.root}`;
+    // A worktree keeps its path when its repository is moved, and then needs a new recorder.
+    const key = JSON.stringify([run, site.root, site.owner]);
     const workspace = held.get(key) ?? new Workspace(site, run, key);
     held.set(key, workspace);
     return workspace;
