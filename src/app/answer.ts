@@ -1,8 +1,8 @@
 // Answers to what a run has asked: a person's at a gate, and a host agent's result for a step.
 
 import { createHash } from 'node:crypto';
-import { isByPerson } from '../engine/gate.ts';
 import { addressOf } from '../engine/scope.ts';
+import { isByPerson } from '../engine/via.ts';
 import { Refusal } from '../errors/refusal.ts';
 import { isContainer, isObject, parseJson } from '../expression/evaluate.ts';
 import type { Json, JsonObject } from '../expression/types.ts';
