@@ -9,6 +9,7 @@ import {
 } from 'jsonc-parser/lib/esm/main.js';
 import * as z from 'zod';
 import { Refusal } from '../errors/refusal.ts';
+import { HOST_FORMS, parseHost } from '../workflow/hosts.ts';
 import type { Diagnostic } from '../workflow/source.ts';
 import { didYouMean, nearest } from '../workflow/suggest.ts';
 import { readText } from './files.ts';
@@ -36,6 +37,8 @@ const floor = z.object({
     .default([])
     .transform((tools) => tools.flatMap(splitTools)),
   via: z.literal('person').optional(),
+  sandbox: z.enum(['agents', 'all']).optional(),
+  network: z.array(text.refine(parseHost, `expected ${HOST_FORMS}`)).optional(),
 });
 const projectConfig = z.object({
   outputDir: text.optional(),
@@ -46,6 +49,9 @@ const projectConfig = z.object({
 const homeConfig = projectConfig.extend({
   providers: z.record(z.string(), provider).optional(),
   floor: floor.optional(),
+  secrets: z
+    .record(z.string(), z.object({ command: text }, 'expected {"command": "…"}, and not the secret itself'))
+    .optional(),
   notify: text.optional(),
 });
 
@@ -125,8 +131,8 @@ function checkKeys(root: Node, owner: 'home' | 'project'): { errors: Problem[]; 
   }
   // A misspelt or misplaced floor is an error, because ignoring it would lift a limit.
   for (const key of outside(root, homeConfig.shape)) {
-    if (key.name === 'deniedTools')
-      errors.push({ offset: key.offset, message: '"deniedTools" belongs inside "floor".' });
+    if (['deniedTools', 'sandbox', 'network'].includes(key.name))
+      errors.push({ offset: key.offset, message: `"${key.name}" belongs inside "floor".` });
     else (nearest(key.name, ['floor']) ? errors : warnings).push(unknown(key, '', homeConfig.shape));
   }
   for (const key of outside(findNodeAtLocation(root, ['floor']), floor.shape)) {

@@ -1,9 +1,16 @@
 import { Refusal } from '../errors/refusal.ts';
+import { coversHost } from '../workflow/hosts.ts';
 import type { Environment, Floor } from './types.ts';
 
-/** Whether it pins or denies anything. A host agent cannot be held to such a floor. */
-export function limitsAgents({ provider, deniedTools }: Floor): boolean {
-  return provider !== undefined || deniedTools.length > 0;
+/** Whether it pins, denies or confines anything. A host agent cannot be held to such a floor. */
+export function limitsAgents({ provider, deniedTools, sandbox }: Floor): boolean {
+  return provider !== undefined || sandbox !== undefined || deniedTools.length > 0;
+}
+
+/** The hosts that both lists allow. */
+function commonHosts(a: string[] | undefined, b: string[] | undefined): string[] | undefined {
+  if (!a || !b) return a ?? b;
+  return [...new Set([...a.filter((host) => coversHost(b, host)), ...b.filter((host) => coversHost(a, host))])];
 }
 
 /** Denials add up, and two pins that differ refuse. */
@@ -18,7 +25,15 @@ export function mergeFloors(a: Floor, b: Floor): Floor {
   const provider = a.provider || b.provider;
   const via = a.via ?? b.via;
   const deniedTools = [...new Set([...a.deniedTools, ...b.deniedTools])];
-  return { ...(provider && { provider }), deniedTools, ...(via && { via }) };
+  const sandbox = b.sandbox === 'all' ? 'all' : (a.sandbox ?? b.sandbox);
+  const network = commonHosts(a.network, b.network);
+  return {
+    ...(provider && { provider }),
+    deniedTools,
+    ...(via && { via }),
+    ...(sandbox && { sandbox }),
+    ...(network && { network }),
+  };
 }
 
 /** The floor of the config `file` together with the environment's. */

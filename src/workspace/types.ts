@@ -16,6 +16,10 @@ export interface Floor {
   deniedTools: string[];
   /** Every gate needs a person: an answer that a host agent relays does not count. */
   via?: 'person';
+  /** Which nodes are sandboxed, whatever their files say. */
+  sandbox?: 'agents' | 'all';
+  /** The most that any file's `sandbox.network` may list. */
+  network?: string[];
 }
 
 export interface ProviderConfig {
@@ -40,6 +44,8 @@ export interface Config {
   notify?: string;
   /** For a workflow that gives none. */
   worktree?: { copy?: string[]; setup?: string };
+  /** By name, the command that prints each. */
+  secrets?: Record<string, { command: string }>;
   /** Keys that were not honoured, one sentence each. */
   warnings: string[];
   /** The same, with their positions apart. */
