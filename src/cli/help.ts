@@ -3,10 +3,10 @@ import { nearest } from '../workflow/suggest.ts';
 import { version } from '../workspace/installation.ts';
 import type { Flag } from './command.ts';
 import { print, printJson } from './output.ts';
-import { COMMON_FLAGS, usageOf } from './parse.ts';
 import { columns } from './show/columns.ts';
 import { paint } from './show/text.ts';
 import { COMMANDS } from './table.ts';
+import { COMMON_FLAGS, usageOf } from './usage.ts';
 
 const EXIT_CODES = 'Exit codes: 0 succeeded, 1 failed or cancelled, 2 bad usage or invalid, 3 paused, 4 not found';
 

@@ -1,11 +1,7 @@
 import { parseArgs } from 'node:util';
 import { Refusal } from '../errors/refusal.ts';
-import type { AnyCommand, Flag, Flags, ParsedFlags } from './command.ts';
-
-export const COMMON_FLAGS: Flags = {
-  json: { help: 'Print JSON, and nothing else, on stdout' },
-  help: { help: 'Show this help' },
-};
+import type { AnyCommand, Flag, ParsedFlags } from './command.ts';
+import { COMMON_FLAGS, usageOf } from './usage.ts';
 
 interface Parsed {
   operands: (string | string[] | undefined)[];
@@ -16,10 +12,6 @@ interface Parsed {
 export function wantsJson(argv: string[]): boolean {
   const end = argv.indexOf('--');
   return argv.slice(0, end < 0 ? undefined : end).includes('--json');
-}
-
-export function usageOf(name: string, command: AnyCommand): string {
-  return ['tramline', name, ...command.operands].join(' ');
 }
 
 export async function parseArguments(name: string, command: AnyCommand, args: string[]): Promise<Parsed | 'help'> {

@@ -2,7 +2,7 @@
 import type { Span } from '../../expression/rewriting.ts';
 import type { Marker } from '../../expression/text.ts';
 import type { Template } from '../../expression/types.ts';
-import type { BodyReading } from '../graph/body.ts';
+import type { BodyReading } from '../graph/body-reading.ts';
 import { builtin, inputValue, meaningOf } from '../graph/references.ts';
 import { endOf, liveMarkers, rewrite } from '../graph/rewrite.ts';
 import { upperInput } from '../inputs.ts';

@@ -1,25 +1,17 @@
 import type { Builtin, JsonObject } from '../../expression/types.ts';
 import type { Fields } from '../fields.ts';
-import type { BodyReading } from '../graph/body.ts';
-import type { Dialect, TriggerRule } from '../model.ts';
+import type { BodyReading } from '../graph/body-reading.ts';
+import type { TriggerRule } from '../model.ts';
+import type { MarkerRules } from './markers.ts';
 
 /** All that differs between the dialects. Nothing after the loader sees it. */
-export interface FrontEnd {
-  dialect: Dialect;
+export interface FrontEnd extends MarkerRules {
   rescuedBy: TriggerRule[];
-  missingField: 'fail' | 'empty';
   join: 'all_success' | 'all_done';
   /** The schema that output is checked against, given `output_format` alone. */
   checkedFormat(format: JsonObject): JsonObject;
-  builtins: ReadonlyMap<string, Builtin>;
-  /** Markers of a feature that is not honoured, with the text that they give. */
-  constants?: ReadonlyMap<string, string>;
-  /** `$INPUTS.name`, in `when` too; `$id.field` in `when`; and `with` on commands and scripts. */
-  shorthands?: true;
   /** A node with one agent predecessor and no parallel sibling continues its conversation. */
   continuesByDefault?: true;
-  /** Codes of errors that are only warnings here. */
-  lenient: readonly string[];
   /** Another name for the top-level `effort`. */
   effortKey?: string;
   /** Reports a file that has no graph form, and says so. */

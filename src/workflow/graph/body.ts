@@ -1,15 +1,9 @@
 // Shell bodies and scripts. Values reach them through the environment, never through their source.
-import type { ShellBody } from '../model.ts';
-import { canRead, scopeOf, type TextContext } from './references.ts';
 
-export interface BodyReading {
-  /** Completed in place. */
-  body: ShellBody;
-  language: 'bash' | 'javascript' | 'python';
-  /** The source as written, or the text of a named script. */
-  text: string;
-  context: TextContext;
-}
+import type { FrontEnd } from '../dialects/front-end.ts';
+import type { ShellBody } from '../model.ts';
+import type { BodyReading } from './body-reading.ts';
+import { canRead, scopeOf, type TextContext } from './references.ts';
 
 const MIGHT_HOLD_MARKER = /\.output|\$(?:converge|inputs)\./;
 
@@ -34,8 +28,7 @@ export function outputsNamedIn(text: string, context: TextContext): ShellBody['o
 }
 
 /** The work on a body that needs a parser, which most bodies never load. */
-export function rewritingOf(reading: BodyReading): (() => Promise<void>) | undefined {
-  const { rewriteBody } = reading.context.frontEnd;
+export function rewritingOf(reading: BodyReading, { rewriteBody }: FrontEnd): (() => Promise<void>) | undefined {
   if (rewriteBody) return () => rewriteBody(reading);
   if (!MIGHT_HOLD_MARKER.test(reading.body.source)) return undefined;
   return async () => (await import('./rewrite.ts')).keepAsWritten(reading);

@@ -5,7 +5,8 @@ import type { Fields } from '../fields.ts';
 import type { TextKey } from '../key.ts';
 import type { Library } from '../library.ts';
 import type { AgentLimits, GraphNode, InputDeclaration, ShellBody } from '../model.ts';
-import { type BodyReading, outputsNamedIn, rewritingOf } from './body.ts';
+import { outputsNamedIn, rewritingOf } from './body.ts';
+import type { BodyReading } from './body-reading.ts';
 import type { Conversations } from './conversations.ts';
 import { SHELL } from './keys.ts';
 import type { Draft } from './layout.ts';
@@ -138,7 +139,7 @@ export function compileBody(
 ): ShellBody {
   const context = textContextOf(reading, fields, key);
   const body: ShellBody = { source, outputs: outputsNamedIn(text, context), variables: [] };
-  const rewriting = rewritingOf({ body, language, text, context });
+  const rewriting = rewritingOf({ body, language, text, context }, reading.draft.file.frontEnd);
   if (rewriting) reading.graph.later.push(rewriting);
   if (language === 'bash' && readErrexit(reading)) body.errexit = true;
   if (language === 'bash') needProgram(reading, fields, key, 'bash', 'Install it.');

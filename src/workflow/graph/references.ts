@@ -5,7 +5,7 @@ import { parseJson } from '../../expression/json.ts';
 import { codeMask } from '../../expression/markdown.ts';
 import { type Marker, type Meaning, parseText, withOddId } from '../../expression/text.ts';
 import type { Builtin, Origin, Reference, Template } from '../../expression/types.ts';
-import type { FrontEnd } from '../dialects/front-end.ts';
+import type { MarkerRules } from '../dialects/markers.ts';
 import { standingOf } from '../json-schema.ts';
 import type { InputDeclaration } from '../model.ts';
 import type { Finding } from '../source.ts';
@@ -17,7 +17,7 @@ export type Problem = Pick<Finding, 'severity' | 'code' | 'message' | 'near'>;
 /** Where a piece of text stands in the graph, which decides what its references mean. */
 export interface TextContext {
   topology: Topology;
-  frontEnd: FrontEnd;
+  frontEnd: MarkerRules;
   reader: Outline;
   /** The text is read after the reader's own work, as a loop's test is, and may name the reader or its members. */
   afterwards?: true;
@@ -182,7 +182,7 @@ export function isRound([head, field]: string[]): boolean {
   return head === 'converge' && /^round(-|$)/.test(field ?? '');
 }
 
-export function isInput([head, name]: string[], { shorthands }: FrontEnd): boolean {
+export function isInput([head, name]: string[], { shorthands }: MarkerRules): boolean {
   return name !== undefined && (head === 'inputs' || (head === 'INPUTS' && shorthands === true));
 }
 

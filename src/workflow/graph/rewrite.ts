@@ -1,7 +1,7 @@
 import type { Rewritten, Span } from '../../expression/rewriting.ts';
 import { commentRanges, rewriteShell } from '../../expression/shell/rewrite.ts';
 import { findMarkers, type Marker } from '../../expression/text.ts';
-import type { BodyReading } from './body.ts';
+import type { BodyReading } from './body-reading.ts';
 import { builtin, isInput, isRound, scopeOf, type TextContext } from './references.ts';
 import { variableName } from './topology.ts';
 
