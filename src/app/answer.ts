@@ -113,6 +113,8 @@ export async function answer(core: Core, prefix: string, options: AnswerOptions)
       `"${gate.node}" takes an answer only from a person, and is still open. They can type "tramline approve ${run.id}" in a terminal, or use the browser (tramline serve).`,
     );
   }
+  const goesOn = approved || gate.onReject !== 'cancel';
+  if (goesOn && run.setup.kept) await (await import('./credentials.ts')).requireCredentialsHere(core, run);
   const whole =
     comments.length > 0
       ? await (await import('./line-comments.ts')).withComments(core, run, gate.ticket, message, comments)
