@@ -47,9 +47,10 @@ function subjectsOf({ record, outline, latest }: Level, gate: WaitingGate): Node
   return dependencies.filter(({ status }) => status === 'succeeded' || status === 'failed');
 }
 
-function namesIn({ record, outline }: Level, { covers, failed }: WaitingGate): [string, string][] {
+function namesIn({ record, outline }: Level, { covers, failed, changed }: WaitingGate): [string, string][] {
   const prefix = addressOf(record.scope, '');
-  return [...covers.map(({ node }) => node), ...failed]
+  const quoted = changed.flatMap((sentence) => sentence.split('"'));
+  return [...covers.map(({ node }) => node), ...failed, ...quoted]
     .filter((address) => address.startsWith(prefix) && outline.has(address.slice(prefix.length)))
     .map((address) => [address, namesOf(outline, address.slice(prefix.length)).join(' › ')]);
 }

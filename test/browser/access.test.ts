@@ -38,6 +38,9 @@ test.each([
   async function check(where) {
     await page.locator('main :is(h1, h2)').first().waitFor();
     await eventually(() => page.getByRole('status', { name: 'Loading' }).count()).toBe(0);
+    // A new card's buttons are dimmed for a moment, and then fade in.
+    const isStill = () => !document.querySelector('[aria-disabled="true"]') && document.getAnimations().length === 0;
+    await eventually(() => page.evaluate(isStill)).toBe(true);
     await page.evaluate(axe.source);
     const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'] }));
     faults.push(...violations.flatMap(({ id, nodes }) => nodes.map(({ target }) => `${where}: ${id} at ${target}`)));

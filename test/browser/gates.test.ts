@@ -104,7 +104,7 @@ test('a gate that is asked again says what changed, and a loop says whether appr
   const box = sandbox();
   const steps = (command) => [
     { id: 's1', type: 'gate', config: { message: 'Send it?' } },
-    { id: 's2', name: 'Prepare', type: 'shell', config: { command: 'test -e ready' } },
+    { id: 's2', name: 'Prepare', type: 'shell', config: { command: 'test -e ready && printf "one\\ntwo"' } },
     { id: 's3', name: 'Send the mail', type: 'shell', irreversible: true, config: { command } },
   ];
   const { id } = await box.run(3, linearFlow('mail', steps('echo to the team')));
@@ -115,7 +115,9 @@ test('a gate that is asked again says what changed, and a loop says whether appr
   const loop = { prompt: 'Polish', until: 'DONE', max_iterations: 3, interactive: true, gate_message: 'Enough?' };
   await box.run(3, [{ id: 'polish', loop }], ...box.answers({ polish: 'DONE' }));
   const { button, card } = await openApp(box, '/inbox');
-  expect(await card('Send it?').textContent()).toMatch(/You are asked again\. .+Send the mail once.*echo to everyone/);
+  expect(await card('Send it?').textContent()).toMatch(
+    /asked again\. "Send the mail" was edited.*Openone\ntwo.*Send the mail once.*echo to everyone/,
+  );
   await button('Approve and finish', card('Enough?')).waitFor();
   await card('Enough?').getByLabel('Comment').fill('Shorter, please');
   await button('Approve and run another turn', card('Enough?')).waitFor();

@@ -2,8 +2,9 @@
 import { Zap } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'react-router';
+import { isObject } from '../../../src/expression/evaluate.ts';
 import { visible } from '../../../src/insight/visible.ts';
-import type { InboxEntry } from '../api/types.ts';
+import type { InboxEntry, Json } from '../api/types.ts';
 import { runAddress, shortId } from '../run/address.ts';
 import { count, lastSegment } from '../ui/format.ts';
 import { Given } from '../ui/Given.tsx';
@@ -26,7 +27,8 @@ export function Warnings({ gate }: PartProps): ReactNode {
     <>
       {changed.length > 0 && (
         <Notice tone="warning">
-          <b>You are asked again.</b> {changed.join(' ')}
+          <b>You are asked again.</b>{' '}
+          {changed.join(' ').replace(/"([^"]+)"/g, (_, address) => `"${nameOf(gate, address)}"`)}
         </Notice>
       )}
       {failed.length > 0 && (
@@ -76,8 +78,16 @@ export function Origin({ gate, inRun }: PartProps & { inRun: boolean }): ReactNo
   );
 }
 
+/** A flow's shell step gives an object, whose JSON would put all that it printed on one line. */
+function asPrinted(output: Json): Json {
+  if (!isObject(output) || !('exitCode' in output) || typeof output.stdout !== 'string') return output;
+  const exit = output.exitCode === 0 ? '' : `It exited with code ${output.exitCode}.`;
+  return [output.stdout, output.stderr, exit].filter(Boolean).join('\n');
+}
+
 function Subject({ gate: { run, scope }, node }: PartProps & { node: InboxEntry['subjects'][number] }): ReactNode {
-  const { id, name, status, error, provider, output, outputFile } = node;
+  const { id, name, status, error, provider, outputFile } = node;
+  const output = provider === null ? asPrinted(node.output) : node.output;
   const formats = formatsOf(output ?? '', provider !== null);
   // A table has no place for a key that is there twice, so a process's JSON opens as it was printed too.
   const [format, setFormat] = useState<Format>(provider === null ? 'Plain text' : formats[0]);
