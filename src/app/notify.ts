@@ -23,7 +23,7 @@ export function isNotified(event: Event): boolean {
 export async function notify(core: Core, run: StoredRun, events: Event[]): Promise<void> {
   try {
     const { notify: command } = await readHomeConfig(core.place);
-    if (!command) return;
+    if (typeof command !== 'string') return;
     const record = writeJson(recordOf(core, core.store.reread(run)));
     const cwd = core.backend.isLocal && statOf(run.project) ? run.project : core.place.home;
     for (const event of events) {

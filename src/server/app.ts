@@ -73,7 +73,7 @@ function cached(policy: string): MiddlewareHandler {
 export function createApp(tramline: Tramline, access: Access, closing: AbortSignal): OpenAPIHono<Signed> {
   const app = new OpenAPIHono<Signed>();
   app.onError(failure);
-  app.use(access.ownAddressOnly);
+  app.use(access.addresses.ownOnly);
 
   for (const path of ['/api/*', '/mcp/*']) app.use(path, inertReply, access.signedInOnly, nativeRequest, limitBody);
   app.use('/api/*', exactNumbers);

@@ -13,7 +13,7 @@ const STATUSES: Record<RefusalKind, ContentfulStatusCode> = {
   invalid: 422,
 };
 
-const KINDS: Partial<Record<number, string>> = { 401: 'unauthorized', 413: 'too-large' };
+const KINDS: Partial<Record<number, string>> = { 401: 'unauthorized', 413: 'too-large', 429: 'too-many' };
 
 /** Turns whatever a route threw into the API's one shape of error. */
 export function failure(error: Error, c: Context): Response {

@@ -12,8 +12,10 @@ import { Refusal } from '../errors/refusal.ts';
 import { HOST_FORMS, parseHost } from '../workflow/hosts.ts';
 import type { Diagnostic } from '../workflow/source.ts';
 import { didYouMean, nearest } from '../workflow/suggest.ts';
+import { notify } from './config-notify.ts';
 import { readText } from './files.ts';
 import { splitTools } from './floor.ts';
+import { PUBLIC_URL_FORM, publicOrigin } from './public-url.ts';
 import type { Config } from './types.ts';
 
 export type ConfigFile = Partial<Omit<Config, 'warnings'>>;
@@ -52,7 +54,8 @@ const homeConfig = projectConfig.extend({
   secrets: z
     .record(z.string(), z.object({ command: text }, 'expected {"command": "…"}, and not the secret itself'))
     .optional(),
-  notify: text.optional(),
+  notify: notify.optional(),
+  publicUrl: text.refine(publicOrigin, `expected ${PUBLIC_URL_FORM}`).transform(publicOrigin).optional(),
 });
 
 interface Problem {

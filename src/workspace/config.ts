@@ -23,6 +23,7 @@ export async function readConfig(place: Place): Promise<Config> {
     floor: withEnvironment(home?.floor ?? { deniedTools: [] }, homeFile, place.env),
     worktree: { ...home?.worktree, ...project?.worktree },
     notify: home?.notify,
+    publicUrl: home?.publicUrl,
     secrets: home?.secrets,
     warnings: diagnostics.map(({ file, line, column, message }) => `${file}:${line}:${column}: ${message}`),
     diagnostics,

@@ -32,6 +32,20 @@ export interface ProviderConfig {
   apiKeyEnv?: string;
 }
 
+export const NOTIFIED_EVENTS = ['waiting', 'failed', 'succeeded', 'cancelled', 'trigger-failed'] as const;
+
+export type NotifiedEvent = (typeof NOTIFIED_EVENTS)[number];
+
+/** It has one of `url` and `urlSecret`. `urlSecret` and `secret` are the names of secrets. */
+export interface HttpTarget {
+  type: 'webhook' | 'slack' | 'ntfy';
+  url?: string;
+  urlSecret?: string;
+  secret?: string;
+}
+
+export type NotifyTarget = { on?: NotifiedEvent[] } & ({ type: 'command'; command: string } | HttpTarget);
+
 /** The home's `config.json`, with what the project's may set laid over it. */
 export interface Config {
   outputDir: string;
@@ -41,7 +55,10 @@ export interface Config {
   models: Record<string, Record<string, string>>;
   /** The file's floor and the environment's together. */
   floor: Floor;
-  notify?: string;
+  /** A lone string is a command. */
+  notify?: string | NotifyTarget[];
+  /** The origin at which a proxy or a tunnel offers the server. */
+  publicUrl?: string;
   /** For a workflow that gives none. */
   worktree?: { copy?: string[]; setup?: string };
   /** By name, the command that prints each. */

@@ -44,6 +44,9 @@ export function eventRoutes(api: Api, runs: Runs, closing: AbortSignal): void {
       // An unknown run must be refused before the stream's status line is sent.
       const { id } = await runs.progress(c.req.valid('param').id);
       const after = c.req.valid('header')['last-event-id'] ?? c.req.valid('query').after;
+      const isSignedIn = c.get('isSignedIn');
+      // nginx holds a reply back until its buffer is full, unless it is told not to.
+      c.header('X-Accel-Buffering', 'no');
       return streamSSE(c, async (stream) => {
         // Nobody reads or cancels the body of a HEAD request's reply.
         if (c.req.method === 'HEAD') return;
@@ -55,6 +58,7 @@ export function eventRoutes(api: Api, runs: Runs, closing: AbortSignal): void {
           await stream.write('retry: 1000\n\n');
           // The journal is read only as fast as the socket drains, so a slow watcher holds one batch and nothing else.
           for await (const batch of runs.follow(id, { after, signal: feed.signal })) {
+            if (!isSignedIn()) break;
             await stream.write(batch.map(frame).join(''));
             // One that is far behind only gives the runs in this process a turn.
             const isBehind = Date.now() - Date.parse(batch.at(-1)?.at ?? '') > BEHIND_MS;

@@ -17,11 +17,11 @@ export function SignIn(): ReactNode {
       <title>Sign in · Tramline</title>
       <h1 className="unseen">Sign in</h1>
       <p>
-        Open the link that <code>tramline serve</code> printed, or paste it here. Each start of the server makes a new
-        one.
+        Run <code>tramline login</code> on the server's machine, and open its link or paste it here. The link that{' '}
+        <code>tramline serve</code> printed works too.
       </p>
       {location.hash === '#wrong-token' && (
-        <Notice tone="error">That token is wrong, or is from an earlier start of the server.</Notice>
+        <Notice tone="error">That token is wrong, has been used, or has expired.</Notice>
       )}
       <form className="row" onSubmit={signIn}>
         <input
