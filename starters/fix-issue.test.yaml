@@ -5,23 +5,25 @@ cases:
     shell: &passing
       issue: { stdout: '{"title":"Totals lack the tax","body":"","comments":[]}' }
       implement: { stdout: 13 passed }
-      changes: { stdout: "src/total.js | 2 +-" }
+      changes: { stdout: "" }
+      retest: { stdout: 13 passed }
       open: { stdout: "" }
     answers: &fixable
       plan: { fixable: true, title: Add the tax to the total, plan: Change the sign in src/total.js. }
       implement: Changed the sign and added a test.
+      confirm: Named the constant.
     approvals: { agree: approve, confirm: approve }
     expect:
       status: succeeded
       nodes: { give-up: skipped, implement: succeeded, confirm: succeeded, open: succeeded }
 
-  - name: a rejected change cancels the run
+  - name: a rejected change is reworked and shown again
     inputs: { issue: 7 }
     shell: *passing
     answers: *fixable
-    approvals: { agree: approve, confirm: reject }
+    approvals: { agree: approve, confirm: [{ reject: Name the constant. }] }
     expect:
-      status: cancelled
+      status: paused
       nodes: { implement: succeeded, open: pending }
 
   - name: a plan that is sent back is made again

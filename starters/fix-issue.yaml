@@ -60,7 +60,7 @@ nodes:
 
         The answer of the person who approved it: $agree.output
       # Put your project's own command here.
-      until_bash: |
+      until_bash: &tests |
         if [ -f package.json ]; then npm test
         elif [ -f Cargo.toml ]; then cargo test
         elif [ -f go.mod ]; then go test ./...
@@ -72,26 +72,35 @@ nodes:
   - id: changes
     depends_on: [implement]
     bash: |
-      git add --all
-      if git diff --cached --quiet; then echo "The agent changed nothing." >&2; exit 1; fi
-      git diff --cached --stat
-      echo "To read it: git -C '$PWD' diff --cached"
+      if [ -z "$(git status --porcelain)" ]; then echo "The agent changed nothing." >&2; exit 1; fi
 
+  # The gate shows the diff. A rejection, with any comments on its lines, goes back to the agent that made it.
   - id: confirm
     depends_on: [changes]
-    approval: |
-      The tests pass. Push this and open the pull request "$plan.output.title"?
+    context: { resume: implement }
+    approval:
+      message: |
+        Push this and open the pull request "$plan.output.title"? The tests are run once more first.
 
-      $implement.output
+        $implement.output
+      on_reject:
+        prompt: |
+          The person who reviewed your change sent it back. Do what they ask, and run the tests. Do not commit.
 
-      $changes.output
+          $REJECTION_REASON
+
+  - id: retest
+    depends_on: [confirm]
+    timeout: 30m
+    bash: *tests
 
   - id: open
-    depends_on: [confirm]
+    depends_on: [retest]
     irreversible: true
     env:
       TITLE: $plan.output.title
     bash: |
+      git add --all
       git diff --cached --quiet || git commit --quiet --message "$TITLE"
       git push --quiet --set-upstream origin HEAD
       printf '%s\n\nFixes #%s\n' "$TRAMLINE_NODE_implement_OUTPUT" "$TRAMLINE_INPUTS_issue" |

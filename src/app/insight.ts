@@ -7,7 +7,7 @@ import { loadWorkflow } from '../workflow/load.ts';
 import { findSource } from '../workspace/catalog.ts';
 import { loadContext } from '../workspace/load-context.ts';
 import type { Place } from '../workspace/types.ts';
-import type { Insight, RunDiff, Stats, StatsOptions, Workflows } from './api.ts';
+import type { Insight, Patch, RunDiff, Stats, StatsOptions, Workflows } from './api.ts';
 
 const STATS_LIMIT = 500;
 
@@ -42,13 +42,15 @@ export function openInsight(
   runs: () => RunSource,
   workflows: Workflows,
   secretsInDefinition: (run: string) => Promise<string[]>,
+  compareFiles: (first: string, second: string) => Promise<Patch | null>,
 ): Insight {
   return {
     explain: async (run, about) => (await import('../insight/explain/explain.ts')).explain(runs(), run, about),
     // A definition is given as it was written, and so is masked here.
     async diff(a, b): Promise<RunDiff> {
       const found = await (await import('../insight/diff.ts')).diff(runs(), a, b);
-      return mask(found, [...(await secretsInDefinition(a)), ...(await secretsInDefinition(b))]);
+      const secrets = [...(await secretsInDefinition(a)), ...(await secretsInDefinition(b))];
+      return { ...mask(found, secrets), files: await compareFiles(a, b) };
     },
     stats: (target, options = {}) => statsOf(place, runs(), workflows, target, options),
     writeCase: async (run, file) => (await import('../insight/test/from-run.ts')).writeCase(place, runs(), run, file),

@@ -50,7 +50,14 @@ export function openRuns(place: Place, core: () => Core, workflows: Workflows): 
     textFile: async (run, text) => new Display(core(), await look(run)).values.path({ text }),
     prune: async (options) => (await import('./prune.ts')).prune(place, core, options),
 
-    ...openInsight(place, () => runs, workflows, secretsInDefinition),
+    ...openInsight(
+      place,
+      () => runs,
+      workflows,
+      secretsInDefinition,
+      async (first, second) =>
+        (await import('./changes.ts')).compareFiles(core(), await look(first), await look(second)),
+    ),
   };
   return runs;
 }

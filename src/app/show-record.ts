@@ -207,6 +207,7 @@ function readRecord(core: Core, run: StoredRun, scope: string): RunRecord {
     arguments: given ? show.excerpt(given.arguments) : '',
     cwd,
     worktree: worktree && { path: worktree.path, branch: worktree.branch },
+    onCluster: core.backend.isLocal ? undefined : true,
     checkpoints: journal.scope('')?.checkpoints,
     artifactsDir: artifactsDirOf(show.values.folder),
     outline: outline.map(({ digest: _, ...node }) => node),

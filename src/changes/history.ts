@@ -36,7 +36,6 @@ export interface Gate extends Who {
 export interface Worktree {
   seq: number;
   base: string;
-  branch?: string;
   /** The checkpoint after the last work in it that was finished. */
   finished?: string;
   isOpen: boolean;
@@ -85,7 +84,7 @@ export class History {
       this.worktrees.set(event.workspace, {
         seq,
         base: event.base,
-        branch: event.branch,
+
         finished,
         isOpen: true,
         owner,

@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { type Checkpoint, commitTree, readCheckpoint } from '../checkpoints/checkpoint.ts';
+import { type Checkpoint, commitTree, readCheckpoint, refsOf } from '../checkpoints/checkpoint.ts';
 import { furnish } from '../checkpoints/copy.ts';
 import { entriesIn, treeWith } from '../checkpoints/diff.ts';
 import { SUBMODULE } from '../checkpoints/disk.ts';
@@ -90,16 +90,18 @@ export async function close(
   return { checkpoint: last.id, notices };
 }
 
-/** On a cluster a worktree goes with its worker, and the next worker makes it again from its last checkpoint. */
+/** On a cluster, the ref of a node's worktree as it was last saved. */
+export function worktreeRef(run: string, name: string): string {
+  return `${refsOf(run)}/worktree-${name}`;
+}
+
+/** A worktree goes with its worker, and the next worker makes it again. */
 export async function revive(files: RunFiles, name: string): Promise<void> {
-  const history = files.history();
-  const worktree = history.worktrees.get(name);
-  if (!worktree?.isOpen) return;
-  const last = history.marks.findLast(({ workspace, id, seq }) => workspace === name && id && seq > worktree.seq);
-  await makeWorktree(files, {
-    name,
-    from: last?.id ?? worktree.finished ?? worktree.base,
-    copy: [],
-    branch: worktree.branch,
+  const saved = await files.read(async (repository) => {
+    const id = await repository.theirs(['rev-parse', '--quiet', '--verify', worktreeRef(files.run.id, name)], {
+      accept: 1,
+    });
+    return id ? readCheckpoint(repository, id) : undefined;
   });
+  if (saved) await makeWorktree(files, { name, from: saved.id, copy: [], branch: saved.branch });
 }

@@ -1,7 +1,7 @@
 import type { RunHandle, Runs } from '../app/api.ts';
 import { messageOf } from '../errors/refusal.ts';
 import { prepareToLaunch } from '../process/launch.ts';
-import type { RunStatus } from '../record/record.ts';
+import type { RunRecord, RunStatus } from '../record/record.ts';
 import type { Call } from './command.ts';
 import { surviveHangUp } from './hang-up.ts';
 import { keepHeapSmall } from './heap.ts';
@@ -65,6 +65,10 @@ async function watchPlain(runs: Runs, handle: RunHandle): Promise<void> {
   write(printer.flush());
 }
 
+export async function summaryWithFiles(runs: Runs, record: RunRecord): Promise<string[]> {
+  return summary(record, record.checkpoints && (await (await import('./show/files.ts')).fileLines(runs, record)));
+}
+
 /** Starts or moves a run, shows it until it has ended or paused, and gives the exit code. */
 export async function carry(call: Call, begin: (runs: Runs) => Promise<RunHandle>, shown = true): Promise<number> {
   prepareToLaunch();
@@ -82,6 +86,6 @@ export async function carry(call: Call, begin: (runs: Runs) => Promise<RunHandle
   );
   const record = await runs.record(id);
   if (call.json) printJson(record);
-  else print(['', ...summary(record)]);
+  else print(['', ...(await summaryWithFiles(runs, record))]);
   return EXIT_CODES[record.status];
 }

@@ -103,7 +103,7 @@ export class RunReader {
     return this.runs.visits(this.id, node, record.scope);
   }
 
-  events(scope: string, node: string): AsyncIterable<FeedEvent> {
+  events(scope?: string, node?: string): AsyncIterable<FeedEvent> {
     return this.runs.events(this.id, { scope, node });
   }
 }

@@ -1,6 +1,8 @@
 // What `explain`, `diff`, `stats` and `test` give. These shapes are public: add fields freely, never rename or remove one.
+
 import type { Comparison, NodeStatus, RunStatus, Usage } from '../engine/events.ts';
 import type { Json } from '../expression/types.ts';
+import type { Patch } from '../record/changes.ts';
 import type { Diagnostic } from '../workflow/source.ts';
 
 /** One link of a chain of causes. The entries one deeper that follow it are its own causes. */
@@ -102,6 +104,8 @@ export interface RunDiff {
   arguments: Pair<string> | null;
   output: string | null;
   nodes: NodeDiff[];
+  /** From the files that the first run left to those of the second. Null unless both have checkpoints. */
+  files?: Patch | null;
 }
 
 /** Of the runs, or of one node's part in them, that have ended. A figure is null when there is nothing to count. */

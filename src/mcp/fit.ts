@@ -1,5 +1,5 @@
 // Hosts cut a tool's reply at about 40 kB, Codex from its middle. What does not fit is handed over as a file.
-import type { Runs } from '../app/api.ts';
+import type { Changes, Runs } from '../app/api.ts';
 import { startOf } from '../errors/shorten.ts';
 import { quoteFor } from '../expression/quote.ts';
 import type { RunState } from './state.ts';
@@ -7,6 +7,8 @@ import type { RunState } from './state.ts';
 const REPLY_LIMIT = 30_000;
 /** Naming a file would save little on a text that is shorter. */
 const SHORTEST_MOVED = 1500;
+
+const MOST_FILES = 100;
 
 const READ_ALL = 'Read all of it, in parts if your tool cuts it short, and with the shell if your file tool may not';
 
@@ -45,4 +47,13 @@ export async function fitted(runs: Runs, given: RunState): Promise<RunState> {
     replace(await runs.textFile(state.instanceId, text));
   }
   return state;
+}
+
+/** A long patch is handed over as a file, and a long list of files is cut. */
+export async function fittedChanges(runs: Runs, run: string, changes: Changes): Promise<object> {
+  if (sizeOf(changes) <= REPLY_LIMIT) return changes;
+  const { files, patch, overlaps } = changes;
+  const patchFile = await runs.textFile(run, patch);
+  const note = `The patch is long, so it is in the file ${patchFile}\n${READ_ALL}.`;
+  return { files: files.slice(0, MOST_FILES), fileCount: files.length, overlaps, patch: note, patchFile };
 }

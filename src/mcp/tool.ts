@@ -17,7 +17,7 @@ export interface Tool {
 /** The options of other tools and surfaces. Without one of them a call would do something else than was asked. */
 const OPTIONS = new Set(
   `answers arguments assumeDone dialect drive from idempotencyKey input inputs labels message model node provider rerun
-  scope worktree`.split(/\s+/),
+  restore scope worktree`.split(/\s+/),
 );
 
 /** Clients add arguments of their own, which the reply lists as ignored. `inputs` for `input`, or an option, is refused. */

@@ -3,6 +3,7 @@ import { parseJson } from '../expression/json.ts';
 import type { Json } from '../record/record.ts';
 import { AUTHORING_TOOLS } from './authoring.ts';
 import { describeCatalog } from './catalog.ts';
+import { fittedChanges } from './fit.ts';
 import { instanceId, type Tool, tool, workflow } from './tool.ts';
 
 /** Models often send an object as its JSON text. */
@@ -90,6 +91,14 @@ export const TOOLS: ReadonlyMap<string, Tool> = new Map(
       { description: 'Why a run, or one node of it, ended as it did.', readOnly: true },
       { instanceId, node: z.string().optional() },
       async ({ runs }, given) => ({ data: await runs.explain(given.instanceId, { node: given.node }) }),
+    ),
+
+    ccw_changes: tool(
+      { description: 'What a run, or one node of it, changed in the files, as a patch.', readOnly: true },
+      { instanceId, node: z.string().optional() },
+      async ({ runs }, given) => ({
+        data: await fittedChanges(runs, given.instanceId, await runs.changes(given.instanceId, { node: given.node })),
+      }),
     ),
 
     ccw_plan: tool(

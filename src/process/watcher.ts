@@ -9,10 +9,13 @@ leaders=' '
 while read -r line; do
   l=\${line#?}
   case $line in
+    =*) set -- "$@" "$l" ;;
     +*) leaders="$leaders$l " ;;
     -*) case $leaders in *" $l "*) leaders="\${leaders%% $l *} \${leaders#* $l }" ;; esac ;;
   esac
 done
+stamp() { for file; do true >"$file"; done; }
+stamp "$@"
 [ "$leaders" = ' ' ] && exit
 
 # One word for each process: id:parent:group:session
@@ -43,6 +46,8 @@ look() {
 groups=' '
 for l in $leaders; do add \${l%:*}; done
 look
+# One that has ended by itself since then may have written on until its end.
+for l in $leaders; do kill -0 -\${l%:*} || stamp "$@"; done
 for g in $groups; do kill -TERM -$g; done
 for i in 1 2 3 4 5 6 7 8 9 10; do
   sleep 0.1
@@ -76,4 +81,12 @@ export function watch({ pid, session }: Leader): void {
 
 export function unwatch({ pid, session }: Leader): void {
   pipe?.write(`-${pid}:${session}\n`);
+}
+
+const stamped = new Set<string>();
+
+/** Has the watcher empty a file when this process ends, so that the file's time tells when that was. */
+export function emptyAtDeath(file: string): void {
+  if (!stamped.has(file) && !file.includes('\n')) startWatcher()?.write(`=${file}\n`);
+  stamped.add(file);
 }

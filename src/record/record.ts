@@ -119,6 +119,8 @@ export interface RunRecord extends RunSummary {
   worktree?: { path: string; branch: string };
   /** The run takes checkpoints of its files, so `changes` has something to show. */
   checkpoints?: true;
+  /** It runs on Temporal, so its files are on the workers. */
+  onCluster?: true;
   artifactsDir: string;
   criticalPathMs: number;
   criticalPath: string[];

@@ -32,7 +32,8 @@ export async function shortcutFor(run: RunContext): Promise<Shortcut> {
 }
 
 async function byType(job: Job, effect: Effect): Promise<Outcome> {
-  if (effect.workspace !== undefined) await (await import('./performers/workspace.ts')).reach(job.run);
+  if (effect.workspace !== undefined && job.run.exchange)
+    await (await import('./performers/workspace.ts')).reach(job.run);
   switch (effect.type) {
     case 'workspace':
       return (await import('./performers/workspace.ts')).performWorkspace(job, effect.action);

@@ -8,21 +8,38 @@ import { realPath } from '../workspace/files.ts';
 import type { Config, Place } from '../workspace/types.ts';
 import { ownWorktreePath, repositoryRoot } from '../workspace/worktree.ts';
 
-function wantsCheckpoints(program: Program, setup: Setup): boolean {
+function wantsCheckpoints(program: Program, isWorktree: boolean): boolean {
   const asks = (workflow: Program['root']): boolean =>
     workflow.checkpoints || unitsOf(workflow).some((unit) => unit.worktree || agentLimitsOf(unit));
-  return program.root.checkpoints ?? (setup.worktree !== undefined || workflowsOf(program).some(asks));
+  return program.root.checkpoints ?? (isWorktree || workflowsOf(program).some(asks));
 }
 
 export function workspaceSettings(program: Program, setup: Setup, place: Place, config: Config): WorkspaceSettings {
   const isInRepository = setup.worktree !== undefined || repositoryRoot(place.project, place.env) !== undefined;
   return {
     isInRepository,
-    checkpoints: isInRepository && wantsCheckpoints(program, setup),
+    checkpoints: isInRepository && wantsCheckpoints(program, setup.worktree !== undefined),
     isWorktree: setup.worktree !== undefined,
     defaults: config.worktree,
     outlivesProcess: true,
   };
+}
+
+/** On a cluster every run has a clone to itself, which stands in for the worktree that a workflow asks for. */
+export function clusterWorkspaceSettings(
+  program: Program,
+  isInRepository: boolean,
+  config?: Config,
+): WorkspaceSettings {
+  const isWorktree = isInRepository && program.root.worktree.enabled !== false;
+  const checkpoints = isInRepository && wantsCheckpoints(program, isWorktree);
+  return { isInRepository, checkpoints, isWorktree, defaults: config?.worktree, outlivesProcess: false };
+}
+
+/** Whether the journal of a run on a cluster can name a checkpoint. */
+export function namesCheckpoints(program: Program): boolean {
+  const hasOwnWorktree = workflowsOf(program).some((workflow) => unitsOf(workflow).some((unit) => unit.worktree));
+  return hasOwnWorktree || clusterWorkspaceSettings(program, true).checkpoints;
 }
 
 /** The setup as a node sees it from inside the worktree `name`, which is kept in `folder`. */

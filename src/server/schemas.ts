@@ -114,6 +114,7 @@ export const RunRecord = RunSummary.extend({
   arguments: text,
   cwd: text,
   checkpoints: z.boolean().optional(),
+  onCluster: z.boolean().optional(),
   criticalPathMs: z.number(),
   criticalPath: z.array(text),
   waiting: z.array(WaitingGate),

@@ -1,6 +1,6 @@
 // What passes between the command line, the Temporal workflow and its activities. It also runs in the sandbox.
 
-import type { ChildRequest, Effect, Outcome } from '../engine/effects.ts';
+import { type ChildRequest, type Effect, type Outcome, onlyReads } from '../engine/effects.ts';
 import type { Event } from '../engine/events.ts';
 import type { Message, Relations } from '../engine/scope-engine.ts';
 import type { Settings } from '../engine/settings.ts';
@@ -134,6 +134,11 @@ export function unpack<Data extends Memory | RunState>(text: string): Data {
 
 export function memoryOf(state: RunState, relations: Relations, outbox: Batch): string {
   return pack({ state, relations, outbox, answered: new Map(), deadlines: new Map() });
+}
+
+/** An effect that runs nothing of a node's, and so can go to another worker if its own is lost. */
+export function isRepeatable(effect: Effect): boolean {
+  return effect.type === 'workspace' ? effect.action.kind !== 'merge' : onlyReads(effect);
 }
 
 /** A failed attempt, which the node's own `retry` may cover. */

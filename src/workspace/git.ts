@@ -5,10 +5,9 @@ import type { Environment } from './types.ts';
 
 export type GitResult = { ok: true; output: string } | { ok: false; error: string };
 
-/** `index` is a file to use in place of the repository's index. */
-export function git(folder: string, args: string[], env: Environment, index?: string): Promise<GitResult> {
+export function git(folder: string, args: string[], env: Environment): Promise<GitResult> {
   return new Promise((resolve) => {
-    const options = { env: { ...withoutGitHook(env), GIT_INDEX_FILE: index }, maxBuffer: Number.POSITIVE_INFINITY };
+    const options = { env: withoutGitHook(env), maxBuffer: Number.POSITIVE_INFINITY };
     execFile('git', ['-C', folder, ...args], options, (failure, stdout, stderr) => {
       if (!failure) resolve({ ok: true, output: stdout.trim() });
       else if (codeOf(failure) === 'ENOENT') resolve({ ok: false, error: 'git is not on the PATH; install it' });

@@ -142,11 +142,40 @@ test('fix-issue pushes a branch of its own after both gates', async ({ onTestFin
   onTestFinished(() => mock.stop());
   program('make', 'echo fixed > a.txt');
   const { id, worktree } = await box.json(3, 'run', 'fix-issue', '--input', 'issue=7');
-  expect((await box.json(3, 'approve', id)).waiting[0].message).toContain('a.txt');
+  expect((await box.cli('approve', id)).stdout).toMatch(/Changes so far:\n +M a\.txt +\+1 -1/);
+  for (const reason of ['Shorter, please', 'And tidier']) await box.json(3, 'reject', id, '--message', reason);
+  expect(JSON.stringify(mock.getRequests().at(-1).body.messages)).toMatch(
+    /Carry out this plan.*Shorter, please.*And tidier/,
+  );
   expect(git('ls-remote', 'origin')).toBe('');
   await box.json(0, 'approve', id);
   expect(git('log', '-1', '--format=%s', `origin/${worktree.branch}`)).toBe(TRICKY);
   expect([box.read('a.txt'), box.read('../gh.body')]).toEqual(['one\n', 'Changed it.\n\nFixes #7\n']);
+});
+
+test('best-of-three tries each tier in a worktree, and keeps the one that is picked', async ({ onTestFinished }) => {
+  const { box, git } = repository();
+  const mock = await withModel(box, (asked) =>
+    asked.includes('Three agents') ? '{"best": 2, "why": "Least"}' : 'Done.',
+  );
+  onTestFinished(() => mock.stop());
+  const config = JSON.parse(box.read(`${box.home}/config.json`));
+  box.write(`${box.home}/config.json`, {
+    ...config,
+    models: { [config.defaultProvider]: { fast: 'f', balanced: 'b', deep: 'd' } },
+  });
+  const run = await box.json(0, 'run', 'best-of-three', '--input', 'task=Tidy up');
+  expect(
+    mock
+      .getRequests()
+      .slice(0, 3)
+      .map(({ body }) => body.model)
+      .sort(),
+  ).toEqual(['b', 'd', 'f']);
+  expect([run.nodes.at(-1).output, git('worktree', 'list').split('\n').length]).toEqual([
+    'Applied the changes of item 2 of "tries".',
+    1,
+  ]);
 });
 
 test('refresh-data counts the changes to each file', async () => {

@@ -3,6 +3,7 @@ import { writeJson } from '../../expression/json.ts';
 import { type AnyCommand, defineCommand } from '../command.ts';
 import { CLUSTER_FLAGS } from '../flags.ts';
 import { print, printJson } from '../output.ts';
+import { colouredPatch } from '../show/changes.ts';
 import { columns } from '../show/columns.ts';
 import { patchLines } from '../show/patch.ts';
 import { cost, count, duration, oneLine, paint, shortPath } from '../show/text.ts';
@@ -63,6 +64,7 @@ function diffLines(diff: RunDiff): string[] {
       }),
     ),
     ...section("The run's output", diff.output === null ? [] : patchLines(diff.output, '  ')),
+    ...section('Files', diff.files?.patch ? colouredPatch(diff.files.patch).map((line) => `  ${line}`) : []),
     ...(isSame ? ['', 'The definition, inputs, prompts, outputs and models are the same.'] : []),
   ];
 }

@@ -1,9 +1,9 @@
 import type { NodeRecord, RunRecord, RunSummary } from '../../record/record.ts';
+import { summaryWithFiles } from '../carry.ts';
 import { type AnyCommand, defineCommand } from '../command.ts';
 import { CLUSTER_FLAGS, wholeNumber } from '../flags.ts';
 import { print, printJson } from '../output.ts';
 import { columns } from '../show/columns.ts';
-import { summary } from '../show/summary.ts';
 import { cost, duration, mark, oneLine, paint, statusWord } from '../show/text.ts';
 
 const LIMITS = { text: 20, json: 100 };
@@ -57,7 +57,11 @@ export const command: AnyCommand = defineCommand({
     if (run !== undefined) {
       const record = await runs.record(run);
       if (call.json) return printJson(record);
-      return print([...columns(record.nodes.map((node) => nodeRow(node, record.shape))), '', ...summary(record)]);
+      return print([
+        ...columns(record.nodes.map((node) => nodeRow(node, record.shape))),
+        '',
+        ...(await summaryWithFiles(runs, record)),
+      ]);
     }
 
     const found = await runs.list({ workflow: flags.workflow, status: flags.status, limit: limit + 1 });

@@ -3,7 +3,7 @@ import { fit } from '../show/columns.ts';
 import { clean, oneLine, paint } from '../show/text.ts';
 import type { Gate } from './state.ts';
 
-export type Reply = { kind: 'answer'; approved: boolean; message?: string } | { kind: 'leave' };
+export type Reply = { kind: 'answer'; approved: boolean; message?: string } | { kind: 'leave' | 'diff' };
 
 /** What a typed line means. Anything else, an empty line too, answers nothing. */
 export function readReply(line: string): Reply | undefined {
@@ -12,14 +12,16 @@ export function readReply(line: string): Reply | undefined {
   const is = (...words: string[]): boolean => words.includes(word.toLowerCase());
   if (is('y', 'yes', 'approve')) return { kind: 'answer', approved: true, message };
   if (is('n', 'no', 'reject')) return { kind: 'answer', approved: false, message };
+  if (is('d', 'diff') && !message) return { kind: 'diff' };
   return is('l', 'later') && !message ? { kind: 'leave' } : undefined;
 }
 
-function hint({ onReject }: Gate, line: string, columns: number): string {
+function hint({ onReject, hasChanges }: Gate, line: string, columns: number): string {
   const effect = { cancel: ' and cancel the run', rework: ' for rework', unknown: '' }[onReject ?? 'unknown'];
   const reply = readReply(line);
   if (reply?.kind === 'leave') return 'Enter leaves it paused';
-  if (reply) {
+  if (reply?.kind === 'diff') return 'Enter shows the changes';
+  if (reply?.kind === 'answer') {
     const verb = reply.approved ? paint('green', 'approves') : paint('red', 'rejects');
     return `Enter ${verb}${reply.message ? ' with this text' : paint('dim', ', or add some text')}`;
   }
@@ -37,6 +39,7 @@ function hint({ onReject }: Gate, line: string, columns: number): string {
           ['n [text]', columns < 90 ? 'reject' : `reject${effect}`],
           ['l', 'later: leave it paused'],
         ];
+  if (hasChanges) choices.splice(2, 0, ['d', 'diff']);
   return choices.map(([keys, effect]) => `${paint('cyan', keys)} ${paint('dim', effect)}`).join('   ');
 }
 

@@ -4,13 +4,15 @@ import { EventEmitter, once } from 'node:events';
 import type { RunHandle, Runs } from '../../app/api.ts';
 import { messageOf } from '../../errors/refusal.ts';
 import type { FeedEvent } from '../../record/record.ts';
+import { linesAtGate } from '../show/files.ts';
 import { gateDetails } from '../show/summary.ts';
 import { mark, oneLine, paint } from '../show/text.ts';
 import { isInteractive } from '../terminal.ts';
 import { endsRun, watch } from '../watch.ts';
 import { FRAME_MS, frame } from './frame.ts';
 import { history } from './history.ts';
-import { openKeyboard } from './keyboard.ts';
+import { type Keyboard, openKeyboard } from './keyboard.ts';
+import { pagePatch } from './pager.ts';
 import { questionLines, readReply } from './question.ts';
 import { openScreen } from './screen.ts';
 import { apply, emptyState, type Gate } from './state.ts';
@@ -27,18 +29,23 @@ export async function watchLive(runs: Runs, first: RunHandle): Promise<void> {
   let handle = Promise.resolve(first);
   let asked: Gate | undefined;
   let asking = isInteractive();
+  /** The terminal is the pager's. */
+  let isPaging = false;
 
   const wouldAsk = ({ ticket }: Pick<Gate, 'ticket'>): boolean => asking && !dealtWith.has(ticket);
 
   const removeFrame = (): void => screen.draw(kept.splice(0), [''], 0);
 
   function draw(): void {
+    if (isPaging) return;
     const open = state.stopping ? [] : [...state.gates.values()].filter(wouldAsk);
     const [gate] = open;
     // What was typed for another question, or before any, must not answer this one.
     if (gate !== asked) keyboard?.set('');
-    if (gate && gate !== asked)
+    if (gate && gate !== asked) {
       kept.push(`${mark('paused')} ${paint('bold', oneLine(gate.name))} asks:`, ...gateDetails(gate));
+      void showChanges(gate);
+    }
     asked = gate;
 
     const { columns, rows } = screen.room();
@@ -48,16 +55,35 @@ export async function watchLive(runs: Runs, first: RunHandle): Promise<void> {
     screen.draw(kept.splice(0), lines.slice(-rows), cursor);
   }
 
+  async function showChanges(gate: Gate): Promise<void> {
+    const lines = await linesAtGate(runs, id, gate.ticket);
+    gate.hasChanges = lines.length > 0;
+    if (gate === asked) kept.push(...lines);
+  }
+
+  async function page({ ticket }: Gate): Promise<void> {
+    isPaging = true;
+    keyboard?.close();
+    removeFrame();
+    await pagePatch(runs, id, ticket).catch((error: unknown) =>
+      kept.push(`${paint('yellow', '!')} ${oneLine(messageOf(error))}`),
+    );
+    keyboard = listen();
+    isPaging = false;
+    changes.emit('change');
+  }
+
   function onLine(line: string): void {
     const reply = readReply(line);
     if (!asked || !reply) {
       keyboard?.set(asked ? line : '');
       return;
     }
+    if (reply.kind === 'diff') return void page(asked);
     const { ticket, name } = asked;
     dealtWith.add(ticket);
     asked = undefined;
-    if (reply.kind === 'leave') kept.push(`  ${oneLine(name)} was left paused`);
+    if (reply.kind !== 'answer') kept.push(`  ${oneLine(name)} was left paused`);
     else
       handle = handle.then((current) => answer(current, { ticket, approved: reply.approved, message: reply.message }));
     changes.emit('change');
@@ -98,14 +124,14 @@ export async function watchLive(runs: Runs, first: RunHandle): Promise<void> {
       await (await current).settled();
       const { waiting, busy } = await runs.progress(id);
       if (current !== handle) continue;
-      if (!busy && !waiting.some(wouldAsk)) return;
+      if (!isPaging && !busy && !waiting.some(wouldAsk)) return;
       await changed;
     }
   }
 
-  const keyboard = asking
-    ? openKeyboard({ onLine, onKey: () => asked && draw(), onEnd: stopAsking, onSuspend: removeFrame })
-    : undefined;
+  const listen = (): Keyboard =>
+    openKeyboard({ onLine, onKey: () => asked && draw(), onEnd: stopAsking, onSuspend: removeFrame });
+  let keyboard = asking ? listen() : undefined;
   const timer = setInterval(draw, FRAME_MS);
   try {
     // From the first event, because what ran before this call is part of the picture.

@@ -27,6 +27,8 @@ export interface Gate extends Partial<Briefing> {
   ticket: string;
   name: string;
   message: string;
+  /** Set once it is known that there is a diff to show. */
+  hasChanges?: boolean;
 }
 
 /** What the screen shows of a run. An event costs the same however large the run is. */

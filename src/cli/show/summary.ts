@@ -2,6 +2,7 @@ import { writeJson } from '../../expression/json.ts';
 import { visible } from '../../insight/visible.ts';
 import { type Briefing, briefingLines, rejectionEffect } from '../../record/briefing.ts';
 import type { NodeStatus, RunRecord } from '../../record/record.ts';
+import type { FileLines } from './files.ts';
 import { commandLine, cost, count, duration, indented, mark, oneLine, paint, shortPath, statusWord } from './text.ts';
 
 const OUTPUT_SHOWN = { lines: 200, characters: 20_000 };
@@ -54,7 +55,7 @@ export function gateDetails(gate: Partial<Briefing> & { message: string }): stri
 }
 
 /** The commands that move the run on. */
-export function nextSteps(record: RunRecord): string[] {
+export function nextSteps(record: RunRecord, files?: FileLines): string[] {
   const { id, status, waiting, drive } = record;
   const gates = waiting
     .slice(0, GATES_SHOWN)
@@ -62,6 +63,7 @@ export function nextSteps(record: RunRecord): string[] {
       '',
       `${mark('paused')} ${paint('bold', oneLine(gate.node))} waits for an answer${gate.viaPerson ? ' from a terminal or the browser' : ''}:`,
       ...gateDetails(gate),
+      ...(files?.gates.get(gate.ticket) ?? []),
       `  ${commandLine('approve', id, ...operand(gate.node))}`,
       `  ${commandLine('reject', id, ...operand(gate.node))}`,
     ]);
@@ -77,7 +79,7 @@ export function nextSteps(record: RunRecord): string[] {
   ];
 }
 
-export function summary(record: RunRecord): string[] {
+export function summary(record: RunRecord, files?: FileLines): string[] {
   const { worktree } = record;
   const facts: [string, string | undefined][] = [
     ['run', record.id],
@@ -85,6 +87,7 @@ export function summary(record: RunRecord): string[] {
     ['wall clock', duration(record.wallMs)],
     ['critical path', record.criticalPath.length > 0 ? criticalPath(record) : undefined],
     ['cost', spending(record)],
+    ['files', files?.count],
     ['worktree', worktree && `${shortPath(worktree.path)}  ${paint('dim', `on ${oneLine(worktree.branch)}`)}`],
   ];
   return [
@@ -92,6 +95,7 @@ export function summary(record: RunRecord): string[] {
     `${mark(record.status)} ${paint('bold', oneLine(record.workflow))} ${statusWord(record.status)}`,
     ...(record.error ? indented(record.error, '  ') : []),
     ...facts.flatMap(([name, value]) => (value ? [`  ${paint('dim', name.padEnd(14))} ${value}`.trimEnd()] : [])),
-    ...nextSteps(record),
+    ...nextSteps(record, files),
+    ...(files?.commands.length ? ['', ...files.commands] : []),
   ];
 }

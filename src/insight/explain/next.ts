@@ -5,6 +5,20 @@ import type { Cause, NextStep } from '../types.ts';
 
 const MOST = 3;
 
+/** Those whose work in the run's own files can be restored, each as its scope and its id. */
+async function nodesThatChangedFiles(reader: RunReader): Promise<Set<string>> {
+  const { checkpoints, onCluster } = reader.root.record;
+  const before = new Map<string, string | undefined>();
+  const changed = new Set<string>();
+  for await (const event of checkpoints && !onCluster ? reader.events() : []) {
+    if (event.type !== 'checkpoint.taken' || !('node' in event) || event.workspace !== undefined) continue;
+    const key = event.scope + event.node;
+    if (event.when === 'before') before.set(key, event.id);
+    if (event.when === 'after' && event.id && before.get(key) && before.get(key) !== event.id) changed.add(key);
+  }
+  return changed;
+}
+
 export async function nextSteps(reader: RunReader, causes: Cause[]): Promise<NextStep[]> {
   const { id, status, waiting, outline } = reader.root.record;
   const steps: NextStep[] = waiting.slice(0, MOST).flatMap(({ node }) => [
@@ -33,6 +47,12 @@ export async function nextSteps(reader: RunReader, causes: Cause[]): Promise<Nex
     ];
   }
   steps.push({ why: 'Mend the cause, then go on from where it stopped', command: ['resume', id] });
+  const changed = await nodesThatChangedFiles(reader);
+  if (failures.some(({ scope, node }) => changed.has(scope + node)))
+    steps.push({
+      why: 'Or first take back what the failed work did to the files',
+      command: ['resume', id, '--restore'],
+    });
   const inRoot = causes.filter((cause) => cause.scope === '' && cause.node !== null);
   const source = inRoot.findLast((cause) => cause.root && cause.status === 'succeeded')?.node;
   const before = outline.find((node) => node.id === inRoot.find((cause) => cause.status === 'failed')?.node)?.dependsOn;
@@ -43,7 +63,7 @@ export async function nextSteps(reader: RunReader, causes: Cause[]): Promise<Nex
   if (from && isSafe)
     steps.push({
       why: `If the fault is in what "${from}" gave, run it again too`,
-      command: ['resume', id, '--from', from],
+      command: ['resume', id, '--from', from, ...(changed.has(from) ? ['--restore'] : [])],
     });
   return steps;
 }

@@ -1,14 +1,13 @@
 // Performs what the engine asks about a run's files.
 import { existsSync } from 'node:fs';
 import { gateEdits } from '../../changes/gate-edits.ts';
-import { deathFileOf, takeAsOf } from '../../changes/lost-work.ts';
+import { expectDeath, takeAsOf, timeOfDeath } from '../../changes/lost-work.ts';
 import { merge, unmerge } from '../../changes/merging.ts';
 import { close, open, revive } from '../../changes/own-worktree.ts';
 import { RunFiles } from '../../changes/run-files.ts';
 import { Views } from '../../changes/views.ts';
 import { type Change, diffOf } from '../../checkpoints/diff.ts';
 import type { WorkspaceAction, WorkspaceOutcome } from '../../engine/workspace/types.ts';
-import { statOf } from '../../workspace/files.ts';
 import type { Job, RunContext } from '../context.ts';
 
 type Done = Omit<WorkspaceOutcome, 'type'>;
@@ -33,13 +32,13 @@ async function checkpoint(
   { afterRest, lostSince }: WorkspaceAction & { kind: 'checkpoint' },
 ): Promise<Done> {
   const workspace = filesOf(run).workspace(run.workspace);
-  const death = deathFileOf(run.values.folder);
   // Only in the user's own checkout can a change that is made after the death be somebody else's.
   const isShared = !workspace.site.owner && !run.exchange;
   const { id, notices } =
     lostSince && isShared
-      ? await workspace.use((recorder) => takeAsOf(recorder, lostSince, statOf(death)?.mtimeMs))
+      ? await workspace.use((recorder) => takeAsOf(recorder, lostSince, timeOfDeath(run.values.folder)))
       : await workspace.checkpoint(afterRest === true);
+  if (isShared && afterRest) expectDeath(run.values.folder);
   return { checkpoint: id, notices };
 }
 

@@ -9,6 +9,7 @@ import { emptyRun, type RunState } from '../../engine/state.ts';
 import { Refusal } from '../../errors/refusal.ts';
 import { writeJson } from '../../expression/json.ts';
 import { RunContext } from '../../runtime/context.ts';
+import { clusterWorkspaceSettings } from '../../runtime/workspace-settings.ts';
 import type { Store, StoredRun } from '../../store/store.ts';
 import type { Program } from '../../workflow/model.ts';
 import { digestOf } from '../../workspace/files.ts';
@@ -56,7 +57,10 @@ export async function launch(
   const { shared } = backend.mirror;
   const context = new RunContext({ id, folder: shared.run(id), setup: manifest.setup }, place, program, config);
   context.stateDir = shared.stateDir(manifest);
-  const settings = { ...context.settings, workspace: undefined };
+  const settings = {
+    ...context.settings,
+    workspace: clusterWorkspaceSettings(program, manifest.repository !== undefined, config),
+  };
   const input = opening && shared.writing(() => opening(context.values));
   const events = input ? new ScopeEngine(program, state, settings, relationsOf('')).admit(input, Date.now()) : [];
   shared.writing(() => context.runSecrets.note([manifest.definition, events]));
@@ -100,7 +104,7 @@ async function start(
   const id = setup.key
     ? digestOf(`${mirror.shared.identity()} ${setup.key.value}`).slice(0, 16)
     : randomBytes(8).toString('hex');
-  const { repository, notices } = describeRepository(place, id);
+  const { repository, notices } = describeRepository(place, id, admitted.program.root.worktree);
   await backend.cluster();
   const manifest: Manifest = {
     workflow: program.root.name,

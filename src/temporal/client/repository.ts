@@ -1,6 +1,7 @@
 // How workers find a run's code: as a repository's URL and a commit.
 import { basename, join, relative } from 'node:path';
 import { Refusal } from '../../errors/refusal.ts';
+import type { Workflow } from '../../workflow/model.ts';
 import { digestOf, realPath, slugOf } from '../../workspace/files.ts';
 import { askGit } from '../../workspace/git.ts';
 import type { Place } from '../../workspace/types.ts';
@@ -16,13 +17,17 @@ function withoutCredentials(url: string): string {
 export function describeRepository(
   { project, env }: Place,
   id: string,
+  { enabled, base }: Workflow['worktree'],
 ): { repository?: Repository; notices: string[] } {
   const root = repositoryRoot(project, env);
   if (!root) return { notices: [`${project} is not in a git repository, so the run starts in an empty folder.`] };
   const ask = (...args: string[]): string => askGit(root, args, env);
-  const commit = ask('rev-parse', '--verify', '--quiet', 'HEAD');
+  const start = (enabled && base) || 'HEAD';
+  const commit = ask('rev-parse', '--verify', '--quiet', '--end-of-options', `${start}^{commit}`);
+  if (!commit && start !== 'HEAD')
+    throw new Refusal('usage', `The base "${start}" is no commit of ${root}. Fetch it first.`);
   if (!commit) throw new Refusal('usage', `Workers check out a commit, and ${root} has none yet. Make one first.`);
-  const branch = ask('branch', '--show-current') || `tramline/${id.slice(0, 8)}`;
+  const branch = (start === 'HEAD' && ask('branch', '--show-current')) || `tramline/${id.slice(0, 8)}`;
   const remotes = ask('remote').split('\n');
   const remote = [ask('config', `branch.${branch}.remote`), 'origin', ...remotes].find(
     (name) => name && remotes.includes(name),

@@ -9,11 +9,12 @@ import {
   TimeoutFailure,
   workflowInfo,
 } from '@temporalio/workflow';
-import { ABORTED, type Effect, type Outcome, onlyReads } from '../../engine/effects.ts';
+import { ABORTED, type Effect, type Outcome } from '../../engine/effects.ts';
 import {
   type Activities,
   type Brief,
   type Holder,
+  isRepeatable,
   lostWorker,
   type Memory,
   poolQueue,
@@ -131,7 +132,7 @@ export class Dispatcher {
         const problem = { message: `Its worker could not run it: ${cause?.message}`, class: 'fatal' } as const;
         return { type: 'performed', outcome: { type: 'failed', problem } };
       }
-      if (cause.timeoutType === 'SCHEDULE_TO_START' || onlyReads(effect)) return { type: 'declined', holder };
+      if (cause.timeoutType === 'SCHEDULE_TO_START' || isRepeatable(effect)) return { type: 'declined', holder };
       const last = holder ?? (cause.lastHeartbeatDetails as Holder | undefined);
       if (last) this.lost = Math.max(this.lost, last.epoch);
       return { type: 'performed', holder: last, outcome: lostWorker(last?.worker) };

@@ -5,6 +5,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Event } from '../../engine/events.ts';
 import { Refusal } from '../../errors/refusal.ts';
+import { knownEvent } from '../../store/event-types.ts';
 import type { StoredRun } from '../../store/store.ts';
 import { FileValues } from '../../store/values.ts';
 import type { Definition } from '../../workflow/source.ts';
@@ -107,6 +108,12 @@ export class SharedFolder {
 
   journal(id: string): Log<Segment> {
     return new Log(join(this.run(id), 'journal'));
+  }
+
+  /** The run's journal so far, with each event once. */
+  *events(id: string): Generator<Event> {
+    const seen: Seen = new Map();
+    for (const segment of this.journal(id).after(0)) yield* freshEntries(segment, seen).filter(isEvent).map(knownEvent);
   }
 
   /** The floors of the machines that have answered the run's gates. */

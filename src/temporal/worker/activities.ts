@@ -9,7 +9,6 @@ import { emptyRun, type RunState } from '../../engine/state.ts';
 import { messageOf } from '../../errors/refusal.ts';
 import { failedOutcome } from '../../runtime/perform.ts';
 import { performCheck } from '../../runtime/performers/schema.ts';
-import { knownEvent } from '../../store/event-types.ts';
 import { FileValues } from '../../store/values.ts';
 import { readConfig } from '../../workspace/config.ts';
 import type { Place } from '../../workspace/types.ts';
@@ -17,16 +16,13 @@ import { TemporalBackend } from '../client/backend.ts';
 import type { Service } from '../ports.ts';
 import { pack } from '../protocol.ts';
 import type { ClusterSettings } from '../settings.ts';
-import { freshEntries, isEvent, type Seen, type SharedFolder } from '../shared/folder.ts';
+import { isEvent, type SharedFolder } from '../shared/folder.ts';
 import { record, type Workplace } from './performer.ts';
 
 function replay(shared: SharedFolder, run: string, scope: string): RunState {
   shared.requireRun(run);
   const state = emptyRun();
-  const seen: Seen = new Map();
-  for (const segment of shared.journal(run).after(0))
-    for (const event of freshEntries(segment, seen).filter(isEvent).map(knownEvent))
-      if (event.scope.startsWith(scope)) apply(state, event);
+  for (const event of shared.events(run)) if (event.scope.startsWith(scope)) apply(state, event);
   return { ...state, scopes: new Map([...state.scopes].filter(([other]) => other === scope)) };
 }
 

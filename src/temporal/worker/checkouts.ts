@@ -3,11 +3,13 @@
 import { existsSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { BUNDLE } from '../../changes/bundles.ts';
 import { Failure } from '../../engine/failure.ts';
 import { messageOf } from '../../errors/refusal.ts';
 import { digestOf, statOf, writeWhole } from '../../workspace/files.ts';
 import { git } from '../../workspace/git.ts';
-import type { Environment } from '../../workspace/types.ts';
+import type { Environment, Place } from '../../workspace/types.ts';
+import { scratchOf } from '../../workspace/worktree.ts';
 import type { Assignment, Holder } from '../protocol.ts';
 import type { Repository, SharedFolder } from '../shared/folder.ts';
 import { Log } from '../shared/log.ts';
@@ -20,12 +22,13 @@ const KEPT_MS = { succeeded: 0, other: 24 * 60 * 60 * 1000 };
 export interface Checkout {
   epoch: number;
   tree: WorkingTree;
+  /** The scope of the child that has it to itself, unless it is the run's. */
+  apart?: string;
   folder: string;
   bundle: string;
   ready?: Promise<void>;
   /** The effects that are using it or waiting to. */
   users: number;
-  saving: Slots;
   /** This worker has saved a change to it. */
   changed?: true;
   isOurs(): boolean;
@@ -36,15 +39,17 @@ export class Checkouts {
   private readonly worker: string;
   private readonly folder: string;
   private readonly env: Environment;
+  private readonly scratch: string;
   private readonly held = new Map<string, Checkout>();
   private readonly fetching = new Slots(1);
   private made = 0;
 
-  constructor(shared: SharedFolder, worker: string, folder: string, env: Environment) {
+  constructor(shared: SharedFolder, worker: string, folder: string, place: Place) {
     this.shared = shared;
     this.worker = worker;
     this.folder = folder;
-    this.env = env;
+    this.env = place.env;
+    this.scratch = scratchOf(place);
   }
 
   private placeOf({ launch, lineage }: Assignment): string {
@@ -73,10 +78,10 @@ export class Checkouts {
     const checkout: Checkout = {
       epoch,
       folder,
-      tree: new WorkingTree(folder, repository, this.env),
-      bundle: join(place, 'snapshot.bundle'),
+      apart: assignment.lineage[0] || undefined,
+      tree: new WorkingTree(folder, assignment.launch.run, repository, { scratch: this.scratch, env: this.env }),
+      bundle: join(place, BUNDLE),
       users: 0,
-      saving: new Slots(1),
       isOurs: () => !holders.has(epoch + 1),
     };
     this.held.set(`${epoch} ${place}`, checkout);
@@ -86,7 +91,7 @@ export class Checkouts {
   /** Makes the working tree as it was last saved or, for a new child, as its parent's was. */
   prepare(checkout: Checkout, { launch, lineage }: Assignment, repository?: Repository): Promise<void> {
     const restore = async (): Promise<void> => {
-      const bundles = lineage.map((scope) => join(this.shared.checkout(launch.run, scope), 'snapshot.bundle'));
+      const bundles = lineage.map((scope) => join(this.shared.checkout(launch.run, scope), BUNDLE));
       const mirror = repository && (await this.fetching.run(() => this.mirror(repository, lineage.length === 1)));
       await checkout.tree.restore(mirror, bundles.find(existsSync));
     };
@@ -129,6 +134,7 @@ export class Checkouts {
       });
       if (checkout.users > 0 || (checkout.isOurs() && !isOver)) continue;
       this.held.delete(key);
+      checkout.tree.release();
       await rm(checkout.folder, { recursive: true, force: true });
     }
   }

@@ -1,7 +1,9 @@
 // What the performers are given on a worker: the run as it was launched, under this machine's floor.
+
 import { join } from 'node:path';
 import { preflight, programOf } from '../../app/admit.ts';
 import { storedSource } from '../../app/stored-program.ts';
+import { fetchBundles } from '../../changes/bundles.ts';
 import type { Effect } from '../../engine/effects.ts';
 import { Failure } from '../../engine/failure.ts';
 import { Refusal } from '../../errors/refusal.ts';
@@ -78,6 +80,9 @@ export class Contexts {
     const context = new RunContext({ id: launch.run, folder, setup }, place, known.program, config);
     const stateDir = this.shared.stateDir(manifest);
     Object.assign(context, { findResource, stateDir, groupsFile: join(checkout.folder, 'groups') });
+    context.events = () => this.shared.events(launch.run);
+    const { apart, tree } = checkout;
+    context.exchange = { apart, worktrees: tree.worktrees, fetch: (repository) => fetchBundles(repository, folder) };
     // Every worker takes its scripted replies from the same lists.
     const list =
       effect.type === 'turn' && setup.answers ? answerName(setup.answers, [effect.key.node, effect.name]) : undefined;

@@ -1,4 +1,5 @@
 // The activity that performs one effect in a run's checkout.
+
 import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
@@ -9,11 +10,21 @@ import { Failure } from '../../engine/failure.ts';
 import { messageOf } from '../../errors/refusal.ts';
 import { failedOutcome } from '../../runtime/perform.ts';
 import { startEffect } from '../../runtime/start-effect.ts';
-import { type Assignment, type Batch, type Entry, type Holder, lostWorker, type Receipt } from '../protocol.ts';
+import { namesCheckpoints } from '../../runtime/workspace-settings.ts';
+import {
+  type Assignment,
+  type Batch,
+  type Entry,
+  type Holder,
+  isRepeatable,
+  lostWorker,
+  type Receipt,
+} from '../protocol.ts';
 import type { SharedFolder } from '../shared/folder.ts';
 import type { Checkout, Checkouts } from './checkouts.ts';
 import type { Contexts } from './contexts.ts';
 import { Slots } from './slots.ts';
+import type { Saving } from './working-tree.ts';
 
 /** What a node streams in this time shares a file of the journal. */
 const REPORT_MS = 250;
@@ -71,6 +82,7 @@ export class Performer {
         .run(() => this.run(assignment, checkout, signal), signal)
         .catch((error: unknown) => (signal.aborted ? ABORTED : failedOutcome(error)));
       const isLost = this.quitting.signal.aborted || !checkout.isOurs();
+      if (isLost && isRepeatable(assignment.effect)) return { type: 'declined', holder };
       return { type: 'performed', holder, outcome: isLost ? lostWorker(worker) : outcome };
     } finally {
       this.busy--;
@@ -109,9 +121,11 @@ export class Performer {
       // The worker that records the outcome may not have this one's credentials.
       context.runSecrets.note(outcome);
       if (onlyReads(effect) || this.quitting.signal.aborted) return outcome;
-      const changed = await this.save(checkout);
+      const keepsAll = repository !== undefined && namesCheckpoints(context.program);
+      const changed = await this.save(checkout, { keepsAll, worktree: effect.workspace });
+      for (const message of checkout.tree.notices.splice(0)) report({ type: 'node.notice', message });
       if (changed && !checkout.changed && lineage.length > 1) {
-        const message = `This child has a checkout of its own, so its parent does not see its changes. They are in ${checkout.bundle}`;
+        const message = `This child has a checkout of its own, so its parent does not see its changes, unless its node has "worktree: true". They are in ${checkout.bundle}`;
         report({ type: 'node.notice', message });
       }
       if (changed) checkout.changed = true;
@@ -123,14 +137,10 @@ export class Performer {
     }
   }
 
-  private save({ saving, tree, bundle, isOurs }: Checkout): Promise<boolean> {
-    const save = (): Promise<boolean> => tree.save(bundle, isOurs);
-    // A node beside this one may remove a file while git is reading the tree.
-    return saving
-      .run(() => save().catch(save).catch(save))
-      .catch((error: unknown) => {
-        throw new Failure(`It ran, but its working tree could not be saved to ${bundle}: ${messageOf(error)}`, 'fatal');
-      });
+  private save({ tree, bundle, isOurs }: Checkout, what: Pick<Saving, 'keepsAll' | 'worktree'>): Promise<boolean> {
+    return tree.save({ ...what, bundle, mayReplace: isOurs }).catch((error: unknown) => {
+      throw new Failure(`It ran, but its working tree could not be saved to ${bundle}: ${messageOf(error)}`, 'fatal');
+    });
   }
 }
 

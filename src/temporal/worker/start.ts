@@ -60,7 +60,7 @@ export async function startWorker(flags: Record<string, unknown>, concurrency: n
   await readConfig(place);
 
   const shared = new SharedFolder(settings.shared);
-  const checkouts = new Checkouts(shared, id, folder, env);
+  const checkouts = new Checkouts(shared, id, folder, place);
   const at = { worker: id, shared, checkouts, contexts: new Contexts(shared, place) };
   const performer = new Performer(at, concurrency);
   const pollers = await poll(settings, {

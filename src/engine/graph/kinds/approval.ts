@@ -32,7 +32,9 @@ export function* approval(task: Task, node: ApprovalNode, { topology }: GraphCon
   for (;;) {
     if (state.reworkDue && onReject && 'prompt' in onReject) {
       const turn = { prompt: { text: onReject.prompt }, agent: onReject.agent, expects: { kind: 'text' } } as const;
-      yield* takeTurn(task, () => describeTurn(task, node, turn));
+      // A rework that continues a node's conversation also remembers the reworks before it.
+      const conversation = onReject.agent.continues && state.conversation;
+      yield* takeTurn(task, () => describeTurn(task, node, { ...turn, conversation }));
     }
     const reworksLeft = Math.max(0, (onReject?.maxAttempts ?? 0) - 1 - state.rejections);
     const { approved, text } = yield* askPerson(task, {

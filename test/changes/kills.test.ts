@@ -1,0 +1,93 @@
+// Kills the process while it is at work on the files. `npm run torture` does it many more times.
+import * as fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import fc from 'fast-check';
+import { expect, test, vi } from 'vitest';
+import { chain, expectStatus, project, tracked } from './support.ts';
+
+const KILLS = Math.max(2, Math.ceil(Number(process.env.TORTURE_KILLS ?? 0) / 10));
+/** How far through the command to kill it. With null, that is as soon as the first file has changed. */
+const MOMENTS = fc
+  .sample(fc.integer({ min: 20, max: 100 }), { seed: 16, numRuns: KILLS })
+  .map((percent, at) => (at % 2 === 0 ? null : percent / 100));
+const FILES = 300;
+const EDIT = 'for f in d/*; do echo node >> $f; done';
+
+function crowded() {
+  const box = project(`mkdir d; for n in $(seq ${FILES}); do echo $n > d/$n; done; echo 1 > mine`);
+  box.sh('echo 2 >> mine; git add mine; echo 3 >> mine; echo loose > loose');
+  const mine = () =>
+    box.sh('cat mine loose; git diff --cached; git log --format=%s; git fsck --no-dangling; ls .git/*.lock || true');
+  const before = mine();
+  return {
+    ...box,
+    /** How many files have the node's line once. None may be torn or have it twice, and the user's work is as it was. */
+    edited() {
+      expect(mine()).toBe(before);
+      const texts = fs.readdirSync(`${box.dir}/d`).map((name) => box.read(`d/${name}`).replace(`${name}\n`, ''));
+      expect([texts.length, texts.filter((text) => text !== '' && text !== 'node\n')]).toEqual([FILES, []]);
+      return texts.filter(Boolean).length;
+    },
+    async kill(moment, usualMs, ...args) {
+      const child = box.spawn(...args);
+      const watcher = fs.watch(`${box.dir}/d`, () => moment === null && child.kill('SIGKILL'));
+      if (moment !== null) void sleep(moment * usualMs).then(() => child.kill('SIGKILL'));
+      await child.done;
+      watcher.close();
+    },
+    async timed(...args) {
+      const started = Date.now();
+      await box.json(0, ...args);
+      return Date.now() - started;
+    },
+  };
+}
+
+test('after a kill during a checkpoint or a merge, the merge has happened once or not at all', async () => {
+  const box = crowded();
+  const file = box.save(chain({ id: 'first', bash: 'true' }, { id: 'own', worktree: true, bash: EDIT }));
+  const usualMs = await box.timed('run', file);
+  for (const moment of MOMENTS) {
+    const earlier = await box.runs.undo('last').then(() => box.runs.record('last'));
+    expect(box.edited()).toBe(0);
+    await box.kill(moment, usualMs, 'run', file);
+    const run = await box.runs.record('last');
+    if (run.id === earlier.id) continue;
+    expect(box.edited()).toBe(run.nodes[1].status === 'succeeded' ? FILES : 0);
+    if (run.status !== 'succeeded') expectStatus(await box.resume(run), 'succeeded');
+    expect([box.edited(), box.worktrees(), box.exists('.tramline-incoming')]).toEqual([FILES, 0, false]);
+  }
+}, 3_000_000);
+
+test('a restore or an apply that was killed is finished by the next', async () => {
+  const box = crowded();
+  const apart = await box.run([{ id: 'edit', bash: EDIT }], { worktree: true });
+  const usualMs = await box.timed('apply', apart.id);
+  for (const moment of MOMENTS) {
+    box.sh('git checkout -q d');
+    await box.kill(moment, usualMs, 'apply', apart.id);
+    box.edited();
+    await box.runs.apply(apart.id);
+    expect(box.edited()).toBe(FILES);
+
+    box.sh('git checkout -q d');
+    const inPlace = await box.run(tracked({ id: 'edit', bash: `${EDIT}; git commit -qm edit d` }));
+    await box.kill(moment, usualMs, 'undo', inPlace.id);
+    await box.runs.undo(inPlace.id);
+    expect([box.edited(), box.sh('git status --short')]).toEqual([0, 'MM mine\n?? loose\n']);
+  }
+}, 3_000_000);
+
+test("what the user does between a kill and the next look at the run is not the node's", async () => {
+  const box = project();
+  const bash = 'test -e $OUT/ok || { echo mess > a.txt; touch litter $OUT/ok; sleep 60; }';
+  const child = box.spawn('run', box.save(tracked({ id: 'slow', bash })));
+  await vi.waitFor(() => expect(box.exists('../ok')).toBe(true), 30_000);
+  child.kill('SIGKILL');
+  const [id] = fs.readdirSync(`${box.home}/runs`);
+  await vi.waitFor(() => expect(box.read(`${box.home}/runs/${id}/died`)).toBe(''), 30_000);
+  await sleep(20);
+  box.write('mine', 'mine');
+  expectStatus(await box.resume({ id }, { restore: true }), 'succeeded');
+  expect(box.sh('git status --short')).toBe('?? mine\n');
+});
