@@ -4,8 +4,8 @@ import type { BoardEntry, RunSummary } from '../record/record.ts';
 import type { WorkflowSummary } from './api.ts';
 import type { Core } from './core.ts';
 import { reconcile } from './overview.ts';
-import { iso, recordOf, summaryOf } from './show-record.ts';
-import { Display } from './show-value.ts';
+import { recordOf, summaryOf } from './show-record.ts';
+import { Display, iso } from './show-value.ts';
 
 /** How far back to look for a run that is not scripted. */
 const RECENT = 20;

@@ -6,8 +6,7 @@ import type { StoredRun } from '../store/store.ts';
 import type { FollowOptions, Runs } from './api.ts';
 import { type Core, isOpen } from './core.ts';
 import { showOutput } from './show-output.ts';
-import { iso } from './show-record.ts';
-import { Display } from './show-value.ts';
+import { Display, iso } from './show-value.ts';
 
 const PAGE = 200;
 

@@ -6,8 +6,8 @@ import type { StoredRun } from '../store/store.ts';
 import type { Core } from './core.ts';
 import { reconcile } from './overview.ts';
 import { withItems } from './show-children.ts';
-import { iso, recordOf } from './show-record.ts';
-import { Display } from './show-value.ts';
+import { recordOf } from './show-record.ts';
+import { Display, iso } from './show-value.ts';
 
 /** One scope of a run, read once however many gates it has. */
 interface Level {

@@ -1,22 +1,19 @@
 // The run record, read from the rows alone: it needs neither the engine nor the workflow's file.
 
-import { NO_USAGE } from '../engine/effects.ts';
 import type { OutlineNode } from '../engine/events.ts';
 import { childPrefix } from '../engine/scope.ts';
 import { SETUP_NODE } from '../engine/workspace/types.ts';
 import { Refusal } from '../errors/refusal.ts';
-import type { ChildSummary, NodeRecord, Progress, RunRecord, RunSummary, WaitingGate } from '../record/record.ts';
+import type { NodeRecord, Progress, RunRecord, RunSummary, WaitingGate } from '../record/record.ts';
 import { artifactsDirOf } from '../runtime/context.ts';
 import type { Ask, Journal } from '../store/journal.ts';
-import { addUsage, type NodeRow, type ScopeRow } from '../store/rows.ts';
+import type { NodeRow, ScopeRow } from '../store/rows.ts';
 import type { StoredRun } from '../store/store.ts';
 import type { Core } from './core.ts';
 import { type CriticalPath, criticalPathOf } from './critical-path.ts';
-import { childrenByVisit, type PastChild, withItems } from './show-children.ts';
-import { Display } from './show-value.ts';
-
-export const iso = (at: number): string => new Date(at).toISOString();
-const isoOrNull = (at: number | undefined): string | null => (at === undefined ? null : iso(at));
+import { withItems } from './show-children.ts';
+import { groupBy, nodeRecorder } from './show-node.ts';
+import { Display, iso, isoOrNull } from './show-value.ts';
 
 function scopeRow(journal: Journal, run: StoredRun, scope: string): ScopeRow {
   const row = journal.scope(scope);
@@ -66,93 +63,6 @@ export function gatesOf(show: Display, run: StoredRun, asks: Ask[]): WaitingGate
       ...show.mask({ covers, failed, changed }),
     };
   });
-}
-
-/** `visits` are those that the record stands for, the latest last, and `started` the children that they started. */
-function nodeRecord(show: Display, visits: NodeRow[], started: ScopeRow[], children: ChildSummary[]): NodeRecord {
-  const row = visits.at(-1) as NodeRow;
-  const spoke = visits.findLast((visit) => visit.provider !== undefined && (visit === row || row.status !== 'skipped'));
-  return {
-    id: row.node,
-    name: row.name ?? row.node,
-    kind: row.kind,
-    visit: row.visit,
-    status: row.status,
-    ...show.output(row.output ?? (row.kind === 'end' ? row.summary : undefined)),
-    stderr: row.stderr && show.excerpt(row.stderr),
-    ...show.mask({ error: row.error ?? null, reason: row.reason ?? null, cause: row.cause, compared: row.compared }),
-    attempts: row.attempts,
-    startedAt: isoOrNull(row.startedAt),
-    endedAt: isoOrNull(row.endedAt),
-    prompt: spoke?.prompt ? show.excerpt(spoke.prompt) : null,
-    provider: spoke?.provider ?? null,
-    model: spoke?.model ?? null,
-    ...show.mask({ agentSession: spoke?.agentSession, denials: spoke?.denials }),
-    usage: [...visits, ...started].reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE),
-    turns: visits.reduce((sum, visit) => sum + (visit.turns ?? 0), 0),
-    iterations: row.iterations,
-    summary: row.summary && show.excerpt(row.summary),
-    review: row.review,
-    next: row.next,
-    answer: row.answer && { ...row.answer, at: iso(row.answer.at) },
-    children: children.length === 0 ? undefined : children,
-    earlier:
-      visits.length === 1
-        ? undefined
-        : visits.slice(0, -1).map(({ visit, status, startedAt, endedAt }) => {
-            return { visit, status, startedAt: isoOrNull(startedAt), endedAt: isoOrNull(endedAt) };
-          }),
-  };
-}
-
-function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
-  return groups;
-}
-
-/** Gives the record of some visits of one node of a scope. */
-function nodeRecorder(
-  show: Display,
-  journal: Journal,
-  scope: string,
-  asks: Ask[],
-  below: ScopeRow[],
-): (visits: NodeRow[]) => NodeRecord {
-  const direct = below.filter((child) => child.origin?.scope === scope);
-  const byVisit = groupBy(direct, ({ origin }) => `${origin?.visit} ${origin?.node}`);
-  const gated = new Set(
-    asks
-      .filter((ask) => ask.type === 'gate.opened')
-      .map((ask) => ask.scope.slice(0, ask.scope.indexOf('/', scope.length) + 1)),
-  );
-  const rows = new Map(direct.map((child) => [child.scope, child]));
-  const parents = new Set(direct.map(({ origin }) => origin?.node));
-  const histories = new Map<string, Map<number, PastChild[]>>();
-
-  function childrenOf({ node, visit }: NodeRow): PastChild[] {
-    if (!parents.has(node)) return [];
-    if (!histories.has(node) && journal.visits(scope, node).length === 1) {
-      const own = byVisit.get(`${visit} ${node}`) ?? [];
-      return own.map(({ scope: child, workflow, origin }) => ({ scope: child, index: origin?.index ?? 0, workflow }));
-    }
-    const history = histories.get(node) ?? childrenByVisit(journal, scope, node);
-    histories.set(node, history);
-    return history.get(visit) ?? [];
-  }
-
-  const withStatus = ({ status, ...child }: PastChild): ChildSummary => ({
-    ...child,
-    status: status ?? (gated.has(child.scope) ? 'paused' : (rows.get(child.scope)?.status ?? 'running')),
-  });
-
-  return (visits) => {
-    const started =
-      direct.length === 0 ? [] : visits.flatMap(({ visit, node }) => byVisit.get(`${visit} ${node}`) ?? []);
-    // A retry starts another child at the same index.
-    const latest = new Map(childrenOf(visits.at(-1) as NodeRow).map((child) => [child.index, child]));
-    return nodeRecord(show, visits, started, [...latest.values()].sort((a, b) => a.index - b.index).map(withStatus));
-  };
 }
 
 /** Time spent waiting at a gate that is still open is no node's duration yet. */

@@ -10,6 +10,9 @@ import type { Core } from './core.ts';
 
 const SHOWN_LIMIT = 1024 * 1024;
 
+export const iso = (at: number): string => new Date(at).toISOString();
+export const isoOrNull = (at: number | undefined): string | null => (at === undefined ? null : iso(at));
+
 /** Reads one run's values for display, with credentials masked: the reader's own, and those of whoever wrote them. */
 export class Display {
   readonly values: FileValues;

@@ -187,7 +187,7 @@ export interface InboxEntry extends WaitingGate {
   scripted?: true;
   /** Names for a person, from the outermost node down to the gate, such as `["each (eu-west)", "Confirm"]`. */
   trail: string[];
-  /** The names of the nodes in `covers` and `failed`, by their addresses, as far as the run has them yet. */
+  /** The names of the nodes in `covers`, `failed` and `changed`, by their addresses, as far as the run has them yet. */
   names: Record<string, string>;
   /** Those of the root run. */
   inputs: Record<string, Json>;
