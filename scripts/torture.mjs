@@ -6,8 +6,9 @@ import { parseArgs } from 'node:util';
 const count = (fallback) => ({ type: 'string', default: fallback });
 const { values } = parseArgs({ options: { seeds: count('10000'), kills: count('1000'), 'first-seed': count('1') } });
 const { seeds, kills, 'first-seed': first } = values;
+const OF_FILES = { simulation: 'test/checkpoints/property.test.ts', kills: 'test/changes/kills.test.ts' };
 const files = Object.entries({ simulation: seeds, operator: seeds, kills }).flatMap(([name, wanted]) =>
-  Number(wanted) > 0 ? `test/faults/${name}.test.ts` : [],
+  Number(wanted) > 0 ? [`test/faults/${name}.test.ts`, OF_FILES[name]] : [],
 );
 if (files.length === 0 || !Object.values(values).every((value) => /^\d+$/.test(value))) {
   console.error('--seeds, --kills and --first-seed take whole numbers. Only one of the first two may be 0.');

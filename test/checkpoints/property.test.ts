@@ -91,7 +91,7 @@ test("a restore gives back the exact bytes and modes, and never loses anything o
     for (const key of byNodes) if (!byUser.has(key)) expected[key] = original[key];
     expect(box.files()).toEqual(expected);
   };
-  const numRuns = Number(process.env.TORTURE_TREES ?? 15);
+  const numRuns = Math.max(15, Math.ceil(Number(process.env.TORTURE_SEEDS ?? 0) / 10));
   await fc.assert(fc.asyncProperty(story, check), { seed: 16, numRuns, endOnFailure: true });
   expect(Math.min(outcomes.restored, outcomes.refused)).toBeGreaterThan(0);
-}, 600_000);
+}, 3_000_000);
