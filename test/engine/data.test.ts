@@ -129,7 +129,9 @@ describe('the environment', () => {
     ];
     const run = await box.run(nodes, { inputs: { who: TRICKY }, arguments: TRICKY });
     expect(run.output.split('\n')).toEqual([TRICKY, TRICKY, TRICKY, `<${TRICKY}>`, run.id, 'unset', 'sub']);
-    expect(await box.open().runs.artifacts(run.id)).toEqual([{ path: 'made', bytes: 0 }]);
+    expect(await box.open().runs.artifacts(run.id)).toEqual([
+      { path: 'made', bytes: 0, modifiedAt: expect.any(String) },
+    ]);
     expect(
       (await box.run([{ id: 'again', bash: 'ls "$STATE_DIR" "$ARTIFACTS_DIR" | grep -x -e kept -e made' }])).output,
     ).toBe('kept');

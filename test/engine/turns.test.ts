@@ -20,7 +20,7 @@ test.each([
   ['Here [see 1] it is: {"a": "}"} okay', { a: '}' }],
   ['{"draft": 1}\n```json\n{"final": 1}\n```\n{"aside": 1}', { final: 1 }],
   ['if (x) { it said {"a": [1]}', { a: [1] }],
-])('the JSON in %j', (reply, data) => expect(findJson(reply)[0].data).toEqual(data));
+])('the JSON in %j', (reply, data) => expect(findJson(reply)[0]).toEqual(data));
 
 describe('a prompt', () => {
   const output_schema = { type: 'object', properties: { n: { type: 'number' } }, required: ['n'] };

@@ -55,14 +55,13 @@ describe('the tarball', () => {
   let packed: string[];
   let consumer: string;
   beforeAll(async () => {
-    const clone = join(root, 'clone');
-    await run(root, user, 'git', 'clone', '-q', repository, clone);
-    const [{ filename, files }] = Object.values(JSON.parse(await npm(clone, 'pack', '--json')));
-    tarball = join(clone, filename);
+    // The checkout has been built, and the install from git below is what tests building from nothing.
+    const packing = await npm(CHECKOUT, 'pack', '--json', '--ignore-scripts', `--pack-destination=${root}`);
+    const [{ filename, files }] = Object.values(JSON.parse(packing));
+    tarball = join(root, filename);
     packed = files.map(({ path }) => path);
     consumer = folder('consumer', { 'package.json': '{"private": true}' });
     await npm(consumer, 'install', tarball);
-    fs.rmSync(join(clone, 'node_modules'), { recursive: true });
   });
 
   test('installs a command that runs hello', async () => {
