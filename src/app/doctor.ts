@@ -89,10 +89,11 @@ async function catalogChecks({ workflows, project }: Tramline): Promise<Check[]>
   ];
 }
 
-function configChecks({ floor, warnings }: Config): Check[] {
+function configChecks({ floor, maxCostUsdPerDay, warnings }: Config): Check[] {
   const limits = [
     floor.provider && `every turn goes to ${floor.provider}`,
     floor.deniedTools.length > 0 && `denied tools: ${floor.deniedTools.join(', ')}`,
+    maxCostUsdPerDay !== undefined && `turns may cost $${maxCostUsdPerDay} a day`,
     floor.via && 'every gate needs a person',
   ].filter(Boolean);
   return [

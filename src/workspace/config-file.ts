@@ -18,7 +18,7 @@ import { splitTools } from './floor.ts';
 import { PUBLIC_URL_FORM, publicOrigin } from './public-url.ts';
 import type { Config } from './types.ts';
 
-export type ConfigFile = Partial<Omit<Config, 'warnings'>>;
+export type ConfigFile = Partial<Omit<Config, 'warnings'>> & { floor?: Pick<Config, 'maxCostUsdPerDay'> };
 
 const text = z.string().trim().min(1, 'expected some text');
 const provider = z.object({
@@ -27,6 +27,7 @@ const provider = z.object({
   args: z.array(z.string()).optional(),
   baseUrl: z.url({ protocol: /^https?$/, error: 'expected a URL that starts with http:// or https://' }).optional(),
   model: text.optional(),
+  maxConcurrent: z.int().min(1, 'expected 1 or more').optional(),
   apiKeyEnv: z
     .string()
     .regex(/^[A-Za-z_]\w*$/, 'expected the name of an environment variable, with no $, and not the key itself')
@@ -38,6 +39,7 @@ const floor = z.object({
     .array(z.string())
     .default([])
     .transform((tools) => tools.flatMap(splitTools)),
+  maxCostUsdPerDay: z.number().min(0, 'expected an amount in dollars, of 0 or more').optional(),
   via: z.literal('person').optional(),
   sandbox: z.enum(['agents', 'all']).optional(),
   network: z.array(text.refine(parseHost, `expected ${HOST_FORMS}`)).optional(),
@@ -134,7 +136,7 @@ function checkKeys(root: Node, owner: 'home' | 'project'): { errors: Problem[]; 
   }
   // A misspelt or misplaced floor is an error, because ignoring it would lift a limit.
   for (const key of outside(root, homeConfig.shape)) {
-    if (['deniedTools', 'sandbox', 'network'].includes(key.name))
+    if (['deniedTools', 'maxCostUsdPerDay', 'sandbox', 'network'].includes(key.name))
       errors.push({ offset: key.offset, message: `"${key.name}" belongs inside "floor".` });
     else (nearest(key.name, ['floor']) ? errors : warnings).push(unknown(key, '', homeConfig.shape));
   }

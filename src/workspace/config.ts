@@ -21,6 +21,7 @@ export async function readConfig(place: Place): Promise<Config> {
     providers: home?.providers ?? {},
     models: Object.fromEntries(models),
     floor: withEnvironment(home?.floor ?? { deniedTools: [] }, homeFile, place.env),
+    maxCostUsdPerDay: home?.floor?.maxCostUsdPerDay,
     worktree: { ...home?.worktree, ...project?.worktree },
     notify: home?.notify,
     publicUrl: home?.publicUrl,

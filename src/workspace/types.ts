@@ -30,6 +30,8 @@ export interface ProviderConfig {
   baseUrl?: string;
   model?: string;
   apiKeyEnv?: string;
+  /** How many of its turns may run at once, in all the processes on the home. */
+  maxConcurrent?: number;
 }
 
 export const NOTIFIED_EVENTS = ['waiting', 'failed', 'succeeded', 'cancelled', 'trigger-failed'] as const;
@@ -55,6 +57,8 @@ export interface Config {
   models: Record<string, Record<string, string>>;
   /** The file's floor and the environment's together. */
   floor: Floor;
+  /** The file has it in `floor`. It is the home's and no run's, so a run does not keep it as it does the rest. */
+  maxCostUsdPerDay?: number;
   /** A lone string is a command. */
   notify?: string | NotifyTarget[];
   /** The origin at which a proxy or a tunnel offers the server. */
