@@ -234,7 +234,8 @@ function adoptApprovals(node: NodeState): void {
   });
   const isAnswered = children.every(({ ending }) => ending?.unanswered === false);
   node.childrenAnswered = isAnswered && children.length >= (node.childCount ?? 1);
-  if (node.status === 'succeeded') Object.assign(node, { approval: joinApprovals(approvals), changed: undefined });
+  node.approval = joinApprovals(approvals);
+  if (node.status === 'succeeded') node.changed = undefined;
 }
 
 function ended(state: ScopeState, node: NodeState, event: Fact<'node.ended'>): void {

@@ -40,6 +40,12 @@ test('whatever an operator does, each irreversible start has an approval of that
   for (const count of Object.values(totals)) expect(count).toBeGreaterThan(SEEDS / 2);
 });
 
+test.for([
+  [787, 'a gate that fails when it is asked again'],
+  [1011, 'a gate in a group that is reached during rework above it'],
+  [1077, "a failed child's approval, when the child is assumed done"],
+])('seed %i has %s', async ([seed]) => expect((await new Operator(seed).play()).ships).toBeGreaterThan(0));
+
 test.runIf(FIRST === 1)('the oracle finds faults once the check is taken out', { timeout }, async () => {
   switches.isChecking = false;
   const { faults } = await play(100).finally(() => Object.assign(switches, { isChecking: true }));

@@ -58,8 +58,7 @@ function resumePoint({ gates, node }: Now): string | undefined {
   return own === undefined ? fromParent?.resumeFrom : callersOf(scope)[0];
 }
 
-function refusal(task: Task, now: Now, changed: string[]): Failure {
-  const from = resumePoint(now);
+function refusal(task: Task, changed: string[], from?: string): Failure {
   const run = task.machine.engine.settings.builtins.RUN_ID ?? 'RUN';
   const why = changed.length > 0 ? `its approval no longer stands. ${changed.join(' ')}` : 'nobody has approved it.';
   const command = `tramline resume ${run}${from === undefined ? '' : ` --from ${from}`}`;
@@ -82,6 +81,8 @@ export function* checkApproval(task: Task, unit: Unit): Work<Reopening[] | undef
   const now = { ...nowOf(task), files: read?.digests, edits };
   const { gates } = now;
   if (gates.isUnsettledBefore(unit.id)) return [];
+  const [failed] = gates.failedToAsk(unit.id);
+  if (failed !== undefined) throw refusal(task, [`"${failed}" had to be asked again, and failed.`]);
 
   const judged = judge(now);
   const askable = judged.filter(({ gate, standing }) => !standing && gates.canAskAgain(gate));
@@ -97,7 +98,7 @@ export function* checkApproval(task: Task, unit: Unit): Work<Reopening[] | undef
   if (!unit.irreversible && hasGate(program, childOf(program, unit))) return undefined;
   const gate = gates.neverAsked(unit.id);
   if (gate !== undefined) return [{ gate, changed: [`The run came to "${unit.id}" without passing this gate.`] }];
-  throw refusal(task, now, [...judged.flatMap(({ changed }) => changed), ...editedSince]);
+  throw refusal(task, [...judged.flatMap(({ changed }) => changed), ...editedSince], resumePoint(now));
 }
 
 /** The approval that a child's irreversible nodes may rest on, as things stand at the child's start. */

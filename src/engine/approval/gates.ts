@@ -14,6 +14,8 @@ export interface Gates {
   isUnsettledBefore(node: string): boolean;
   /** The gates whose answers the node's start rests on, nearest first. */
   passedBefore(node?: string): string[];
+  /** The gates that had to be asked again, and failed before they were approved. */
+  failedToAsk(node: string): string[];
   /** The node and those on the way to it from the gate, whose text an approval vouches for. */
   wayTo(node: string, gate?: string): { id: string; editedAt: number; endedAt: number }[];
   /** What the gate was about that has changed since the clock read `since`, in sentences. */

@@ -47,6 +47,11 @@ export class FlowGates implements Gates {
     return false;
   }
 
+  /** A flow does not come back from a gate that failed. */
+  failedToAsk(): string[] {
+    return [];
+  }
+
   /** What follows the gate's approval, up to the node, or up to a gate that has not been asked since. */
   private following(gate: string, node?: string): Set<string> {
     const isAskedSince = (id: string): boolean => this.of(id).endedAt > this.of(gate).endedAt;

@@ -1,6 +1,7 @@
 import type { Reopening } from '../approval/gates.ts';
 import type { NodeEnding, ResetReason } from '../events.ts';
 import type { NodeState } from '../state.ts';
+import type { Task, Work } from '../task.ts';
 import type { Frontier } from './frontier.ts';
 import type { Topology } from './topology.ts';
 
@@ -14,6 +15,8 @@ export interface GraphControl {
   stateOf(id: string): NodeState;
   /** The one way to run part of a graph again: a loop group's round, a converge round, or rework. */
   repeat(ids: string[], why: ResetReason, given?: { group?: string }): void;
+  /** Waits while rework above a node that has already started leaves it nothing to ask about. */
+  awaitAncestors(task: Task): Work<void>;
   /** Opens finished gates again. `waiter` is the node that was about to start, and is considered anew after them. */
   askAgain(gates: Reopening[], waiter: string): void;
 }

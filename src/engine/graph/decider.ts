@@ -5,7 +5,7 @@ import type { Reopening } from '../approval/gates.ts';
 import type { NodeEnding, NodeFact, ResetReason, RunEnding } from '../events.ts';
 import type { Machine } from '../machine.ts';
 import { isSettled, type NodeState, nodeState } from '../state.ts';
-import type { Task } from '../task.ts';
+import type { Task, Work } from '../task.ts';
 import type { GraphControl, GraphEnding } from './control.ts';
 import { Frontier } from './frontier.ts';
 import { GraphGates } from './gates.ts';
@@ -30,7 +30,7 @@ class GraphDecider implements GraphControl {
   /** For a settled node, the node at or above it that stops everything below. */
   private readonly blockers = new Map<string, string>();
   private readonly approvals: string[];
-  /** Nodes that were about to start, and wait for gates above them to be answered again. */
+  /** Nodes that wait for something above them to be answered or run again. */
   private readonly putOff = new Set<string>();
 
   constructor(machine: Machine<Graph>) {
@@ -145,7 +145,10 @@ class GraphDecider implements GraphControl {
     if (blocker) this.blockers.set(node.id, blocker);
     else this.blockers.delete(node.id);
     this.frontier.settle(node.id);
-    for (const id of this.putOff) this.machine.engine.later(() => this.consider(id));
+    for (const id of this.putOff) {
+      this.machine.tasks.get(id)?.nudge();
+      this.machine.engine.later(() => this.consider(id));
+    }
     this.putOff.clear();
     if (node.parent !== undefined) this.machine.tasks.get(node.parent)?.nudge();
     this.endIfSettled();
@@ -184,6 +187,18 @@ class GraphDecider implements GraphControl {
   private get gates(): GraphGates {
     const { engine, workflow, state } = this.machine;
     return new GraphGates(engine.program, workflow, state);
+  }
+
+  *awaitAncestors(task: Task): Work<void> {
+    const { open, children } = task.state;
+    // What has been asked already must go on listening for its answer.
+    if (this.approvals.length === 0 || open || [...(children?.values() ?? [])].some(({ ending }) => !ending)) return;
+    while (this.gates.isUnsettledBefore(task.node)) {
+      task.checkStop();
+      this.machine.releaseSlot(task);
+      this.putOff.add(task.node);
+      yield;
+    }
   }
 
   askAgain(reopenings: Reopening[], waiter?: string): void {

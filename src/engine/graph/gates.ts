@@ -6,6 +6,7 @@ import { everBegunIn } from '../irreversible.ts';
 import type { Reset } from '../resume-plan.ts';
 import { isSettled, type NodeState, nodeState, type ScopeState } from '../state.ts';
 import { reach, Topology } from './topology.ts';
+import { countsAsFailed } from './trigger.ts';
 
 /** In a graph, a node rests on every gate above it that was approved. */
 export class GraphGates implements Gates {
@@ -40,7 +41,14 @@ export class GraphGates implements Gates {
   }
 
   passedBefore(node?: string): string[] {
-    return this.gatesBefore(node).filter((id) => this.of(id).status === 'succeeded' && this.of(id).approval);
+    // A child that has failed reports all that was approved in it, because it may yet be assumed done.
+    const counts = ({ status, approval }: NodeState): unknown =>
+      approval && (status === 'succeeded' || node === undefined);
+    return this.gatesBefore(node).filter((id) => counts(this.of(id)));
+  }
+
+  failedToAsk(node: string): string[] {
+    return this.gatesBefore(node).filter((id) => this.of(id).changed && countsAsFailed(this.state, id));
   }
 
   wayTo(node: string): ReturnType<Gates['wayTo']> {

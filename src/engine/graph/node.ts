@@ -3,6 +3,7 @@
 import { mapOperands } from '../../expression/evaluate.ts';
 import type { GraphNode, Retry } from '../../workflow/model.ts';
 import { NODE_TRAITS } from '../../workflow/traits.ts';
+import { mayApprove } from '../approval/units.ts';
 import type { Comparison, NodeEnding } from '../events.ts';
 import type { Task, Work } from '../task.ts';
 import { visit } from '../visit.ts';
@@ -48,6 +49,7 @@ function byKind(task: Task, node: GraphNode, graph: GraphControl): Work<GraphEnd
 }
 
 function* checked(task: Task, node: GraphNode, graph: GraphControl): Work<GraphEnding> {
+  if (node.parent !== undefined && mayApprove(task.machine.engine.program, node)) yield* graph.awaitAncestors(task);
   if (task.state.why === 'exhausted') return yield* overrule(task);
   const ending = yield* byKind(task, node, graph);
   // A single turn's reply was checked when it came, so that the agent could be asked again.

@@ -36,7 +36,7 @@ export function* group(task: Task, node: GroupNode, graph: GraphControl): Work<N
       const tested = signalled ? { finished: true } : yield* runUntilBash(task, node, output, graph);
       task.record({ type: 'loop.iterated', iteration: state.round, output, ...tested });
     }
-    const ending = yield* afterIteration(task, until);
+    const ending = yield* afterIteration(task, until, graph);
     if (ending) return ending;
     task.checkStop();
     task.record({ type: 'loop.repeated', round: state.round + 1 });

@@ -12,7 +12,7 @@ export function* loop(task: Task, node: LoopNode, graph: GraphControl): Work<Nod
   const { state } = task;
   const expects = { kind: 'text', schema: node.outputSchema, signal: node.until.signal } as const;
   for (;;) {
-    const ending = yield* afterIteration(task, node.until);
+    const ending = yield* afterIteration(task, node.until, graph);
     if (ending) return ending;
     const conversation = node.freshContext || !state.iteration ? undefined : state.conversation;
     const turn = { prompt: node.prompt, agent: node.agent, expects, conversation };

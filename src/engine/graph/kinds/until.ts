@@ -36,12 +36,13 @@ export function* runUntilBash(
 }
 
 /** How the node ends after its latest iteration, or nothing if there is to be another. */
-export function* afterIteration(task: Task, until: Until): Work<NodeEnding | undefined> {
+export function* afterIteration(task: Task, until: Until, graph: GraphControl): Work<NodeEnding | undefined> {
   const { iteration } = task.state;
   if (!iteration) return undefined;
   const { number, output, finished } = iteration;
   const isLast = number >= until.maxIterations;
   if (until.gateMessage && (finished || !isLast)) {
+    yield* graph.awaitAncestors(task);
     const terms = { message: until.gateMessage, onApprove: finished ? 'finish' : 'repeat' } as const;
     const answer = task.state.answer ?? (yield* askPerson(task, terms));
     if (!answer.approved) return yield* rejected(task, answer.text);
