@@ -149,7 +149,7 @@ test('a gate with a schema asks for its comment, and stays open until one fits',
   expect(JSON.parse((await server.get(`/runs/${id}`)).output)).toEqual({ size: 3 });
 });
 
-test('a comment outlives Open, Back and a restart, and the keyboard keeps its place after the answer', async () => {
+test('a comment outlives Open, Back, a restart and signing in, and the keyboard keeps its place after the answer', async () => {
   const box = sandbox();
   const { id } = await box.run(3, GATED);
   const { page, server, button, runIs } = await openApp(box, '/inbox');
@@ -161,6 +161,7 @@ test('a comment outlives Open, Back and a restart, and the keyboard keeps its pl
 
   server.child.kill('SIGKILL');
   await server.child.done;
+  await page.context().clearCookies();
   const again = await serve(box, server.port);
   await page.getByLabel('Link or token').fill('not-the-token');
   await button('Sign in').click();

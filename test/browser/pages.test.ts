@@ -109,7 +109,7 @@ test('the history is paged and filtered through its address', async () => {
   await page.getByRole('heading', { name: 'Not found' }).waitFor();
 });
 
-test('a page says when the server is gone, and comes back to the same run once signed in again', async () => {
+test('a page says when the server is gone, and comes back to the same run, still signed in', async () => {
   const box = sandbox();
   const { id } = await box.run(3, GATED);
   const { page, server, button, node, runIs } = await openApp(box, `/runs/${id}`);
@@ -118,9 +118,8 @@ test('a page says when the server is gone, and comes back to the same run once s
   await page.getByText('Reconnecting to the server').waitFor();
   expect(await node('confirm', 'paused').count()).toBe(1);
 
-  const { url, token } = await serve(box, server.port);
-  await page.getByLabel('Link or token').fill(`${url}/?token=${token}`);
-  await button('Sign in').click();
+  await serve(box, server.port);
+  await page.getByText('Reconnecting to the server').waitFor({ state: 'detached' });
   await button('Approve').click();
   await runIs('succeeded');
 });
@@ -129,7 +128,7 @@ test('a browser that is not signed in is asked for the link, and keeps what is t
   const { page, server, button } = await openApp(sandbox(), '/board');
   await page.context().clearCookies();
   await page.reload();
-  await page.getByLabel('Link or token').fill(server.token);
+  await page.getByLabel('Link or token').fill(`${server.url}/?token=${server.token}`);
   for (let polls = 0; polls < 2; polls++) await page.waitForResponse('**/api/server');
   await button('Sign in').click();
   await page.getByRole('heading', { name: 'Board' }).waitFor();
