@@ -1,4 +1,4 @@
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Operator } from './operator/operator.ts';
 import { Fault } from './operator/oracle.ts';
 
@@ -43,12 +43,16 @@ test('whatever an operator does, each irreversible start has an approval of that
 test.for([
   [787, 'a gate that fails when it is asked again'],
   [1011, 'a gate in a group that is reached during rework above it'],
+  [3013, 'an edit that only a much earlier gate has seen'],
+  [3291, 'rework above a finished include'],
   [1077, "a failed child's approval, when the child is assumed done"],
 ])('seed %i has %s', async ([seed]) => expect((await new Operator(seed).play()).ships).toBeGreaterThan(0));
 
 test.runIf(FIRST === 1)('the oracle finds faults once the check is taken out', { timeout }, async () => {
   switches.isChecking = false;
-  const { faults } = await play(100).finally(() => Object.assign(switches, { isChecking: true }));
-  const kinds = [...new Set(faults.map(({ kind }) => kind))];
-  expect(kinds).toEqual(expect.arrayContaining(['other work', 'edited ship', 'unanswered', 'rejected']));
+  onTestFinished(() => void Object.assign(switches, { isChecking: true }));
+  const missing = new Set(['other work', 'edited ship', 'edited pre', 'unanswered', 'rejected', 'not by a person']);
+  for (let seed = 1; seed <= 1000 && missing.size > 0; seed++)
+    await new Operator(seed).play().catch(({ kind }) => missing.delete(kind));
+  expect([...missing]).toEqual([]);
 });

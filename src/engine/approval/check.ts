@@ -86,13 +86,16 @@ export function* checkApproval(task: Task, unit: Unit): Work<Reopening[] | undef
 
   const judged = judge(now);
   const askable = judged.filter(({ gate, standing }) => !standing && gates.canAskAgain(gate));
-  // Asking a child again repeats all of its work, which an edit further down calls for only if no other approval stands.
-  const due = askable.filter(({ gate, outdated }) => outdated || !childOf(program, gates.unit(gate)));
+  // Asking a child again repeats all of its work. An edit further down does not call for that if a gate which is
+  // no earlier than the child can vouch for the edit.
+  const isChild = (gate: string): boolean => childOf(program, gates.unit(gate)) !== undefined;
+  const vouchers = judged.filter(({ gate, standing }) => standing || !isChild(gate));
+  const isSpared = (child: string): boolean => vouchers.some(({ gate }) => !gates.before(child).has(gate));
+  const due = askable.filter(({ gate, outdated }) => outdated || !isChild(gate) || !isSpared(gate));
   if (due.length > 0) return due;
   const inherited = inheritedBy(state);
   const editedSince = inherited ? [...changedFiles(now, inherited.files), ...editedFiles(now)] : [];
   if (judged.some(({ standing }) => standing) || (inherited && editedSince.length === 0)) return undefined;
-  if (askable.length > 0) return askable.slice(0, 1);
 
   // A child with gates of its own may need nothing from here. Its irreversible nodes are checked when they start.
   if (!unit.irreversible && hasGate(program, childOf(program, unit))) return undefined;

@@ -221,7 +221,8 @@ class GraphDecider implements GraphControl {
     const below = this.topology.below(again);
     return this.approvals.filter((id) => {
       const { status, open } = this.stateOf(id);
-      const inPlay = this.topology.groupsOf(id).every((group) => this.frontier.isUnsettled(group));
+      // A gate in a finished group is left to the approval check, which opens the group again.
+      const inPlay = this.topology.groupsOf(id).every((group) => !isSettled(this.stateOf(group).status));
       return below.has(id) && !again.has(id) && inPlay && (open?.kind === 'gate' || status === 'succeeded');
     });
   }
