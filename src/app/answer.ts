@@ -1,13 +1,15 @@
 // Answers to what a run has asked: a person's at a gate, and a host agent's result for a step.
 
 import { createHash } from 'node:crypto';
+import type { Choice, GateAnswer } from '../engine/effects.ts';
 import { addressOf } from '../engine/scope.ts';
 import { isByPerson } from '../engine/via.ts';
+import { choiceOf } from '../engine/waits/choice.ts';
 import { Refusal } from '../errors/refusal.ts';
 import { isContainer, isObject, parseJson } from '../expression/evaluate.ts';
 import type { Json, JsonObject } from '../expression/types.ts';
 import { enclosingRuns } from '../runtime/context.ts';
-import type { Ask } from '../store/journal.ts';
+import { type Ask, hasRunOut } from '../store/journal.ts';
 import type { StoredRun } from '../store/store.ts';
 import { FileValues } from '../store/values.ts';
 import { readConfig } from '../workspace/config.ts';
@@ -17,6 +19,7 @@ import type { AnswerOptions, RunHandle } from './api.ts';
 import type { GivenAnswer } from './backend.ts';
 import { type Core, handleOf, isOpen, lookAt, lookAtToGoOn, placeOf } from './core.ts';
 import { refuseDeep } from './nesting.ts';
+import { Display } from './show-value.ts';
 
 type Gate = Extract<Ask, { type: 'gate.opened' }>;
 
@@ -29,6 +32,12 @@ function digestOf(data: Json): string {
   return createHash('sha256').update(JSON.stringify(data, sorted)).digest('hex');
 }
 
+function tooLate(run: StoredRun, ask: Ask): Refusal {
+  const goesOn = ask.type === 'gate.opened' && ask.ask?.default !== undefined;
+  const next = goesOn ? 'It takes its default.' : `To be asked again: tramline resume ${run.id}`;
+  return new Refusal('conflict', `"${ask.node}" has timed out, so the answer came too late. ${next}`);
+}
+
 /** The question that a ticket names if it is open, or nothing if this very answer has been given to it before. */
 function openAsk({ store }: Core, run: StoredRun, ticket: string, digest: string): Ask | undefined {
   const ask = store.journal(run).ask(ticket);
@@ -37,17 +46,20 @@ function openAsk({ store }: Core, run: StoredRun, ticket: string, digest: string
       'not-found',
       `The run ${run.id} has no ticket "${ticket.slice(0, 200)}". Use the ticket of a step or gate that is open.`,
     );
-  if (ask.open) return ask.event;
   if (ask.digest === digest) return undefined;
+  if (ask.digest === null && hasRunOut(ask.event)) throw tooLate(run, ask.event);
+  if (ask.open) return ask.event;
   const what = ask.digest === null ? 'was withdrawn' : 'has already had a different answer, which stands';
   throw new Refusal('conflict', `"${ask.event.node}" ${what}. Go on from the run's current state.`);
 }
 
 function chooseGate({ store }: Core, run: StoredRun, node: string | undefined): Gate {
-  const gates = store
+  const all = store
     .journal(run)
-    .openAsks()
+    .openWaits()
     .filter((ask): ask is Gate => ask.type === 'gate.opened');
+  const inTime = all.filter((gate) => !hasRunOut(gate));
+  const gates = node === undefined && inTime.length > 0 ? inTime : all;
   const names = gates.map((gate) => gate.scope + gate.node).join(', ');
   if (gates.length === 0)
     throw new Refusal(
@@ -61,7 +73,23 @@ function chooseGate({ store }: Core, run: StoredRun, node: string | undefined): 
   const [gate, other] = [exact, byId].find((found) => found.length > 0) ?? byMemberId;
   if (!gate) throw new Refusal('not-found', `"${node}" is not waiting for an approval. These are: ${names}.`);
   if (other) throw new Refusal('usage', `Several approvals are open. Name one of them: ${names}.`);
+  if (hasRunOut(gate)) throw tooLate(run, gate);
   return gate;
+}
+
+/** Nothing but a plain yes or no decides an approval, and nothing that answers a question is one. */
+function decisionOf(
+  core: Core,
+  run: StoredRun,
+  { node, ask }: Gate,
+  { approved, choose = [] }: AnswerOptions,
+): Pick<GateAnswer, 'type' | 'approved'> | Pick<Choice, 'type' | 'chosen'> {
+  if (!ask && typeof approved === 'boolean' && choose.length === 0) return { type: 'gate', approved };
+  const chosen = ask
+    ? choiceOf(ask, { approved, choose })
+    : `is an approval. Use "tramline approve ${run.id}" or "tramline reject ${run.id}".`;
+  if (typeof chosen !== 'string') return { type: 'choice', chosen };
+  throw new Refusal('usage', `"${node}" ${new Display(core, run).mask(chosen)} It is still open.`);
 }
 
 /** A floor that is in force here joins the run's for good. */
@@ -71,7 +99,9 @@ async function floorHere(core: Core, run: StoredRun): Promise<Floor> {
 
 async function give(core: Core, run: StoredRun, answer: GivenAnswer): Promise<void> {
   // Another answer may have got there first. If it was this same one, sent twice, there is nothing to refuse.
-  if (!(await core.backend.answer(run, answer))) openAsk(core, run, answer.ask.ticket, answer.digest);
+  if (await core.backend.answer(run, answer)) return;
+  // Only a cluster's clock, being ahead of this one, leaves a refused question looking open.
+  if (openAsk(core, run, answer.ask.ticket, answer.digest) && 'until' in answer.ask) throw tooLate(run, answer.ask);
 }
 
 /** An approval whose text does not fit the gate's schema would fail the run, so it is refused. */
@@ -85,7 +115,7 @@ async function checkComment({ node, schema }: Gate, message = ''): Promise<void>
 }
 
 export async function answer(core: Core, prefix: string, options: AnswerOptions): Promise<RunHandle> {
-  const { approved, node, ticket, via = 'api' } = options;
+  const { approved, choose = [], node, ticket, via = 'api' } = options;
   const run = await lookAtToGoOn(core, prefix);
   const handle = handleOf(core, run, core.store.journal(run).lastSeq());
   if (enclosingRuns(core.place.env).includes(run.id)) {
@@ -98,7 +128,7 @@ export async function answer(core: Core, prefix: string, options: AnswerOptions)
   const message = options.message?.trim() ? options.message : undefined;
   // Without a ticket, two answers are two people's, and only one of them may be told that it counted.
   const digest = digestOf([
-    approved,
+    approved ?? choose,
     message ?? null,
     ticket ?? `${process.pid} ${performance.now()}`,
     ...comments.map((comment) => ({ ...comment })),
@@ -106,11 +136,12 @@ export async function answer(core: Core, prefix: string, options: AnswerOptions)
   const gate = ticket === undefined ? chooseGate(core, run, node) : openAsk(core, run, ticket, digest);
   if (!gate) return handle;
   if (gate.type !== 'gate.opened') throw new Refusal('usage', `"${gate.node}" is a step, not a gate. Send its result.`);
+  const decided = decisionOf(core, run, gate, options);
   const floor = await floorHere(core, run);
   if ((gate.viaPerson || floor.via === 'person') && !isByPerson(via)) {
     throw new Refusal(
       'forbidden',
-      `"${gate.node}" takes an answer only from a person, and is still open. They can type "tramline approve ${run.id}" in a terminal, or use the browser (tramline serve).`,
+      `"${gate.node}" takes an answer only from a person, and is still open. They can type "tramline ${gate.ask ? 'answer' : 'approve'} ${run.id}" in a terminal, or use the browser (tramline serve).`,
     );
   }
   const goesOn = approved || gate.onReject !== 'cancel';
@@ -121,7 +152,7 @@ export async function answer(core: Core, prefix: string, options: AnswerOptions)
       : message;
   if (approved) await checkComment(gate, whole);
   const text = whole === undefined ? undefined : new FileValues(core.store.folder(run.id)).write(whole);
-  await give(core, run, { ask: gate, outcome: { type: 'gate', approved, text, via }, digest, floor });
+  await give(core, run, { ask: gate, outcome: { ...decided, text, via }, digest, floor });
   return handle;
 }
 
@@ -129,10 +160,16 @@ export async function submit(core: Core, prefix: string, ticket: string, given: 
   const run = await lookAtToGoOn(core, prefix);
   const handle = handleOf(core, run, core.store.journal(run).lastSeq());
   const result = (typeof given === 'string' ? parseJson(given) : undefined) ?? given ?? null;
-  const { approved, summary } = isObject(result) ? result : ({} as JsonObject);
-  if (typeof approved === 'boolean' && core.store.journal(run).ask(ticket)?.event.type === 'gate.opened') {
-    const message = typeof summary === 'string' ? summary : undefined;
-    return answer(core, run.id, { ticket, approved, message, via: 'host' });
+  const opened = core.store.journal(run).ask(ticket)?.event;
+  const { approved, choose, summary } = isObject(result) ? result : ({} as JsonObject);
+  if (opened?.type === 'gate.opened' && (typeof approved === 'boolean' || (opened.ask && isObject(result)))) {
+    return answer(core, run.id, {
+      ticket,
+      approved: typeof approved === 'boolean' ? approved : undefined,
+      choose: [choose ?? []].flat().map(String),
+      message: typeof summary === 'string' ? summary : undefined,
+      via: 'host',
+    });
   }
   refuseDeep(result, 'The result');
   const digest = digestOf(result);
@@ -141,7 +178,7 @@ export async function submit(core: Core, prefix: string, ticket: string, given: 
   if (step.type !== 'step.offered')
     throw new Refusal(
       'usage',
-      `"${step.node}" is a gate, and is still open. Ask the user, then send {"approved": true or false}.`,
+      `"${step.node}" is a gate, and is still open. Ask the user, then send ${step.ask ? '{"choose": [ids], "summary": "their text"}' : '{"approved": true or false}'}.`,
     );
   const { hostOutcome } = await import('../runtime/performers/host-result.ts');
   const outcome = hostOutcome(result, step.offer.expects, new FileValues(core.store.folder(run.id)));

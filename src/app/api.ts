@@ -119,8 +119,27 @@ export interface StartOptions extends Seen {
   labels?: Record<string, string>;
 }
 
+export interface SignalOptions {
+  /** At most 1 MiB. */
+  payload?: Json;
+  /** A second signal with this id changes nothing. */
+  id?: string;
+}
+
+export interface Woken {
+  /** They are being carried on in this process. */
+  woken: RunHandle[];
+  /** Those that are due and could not be taken on. */
+  failed: { id: string; error: string }[];
+  /** When the next run in the home is due. */
+  next: string | null;
+}
+
 export interface AnswerOptions {
-  approved: boolean;
+  /** For an approval. To a question, it chooses the option `approve` or `reject`. */
+  approved?: boolean;
+  /** For a question: the ids of the options that are chosen. */
+  choose?: string[];
   /** Needed when several gates are open, unless `ticket` is given. */
   node?: string;
   ticket?: string;
@@ -157,8 +176,11 @@ export interface RunHandle {
   notices: string[];
   /** Nothing was started: this is the run that an earlier start with the same `idempotencyKey` made. */
   repeated?: true;
-  /** Resolves once the run has ended or only waits for a person or a host agent, whichever process runs it. */
-  settled(): Promise<void>;
+  /**
+   * Resolves once the run has ended or only waits for a person, a host agent or a signal, whichever process runs it.
+   * Meanwhile it wakes the run at each time that is pending. With `wait: false`, it resolves when the run sleeps too.
+   */
+  settled(options?: { wait?: boolean }): Promise<void>;
 }
 
 export interface FollowOptions {
@@ -217,6 +239,10 @@ export interface Runs extends RunSource, Insight {
   answer(run: string, options: AnswerOptions): Promise<RunHandle>;
   /** A host agent's result. A repeat changes nothing; a malformed or conflicting one is refused. */
   submit(run: string, ticket: string, result: Json): Promise<RunHandle>;
+  /** A signal that comes before its wait opens is kept. */
+  signal(run: string, event: string, options?: SignalOptions): Promise<RunHandle>;
+  /** Takes on each run in the home that is due, or only this one. */
+  wake(run?: string): Promise<Woken>;
   resume(run: string, options?: ResumeOptions): Promise<RunHandle>;
   /** Starts a new run from a node of this one, in a new worktree with the files as they were before that node. */
   fork(run: string, options: ForkOptions): Promise<RunHandle>;

@@ -1,9 +1,11 @@
 // Where runs are executed. `local-backend.ts` and `temporal/client/backend.ts` are the two implementations.
 // Every check that does not depend on the back end is made above this interface, in start.ts, resume.ts and answer.ts.
+
 import type { Outcome, Stop } from '../engine/effects.ts';
 import type { Event } from '../engine/events.ts';
 import type { Opening } from '../engine/tree.ts';
 import type { Values } from '../engine/value.ts';
+import type { SentSignal } from '../engine/waits/types.ts';
 import type { Ask } from '../store/journal.ts';
 import type { Setup, Store, StoredRun } from '../store/store.ts';
 import type { Program } from '../workflow/model.ts';
@@ -67,8 +69,12 @@ export interface Backend {
   beginStart(place: Place): Promise<Pending<AdmittedStart>>;
   /** The commit gives nothing if another process has just resumed the run. It may throw `ResumeRefused`. */
   beginResume(place: Place, run: StoredRun): Promise<Pending<Admitted>>;
-  /** False if the question has had its one answer already. */
+  /** False if the question has had its one answer already, or its time has run out. */
   answer(run: StoredRun, answer: GivenAnswer): Promise<boolean>;
+  /** False if the run has ended. */
+  signal(run: StoredRun, signal: SentSignal): Promise<boolean>;
+  /** Takes a run on if it is due, and says whether it did. Temporal wakes its own. */
+  wake(run: StoredRun): Promise<boolean>;
   /** Asks an open run to stop. `settled` then waits for it. */
   stop(run: StoredRun, stop: Stop): Promise<void>;
 
@@ -76,8 +82,8 @@ export interface Backend {
   refresh(run: StoredRun): Promise<StoredRun>;
   /** The runs that `refresh` might change. */
   unsettled(): StoredRun[];
-  /** Resolves once the run has ended, or only waits for a person or a host agent. */
-  settled(run: StoredRun): Promise<void>;
+  /** Resolves once the run has ended, or only waits. With `wait`, not while a time is pending. */
+  settled(run: StoredRun, wait?: boolean): Promise<void>;
   /** Resolves when the run may have changed. */
   changed(run: StoredRun, signal?: AbortSignal): Promise<void>;
   /** Interrupts the runs that are executing in this process, and closes the store. */

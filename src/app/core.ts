@@ -58,5 +58,12 @@ export function handleOf(
   after: number,
   said: Partial<Pick<RunHandle, 'warnings' | 'notices'>> = {},
 ): RunHandle {
-  return { id: run.id, after, warnings: [], notices: [], ...said, settled: () => backend.settled(run) };
+  return {
+    id: run.id,
+    after,
+    warnings: [],
+    notices: [],
+    ...said,
+    settled: ({ wait = true } = {}) => backend.settled(run, wait),
+  };
 }

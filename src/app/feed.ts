@@ -22,10 +22,11 @@ const VALUE_FIELDS = [
   'text',
   'input',
   'rejection',
+  'payload',
 ];
 /** What only the engine needs, and may hold values that are not masked. */
 const PRIVATE_FIELDS = ['conversation', 'change', 'fromParent', 'files', 'approval', 'items'];
-const TEXT_FIELDS = ['error', 'reason', 'mismatch', 'cause', 'compared', 'tool', 'covers'];
+const TEXT_FIELDS = ['ask', 'chosen', 'id', 'error', 'reason', 'mismatch', 'cause', 'compared', 'tool', 'covers'];
 
 function showEvent(show: Display, event: JournalEvent): FeedEvent {
   const { seq, at, type } = event;

@@ -1,7 +1,9 @@
 // Every open gate, with all that a person needs to answer it.
+
 import { addressOf, enclosingScopes } from '../engine/scope.ts';
 import { Refusal } from '../errors/refusal.ts';
 import type { GateState, InboxEntry, NodeRecord, OutlineNode, RunRecord, WaitingGate } from '../record/record.ts';
+import { hasRunOut } from '../store/journal.ts';
 import type { StoredRun } from '../store/store.ts';
 import type { Core } from './core.ts';
 import { reconcile } from './overview.ts';
@@ -103,11 +105,13 @@ export function gateState(core: Core, run: StoredRun, ticket: string): GateState
   const ask = journal.ask(ticket);
   if (ask?.event.type !== 'gate.opened')
     throw new Refusal('not-found', `The run ${run.id} has no gate with the ticket "${ticket.slice(0, 200)}".`);
-  if (ask.open) return { state: 'open' };
+  if (ask.open) return { state: hasRunOut(ask.event) ? 'withdrawn' : 'open' };
   for (const event of journal.events(ask.event.seq, ask.event)) {
-    if (event.type !== 'gate.answered' || event.ticket !== ticket) continue;
-    const message = event.text ? new Display(core, run).excerpt(event.text) : null;
-    return { state: 'answered', answer: { approved: event.approved, via: event.via, at: iso(event.at), message } };
+    if ((event.type !== 'gate.answered' && event.type !== 'ask.answered') || event.ticket !== ticket) continue;
+    const show = new Display(core, run);
+    const message = event.text ? show.excerpt(event.text) : null;
+    const [approved, chosen] = 'chosen' in event ? [false, show.mask(event.chosen)] : [event.approved];
+    return { state: 'answered', chosen, answer: { approved, via: event.via, at: iso(event.at), message } };
   }
   // An answer that has been accepted is recorded only when the run's owner acts on it.
   return { state: ask.digest === null ? 'withdrawn' : 'answered' };

@@ -4,7 +4,9 @@ import { randomBytes } from 'node:crypto';
 import { apply } from '../engine/apply.ts';
 import type { Stop } from '../engine/effects.ts';
 import { emptyRun } from '../engine/state.ts';
+import type { SentSignal } from '../engine/waits/types.ts';
 import { Runtime, type RuntimeHooks } from '../runtime/runtime.ts';
+import { hasRunOut } from '../store/journal.ts';
 import { keepReserve } from '../store/reserve.ts';
 import { isOpen, Store, type StoredRun } from '../store/store.ts';
 import { folderIdOf } from '../workspace/files.ts';
@@ -74,11 +76,19 @@ export class LocalBackend implements Backend {
   answer(run: StoredRun, { ask, outcome, digest, floor }: GivenAnswer): Promise<boolean> {
     const { store } = this;
     return this.runtime.deliver(run, { type: 'answer', ticket: ask.ticket, outcome }, ({ setup }) => {
-      if (!store.journal(run).accept(ask, digest)) return false;
+      if (hasRunOut(ask) || !store.journal(run).accept(ask, digest)) return false;
       const merged = mergeFloors(setup.floor, floor);
       if (JSON.stringify(merged) !== JSON.stringify(setup.floor)) store.saveSetup(run, { ...setup, floor: merged });
       return true;
     });
+  }
+
+  signal(run: StoredRun, signal: SentSignal): Promise<boolean> {
+    return this.runtime.deliver(run, { type: 'signal', signal }, isOpen);
+  }
+
+  wake(run: StoredRun): Promise<boolean> {
+    return this.runtime.wake(run);
   }
 
   async stop(run: StoredRun, stop: Stop): Promise<void> {
@@ -93,8 +103,8 @@ export class LocalBackend implements Backend {
     return this.store.owned();
   }
 
-  settled(run: StoredRun): Promise<void> {
-    return this.runtime.settled(run);
+  settled(run: StoredRun, wait = false): Promise<void> {
+    return this.runtime.settled(run, wait);
   }
 
   changed(run: StoredRun, signal?: AbortSignal): Promise<void> {

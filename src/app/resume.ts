@@ -2,6 +2,7 @@ import { ResumeRefused } from '../engine/failure.ts';
 import type { Opening } from '../engine/tree.ts';
 import { Refusal } from '../errors/refusal.ts';
 import { keepEnvironment } from '../runtime/kept-environment.ts';
+import { hasRunOut } from '../store/journal.ts';
 import type { Setup, StoredRun } from '../store/store.ts';
 import { loadWorkflow } from '../workflow/load.ts';
 import type { Definition, LoadContext, Loaded } from '../workflow/source.ts';
@@ -27,7 +28,7 @@ function checkResumable(run: StoredRun, { from }: ResumeOptions): void {
   if (isOpen(run)) {
     const next =
       run.status === 'paused'
-        ? `Answer it with: tramline approve ${run.id}`
+        ? `See what it waits for with: tramline status ${run.id}. Answer a gate with: tramline approve ${run.id}`
         : `Follow it with: tramline logs ${run.id} --follow`;
     throw new Refusal(
       'conflict',
@@ -42,7 +43,18 @@ function checkResumable(run: StoredRun, { from }: ResumeOptions): void {
 /** The one way in which a run is resumed, on every back end. */
 export async function resume(core: Core, prefix: string, options: ResumeOptions = {}): Promise<RunHandle> {
   const { store, backend } = core;
-  const run = await lookAtToGoOn(core, prefix);
+  const found = await lookAtToGoOn(core, prefix);
+  // A gate may have timed out while nothing was awake. The run is then over as soon as it is looked at.
+  const isOverdue =
+    found.status === 'paused' &&
+    store
+      .journal(found)
+      .openWaits()
+      .some((wait) => wait.type === 'gate.opened' && hasRunOut(wait));
+  const after = store.journal(found).lastSeq();
+  if (isOverdue && (await backend.wake(found))) await backend.settled(found);
+  const run = store.reread(found);
+  if (isOverdue && (isOpen(run) || run.status === 'succeeded')) return handleOf(core, run, after);
   checkResumable(run, options);
   const place = placeOf(core, run);
   const config = await readConfig(place);

@@ -1,8 +1,8 @@
 // A node's record, from the rows of its visits and of its children.
 import { NO_USAGE } from '../engine/effects.ts';
 import type { ChildSummary, NodeRecord } from '../record/record.ts';
-import type { Ask, Journal } from '../store/journal.ts';
-import { addUsage, type NodeRow, type ScopeRow } from '../store/rows.ts';
+import type { Ask, Journal, OpenSleep } from '../store/journal.ts';
+import { addUsage, type NodeRow, type ScopeRow, waitedFor } from '../store/rows.ts';
 import { childrenByVisit, type PastChild } from './show-children.ts';
 import { type Display, iso, isoOrNull } from './show-value.ts';
 
@@ -33,6 +33,7 @@ function nodeRecord(show: Display, visits: NodeRow[], started: ScopeRow[], child
     review: row.review,
     next: row.next,
     answer: row.answer && { ...row.answer, at: iso(row.answer.at) },
+    choice: row.choice && show.mask({ ...row.choice, at: iso(row.choice.at) }),
     children: children.length === 0 ? undefined : children,
     earlier:
       visits.length === 1
@@ -54,14 +55,14 @@ export function nodeRecorder(
   show: Display,
   journal: Journal,
   scope: string,
-  asks: Ask[],
+  waits: (Ask | OpenSleep)[],
   below: ScopeRow[],
 ): (visits: NodeRow[]) => NodeRecord {
   const direct = below.filter((child) => child.origin?.scope === scope);
   const byVisit = groupBy(direct, ({ origin }) => `${origin?.visit} ${origin?.node}`);
   const gated = new Set(
-    asks
-      .filter((ask) => ask.type === 'gate.opened')
+    waits
+      .filter((wait) => wait.type !== 'step.offered' && !('brief' in wait))
       .map((ask) => ask.scope.slice(0, ask.scope.indexOf('/', scope.length) + 1)),
   );
   const rows = new Map(direct.map((child) => [child.scope, child]));
@@ -89,6 +90,8 @@ export function nodeRecorder(
       direct.length === 0 ? [] : visits.flatMap(({ visit, node }) => byVisit.get(`${visit} ${node}`) ?? []);
     // A retry starts another child at the same index.
     const latest = new Map(childrenOf(visits.at(-1) as NodeRow).map((child) => [child.index, child]));
-    return nodeRecord(show, visits, started, [...latest.values()].sort((a, b) => a.index - b.index).map(withStatus));
+    const children = [...latest.values()].sort((a, b) => a.index - b.index).map(withStatus);
+    const waitedMs = waitedFor(visits.at(-1) as NodeRow, () => journal.scope(''), Date.now()) || undefined;
+    return { ...nodeRecord(show, visits, started, children), waitedMs };
   };
 }

@@ -6,19 +6,26 @@ import { SETUP_NODE } from '../engine/workspace/types.ts';
 import { Refusal } from '../errors/refusal.ts';
 import type { NodeRecord, Progress, RunRecord, RunSummary, WaitingGate } from '../record/record.ts';
 import { artifactsDirOf } from '../runtime/context.ts';
-import type { Ask, Journal } from '../store/journal.ts';
-import type { NodeRow, ScopeRow } from '../store/rows.ts';
+import { type Ask, isAnswerable, type Journal } from '../store/journal.ts';
+import { type NodeRow, pausedFor, type ScopeRow, waitedFor } from '../store/rows.ts';
 import type { StoredRun } from '../store/store.ts';
 import type { Core } from './core.ts';
 import { type CriticalPath, criticalPathOf } from './critical-path.ts';
 import { withItems } from './show-children.ts';
 import { groupBy, nodeRecorder } from './show-node.ts';
+import { sleepingOf } from './show-sleeping.ts';
 import { Display, iso, isoOrNull } from './show-value.ts';
 
 function scopeRow(journal: Journal, run: StoredRun, scope: string): ScopeRow {
   const row = journal.scope(scope);
   if (!row) throw new Refusal('not-found', `The run ${run.id} has no child "${scope}".`);
   return row;
+}
+
+/** An alarm of 0 stands for a check that is being made. Temporal keeps its own times. */
+function wakesAtOf({ store }: Core, run: StoredRun): string | undefined {
+  const at = store.alarms.of(run.number);
+  return at === undefined ? undefined : iso(at || Date.now());
 }
 
 export function summaryOf(core: Core, run: StoredRun, row = scopeRow(core.store.journal(run), run, '')): RunSummary {
@@ -32,6 +39,8 @@ export function summaryOf(core: Core, run: StoredRun, row = scopeRow(core.store.
     startedAt: iso(row.startedAt),
     endedAt: isoOrNull(row.endedAt),
     wallMs: (row.endedAt ?? Date.now()) - row.startedAt,
+    waitedMs: pausedFor(row, Date.now()),
+    wakesAt: row.timed && wakesAtOf(core, run),
     project: run.project,
     drive: run.setup.drive,
     scripted: run.setup.answers && true,
@@ -61,17 +70,21 @@ export function gatesOf(show: Display, run: StoredRun, asks: Ask[]): WaitingGate
       onApprove: ask.onApprove,
       schema: ask.schema,
       ...show.mask({ covers, failed, changed }),
+      until: ask.until === undefined ? undefined : iso(ask.until),
+      ...show.mask(ask.ask),
     };
   });
 }
 
-/** Time spent waiting at a gate that is still open is no node's duration yet. */
-function durationOf({ startedAt, endedAt, status }: NodeRow): number | undefined {
+/** The time that a visit spent at work. One that is waiting has no duration yet. */
+function workOf(row: NodeRow, journal: Journal): number | undefined {
+  const { startedAt, endedAt = Date.now(), status } = row;
   if (startedAt === undefined || status === 'paused') return undefined;
-  return (endedAt ?? Date.now()) - startedAt;
+  return Math.max(0, endedAt - startedAt - waitedFor(row, () => journal.scope(''), endedAt));
 }
 
-function criticalPath(row: ScopeRow, outline: OutlineNode[], visits: NodeRow[]): CriticalPath {
+function criticalPath(row: ScopeRow, outline: OutlineNode[], visits: NodeRow[], journal: Journal): CriticalPath {
+  const durationOf = (visit: NodeRow): number | undefined => workOf(visit, journal);
   const durations = new Map<string, number>();
   const timed = visits.filter((visit) => durationOf(visit) !== undefined);
   for (const visit of timed) durations.set(visit.node, (durations.get(visit.node) ?? 0) + (durationOf(visit) ?? 0));
@@ -90,7 +103,7 @@ function readRecord(core: Core, run: StoredRun, scope: string): RunRecord {
   const outlined = row.outlineSeq === row.startSeq ? started : journal.event(row.outlineSeq);
   const outline = outlined && 'outline' in outlined ? outlined.outline : [];
   const given = started?.type === 'run.started' ? started : undefined;
-  const asks = journal.openAsks(scope);
+  const waits = journal.openWaits(scope);
   const visits = journal.visits(scope);
   const byNode = groupBy(visits, (visit) => visit.node);
   const unstarted = ({ id, kind }: OutlineNode): NodeRow[] => [
@@ -102,15 +115,16 @@ function readRecord(core: Core, run: StoredRun, scope: string): RunRecord {
       ? visits.map((visit) => [visit])
       : [...(setup ? [setup] : []), ...outline.map((node) => byNode.get(node.id) ?? unstarted(node))];
   const { file, cwd, worktree } = run.setup;
-  const waiting = gatesOf(show, run, asks);
+  const waiting = gatesOf(show, run, waits.filter(isAnswerable));
   const isPausedChild =
-    scope !== '' && row.status === 'running' && waiting.length > 0 && journal.scope('')?.status === 'paused';
+    scope !== '' && row.status === 'running' && waits.length > 0 && journal.scope('')?.status === 'paused';
   return {
     ...summaryOf(core, run, isPausedChild ? { ...row, status: 'paused' } : row),
     ...show.output(row.output),
-    ...criticalPath(row, outline, visits),
+    ...criticalPath(row, outline, visits, journal),
     waiting,
-    nodes: entries.map(nodeRecorder(show, journal, scope, asks, journal.scopesBelow(scope))),
+    sleeping: sleepingOf(waits, core.store.alarms.of(run.number)),
+    nodes: entries.map(nodeRecorder(show, journal, scope, waits, journal.scopesBelow(scope))),
     scope,
     file: given?.call === undefined ? file : (core.store.definition(run).named[given.call]?.file ?? file),
     inputs: show.inputs(given?.inputs ?? {}),
@@ -133,7 +147,7 @@ export function visitsOf(core: Core, run: StoredRun, node: string, scope = ''): 
   const journal = core.store.journal(run);
   const show = new Display(core, run);
   const prefix = childPrefix(scope, node);
-  const record = nodeRecorder(show, journal, scope, journal.openAsks(prefix), journal.scopesBelow(prefix));
+  const record = nodeRecorder(show, journal, scope, journal.openWaits(prefix), journal.scopesBelow(prefix));
   return journal.visits(scope, node).map((row) => {
     const visit = record([row]);
     return { ...visit, children: visit.children && withItems(show, journal, visit.children) };
@@ -146,7 +160,8 @@ export function progressOf(core: Core, stored: StoredRun): Progress {
     const journal = core.store.journal(run);
     const show = new Display(core, run);
     const { workflow, status, output, error } = scopeRow(journal, run, '');
-    const asks = journal.openAsks();
+    const waits = journal.openWaits();
+    const asks = waits.filter(isAnswerable);
     const steps = asks.flatMap((ask) => {
       if (ask.type !== 'step.offered') return [];
       const { name, type, isolation, cwd, prompt, command } = ask.offer;
@@ -170,6 +185,7 @@ export function progressOf(core: Core, stored: StoredRun): Progress {
       busy: run.owner !== undefined,
       steps,
       waiting: gatesOf(show, run, asks),
+      sleeping: sleepingOf(waits, core.store.alarms.of(run.number)),
       message,
     };
   }, 'DEFERRED');

@@ -23,7 +23,10 @@ export async function showWarnings({ warnings, notices }: Pick<RunHandle, 'warni
   printError(notices.map((notice) => `note: ${clean(notice)}`));
 }
 
-/** Runs `work` on the run that `begin` moves, with SIGINT and SIGTERM cancelling it. A second signal does not wait. */
+/**
+ * Runs `work` on the run that `begin` moves, with SIGINT and SIGTERM cancelling it. A second signal does not wait.
+ * SIGTERM, which a machine sends as it shuts down, leaves a sleeping run asleep.
+ */
 export async function cancellable(
   runs: Runs,
   begin: () => Promise<RunHandle>,
@@ -31,6 +34,10 @@ export async function cancellable(
 ): Promise<RunHandle> {
   let cancelling: Promise<void> | undefined;
   let signalledAt = 0;
+  let leave = (): void => {};
+  const left = new Promise<void>((resolve) => {
+    leave = resolve;
+  });
   const onSignal = (signal: NodeJS.Signals): void => {
     if (cancelling && Date.now() - signalledAt < ECHO_MS) return;
     if (cancelling) process.exit(1);
@@ -38,7 +45,11 @@ export async function cancellable(
     const reason = signal === 'SIGINT' ? 'Cancelled with Ctrl-C.' : `Cancelled by ${signal}.`;
     cancelling = begun
       .then(
-        ({ id }) => runs.cancel(id, reason),
+        async ({ id }) => {
+          const { status, sleeping } = await runs.progress(id);
+          if (signal === 'SIGTERM' && status === 'paused' && sleeping.length > 0) leave();
+          else await runs.cancel(id, reason);
+        },
         () => {},
       )
       .catch((error: unknown) => printError([`error: The run could not be cancelled: ${clean(messageOf(error))}`]));
@@ -48,7 +59,7 @@ export async function cancellable(
   const begun = begin();
   try {
     const handle = await begun;
-    await work(handle);
+    await work({ ...handle, settled: (options) => Promise.race([handle.settled(options), left]) });
     await cancelling;
     return handle;
   } finally {
@@ -56,9 +67,9 @@ export async function cancellable(
   }
 }
 
-async function watchPlain(runs: Runs, handle: RunHandle): Promise<void> {
+async function watchPlain(runs: Runs, handle: RunHandle, wait: boolean): Promise<void> {
   const printer = feedPrinter(handle.id, 'progress');
-  await watch(runs, handle, handle.settled(), (events) => {
+  await watch(runs, handle, handle.settled({ wait }), (events) => {
     write(printer.show(events));
     return drained();
   });
@@ -79,9 +90,9 @@ export async function carry(call: Call, begin: (runs: Runs) => Promise<RunHandle
     async (handle) => {
       keepHeapSmall();
       await showWarnings(handle);
-      if (call.json || !shown) await handle.settled();
-      else if (canDraw()) await (await import('./live/session.ts')).watchLive(runs, handle);
-      else await watchPlain(runs, handle);
+      if (call.json || !shown) await handle.settled({ wait: call.wait });
+      else if (canDraw()) await (await import('./live/session.ts')).watchLive(runs, handle, call.wait);
+      else await watchPlain(runs, handle, call.wait);
     },
   );
   const record = await runs.record(id);

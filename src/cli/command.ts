@@ -34,6 +34,8 @@ export type ParsedFlags = Record<string, string | string[] | boolean>;
 
 export interface Call {
   json: boolean;
+  /** Stay with a run while a time is pending. */
+  wait: boolean;
   /** Opens the API, which is closed when the command returns. */
   open(): Promise<Tramline>;
 }

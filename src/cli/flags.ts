@@ -19,6 +19,12 @@ export const IRREVERSIBLE_FLAGS = {
   'assume-done': { value: 'NODE', repeatable: true, help: 'Count an irreversible node that has started as done' },
 } as const;
 
+/** For a command that carries a run on. */
+export const CARRY_FLAGS = {
+  'no-wait': { help: 'Exit with 3 when the run sleeps, and leave it to serve or wake' },
+  ...CLUSTER_FLAGS,
+} as const;
+
 export function wholeNumber(flag: string, text: string): number {
   if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
   throw new Refusal('usage', `${flag} takes a whole number from 1 up, not "${text}".`);

@@ -23,7 +23,7 @@ async function dispatch(argv: string[], json: boolean): Promise<number> {
     return api;
   };
   try {
-    return await command.run(parsed.operands, parsed.flags, { json, open });
+    return await command.run(parsed.operands, parsed.flags, { json, wait: !parsed.flags['no-wait'], open });
   } finally {
     await api?.close();
   }

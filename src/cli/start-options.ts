@@ -3,7 +3,7 @@ import type { StartOptions } from '../app/api.ts';
 import { codeOf, messageOf, Refusal } from '../errors/refusal.ts';
 import type { Json } from '../record/record.ts';
 import type { FlagValues } from './command.ts';
-import { CLUSTER_FLAGS, DIALECT_FLAG } from './flags.ts';
+import { CARRY_FLAGS, DIALECT_FLAG } from './flags.ts';
 
 export const START_FLAGS = {
   input: { value: 'NAME=VALUE', repeatable: true, help: 'Give an input' },
@@ -15,7 +15,7 @@ export const START_FLAGS = {
   worktree: { negatable: true, help: 'Run in a new git worktree, or in place' },
   dialect: DIALECT_FLAG,
   detach: { help: 'Run in the background, and return once the run exists' },
-  ...CLUSTER_FLAGS,
+  ...CARRY_FLAGS,
 } as const;
 
 export type StartFlags = FlagValues<typeof START_FLAGS>;
@@ -26,7 +26,7 @@ function pair(flag: 'input' | 'input-file', text: string): [string, string] {
   return [text.slice(0, at), text.slice(at + 1)];
 }
 
-function readText(flag: string, file: string): string {
+export function readText(flag: string, file: string): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
   } catch (error) {

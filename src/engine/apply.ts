@@ -13,6 +13,7 @@ import {
 } from './state.ts';
 import { sameValue } from './value.ts';
 import { isByPerson } from './via.ts';
+import { applyToWait, closeWait, receive } from './waits/apply.ts';
 import { applyToSetup, applyToWorkspace, forked, isWorkspaceFact } from './workspace/apply.ts';
 import { SETUP_NODE, type WorkspaceFact } from './workspace/types.ts';
 
@@ -90,6 +91,9 @@ function applyToRun(run: RunState, state: ScopeState, event: Exclude<RunEvent, W
       run.paused = false;
       return;
     }
+    case 'signal.received':
+      receive(run, event);
+      return;
     case 'run.notice':
       return;
   }
@@ -108,7 +112,7 @@ function resumed(state: ScopeState, event: Fact<'run.resumed'>): void {
   if (state.shape === 'flow' && from) {
     Object.assign(state.flow, { at: from, entered: false, returnTo: undefined, jumpedAt: state.clock });
     nodeState(state, from).children = undefined;
-    for (const node of state.nodes.values()) node.unfinished = undefined;
+    for (const node of state.nodes.values()) node.unfinished = node.waitingSince = undefined;
   }
   for (const { id, digest } of event.outline) {
     // The first release kept no digest of a flow's step, so there only the whole file can tell.
@@ -140,6 +144,7 @@ function applyToNode(run: RunState, state: ScopeState, event: Exclude<NodeEvent,
   switch (event.type) {
     case 'node.started':
       Object.assign(node, { status: 'running', visit: event.visit, attempt: event.attempt, reasks: undefined });
+      Object.assign(node, { startedAt: event.at, retryDue: undefined });
       if (event.irreversible) node.began = true;
       state.workspace.isPrepared = true;
       if (state.shape === 'flow' && event.attempt === 1) {
@@ -149,6 +154,7 @@ function applyToNode(run: RunState, state: ScopeState, event: Exclude<NodeEvent,
       return;
     case 'node.retrying':
       node.retries++;
+      node.retryDue = true;
       return;
     case 'node.ended':
       ended(state, node, event);
@@ -162,19 +168,30 @@ function applyToNode(run: RunState, state: ScopeState, event: Exclude<NodeEvent,
     case 'turn.ended':
       spend(run, event.scope, 0, event.usage.costUsd ?? 0);
       if (event.answer !== undefined) run.answersUsed.set(event.answer, (run.answersUsed.get(event.answer) ?? 0) + 1);
+      closeWait(run, node, event.at);
       turnEnded(state.flow, node, event);
       return;
     case 'step.offered':
       node.open = { ticket: event.ticket, kind: 'step' };
       return;
     case 'gate.opened':
-      node.open = { ticket: event.ticket, kind: 'gate' };
+      node.open = { ticket: event.ticket, kind: 'gate', until: event.until };
+      if (event.ask) return;
       node.question = { openedAt: state.clock, files: event.files };
       node.reworkDue = node.approval = undefined;
       if (state.flow.rejectedBy === event.node) state.flow.rejectedBy = undefined;
       return;
     case 'gate.answered':
+      closeWait(run, node, event.at);
       answered(state, node, event);
+      return;
+    case 'ask.answered':
+      closeWait(run, node, event.at);
+      node.asked++;
+      return;
+    case 'wait.opened':
+    case 'wait.ended':
+      applyToWait(run, node, event);
       return;
     case 'gate.outdated':
       node.changed = event.changed;
@@ -213,7 +230,7 @@ function applyToNode(run: RunState, state: ScopeState, event: Exclude<NodeEvent,
 }
 
 function answered(state: ScopeState, node: NodeState, { node: id, approved, text, via }: Fact<'gate.answered'>): void {
-  Object.assign(node, { open: undefined, changed: undefined, asked: node.asked + 1, answer: { approved, text } });
+  Object.assign(node, { changed: undefined, asked: node.asked + 1, answer: { approved, text } });
   if (approved) {
     node.rejections = 0;
     // Going on past rounds that did not converge approves no work.
@@ -240,13 +257,14 @@ function adoptApprovals(node: NodeState): void {
 
 function ended(state: ScopeState, node: NodeState, event: Fact<'node.ended'>): void {
   const { status, visit, output, summary, error, afterFailure, exhausted } = event;
-  Object.assign(node, { status, visit, error, afterFailure, exhausted, open: undefined });
+  Object.assign(node, { status, visit, error, afterFailure, exhausted, open: undefined, retryDue: undefined });
   node.endedAt = state.clock;
   if (node.editedAt) node.editedAtEnd = node.editedAt;
   if (node.children) adoptApprovals(node);
   if (status === 'failed') state.hasFailures = true;
   const unfinished = status === 'failed' || status === 'cancelled';
   node.cut = (unfinished && state.stopping && !state.stopping.cancelsRoot) || undefined;
+  if (!node.cut) node.waitingSince = undefined;
   // A step in a cycle may read its own last result, so a visit that gave none and will be made again leaves it.
   if (state.shape === 'flow' && unfinished && !event.next && !output && !summary) return;
   const isSame =
@@ -307,6 +325,7 @@ function reset(state: ScopeState, node: NodeState, event: Fact<'node.reset'>): v
   const keepsAnswer = node.answer?.approved && (why === 'recheck' || (keep && why !== 'stale'));
   if (!keepsAnswer) node.answer = node.approval = undefined;
   if (keep) return;
+  node.waitingSince = undefined;
   // A resume gives a loop its iterations again, and the work is still as its check found it.
   if (why !== 'resume') node.failedCheck = undefined;
   node.children = node.iteration = node.conversation = node.unfinished = node.costUsd = undefined;
@@ -316,7 +335,6 @@ function reset(state: ScopeState, node: NodeState, event: Fact<'node.reset'>): v
 function turnEnded(flow: FlowState, node: NodeState, event: Fact<'turn.ended'>): void {
   const { mismatch, reply, conversation, error, usage } = event;
   if (usage.costUsd) node.costUsd = (node.costUsd ?? 0) + usage.costUsd;
-  node.open = undefined;
   node.reasks = mismatch ? { count: (node.reasks?.count ?? 0) + 1, problem: mismatch, reply } : undefined;
   if (!mismatch) node.asked++;
   node.unfinished = error ? conversation : undefined;

@@ -2,6 +2,7 @@ import type { Retry } from '../workflow/model.ts';
 import type { NodeEnding, NodeFact } from './events.ts';
 import { Failure, Stopped } from './failure.ts';
 import type { Task, Work } from './task.ts';
+import { delayUntil, finishDelay } from './waits/wait.ts';
 
 const LONGEST_DELAY_MS = 60 * 60 * 1000;
 
@@ -16,8 +17,9 @@ export function endingAfter(task: Task, error: unknown): NodeEnding {
   const failedByItself = !stopping || (stopping.mode === 'drain' && !(error instanceof Stopped));
   if (failedByItself) return { ...error.left, status: 'failed', error: error.message };
   const reason = stopping.ending.error;
-  // A question that was waiting lost no work.
-  if (stopping.mode === 'interrupt' && !task.state.open) return { status: 'failed', error: reason };
+  // A node that was waiting lost no work, unless it had failed and was waiting to try again.
+  const lostWork = !task.state.open || task.state.retryDue;
+  if (stopping.mode === 'interrupt' && lostWork) return { status: 'failed', error: reason };
   return { ...error.left, status: 'cancelled', reason };
 }
 
@@ -25,13 +27,15 @@ export function endingAfter(task: Task, error: unknown): NodeEnding {
 export function* withAttempts<Ending extends NodeEnding>(
   task: Task,
   started: NodeFact,
-  retry: Retry | undefined,
+  { retry, takesSlot }: { retry?: Retry; takesSlot: boolean },
   work: () => Work<Ending>,
 ): Work<Ending | NodeEnding> {
   for (let delayMs: number | undefined; ; ) {
     try {
-      if (delayMs !== undefined) {
-        yield* task.perform({ type: 'wait', ms: delayMs });
+      if (delayMs !== undefined) yield* delayUntil(task, task.machine.engine.now + delayMs, 'retry');
+      else yield* finishDelay(task);
+      if (task.state.retryDue) {
+        if (takesSlot) yield* task.slot();
         task.checkStop();
         task.record(started, { attempt: task.state.attempt + 1 });
       }

@@ -204,12 +204,15 @@ export function* runChildren(task: Task, set: ChildSet): Work<(ChildEnding | und
 
   const late = { status: 'failed', error: `It timed out after ${set.timeoutMs} ms.` } as const;
   let timedOut = false;
-  const deadline =
-    set.timeoutMs &&
-    task.begin({ type: 'wait', ms: set.timeoutMs, background: true }, (outcome) => {
-      timedOut = outcome.type === 'wait';
-      if (timedOut) task.halt({ ending: late, mode: 'cancel' });
-    });
+  const limit = {
+    since: task.state.startedAt ?? engine.now,
+    ms: set.timeoutMs ?? 0,
+    onPassed(): void {
+      timedOut = true;
+      task.halt({ ending: late, mode: 'cancel' });
+    },
+  };
+  if (set.timeoutMs) engine.waits.limits.add(limit);
   try {
     for (const position of set.positions) {
       if (children.isCurrent(children.at(position))) continue;
@@ -220,7 +223,7 @@ export function* runChildren(task: Task, set: ChildSet): Work<(ChildEnding | und
     }
   } finally {
     while (children.running > 0) yield;
-    if (deadline) engine.cancel(deadline, { ending: late, mode: 'cancel' });
+    engine.waits.limits.delete(limit);
   }
   if (timedOut) throw new Failure(late.error, 'transient');
   if (children.failed) task.checkStop();

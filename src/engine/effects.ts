@@ -21,6 +21,7 @@ import type { AgentExpectation } from './expectation.ts';
 import type { Problem } from './failure.ts';
 import type { Query, QueryResult } from './query.ts';
 import type { Value } from './value.ts';
+import type { Signal } from './waits/types.ts';
 import type { Assignment, WorkspaceOutcome, WorkspaceRequest } from './workspace/types.ts';
 
 export type { AgentExpectation, Expectation, ShellExpectation } from './expectation.ts';
@@ -49,6 +50,8 @@ export interface ProcessRequest extends Surroundings {
   deps?: string[];
   /** Set for a loop's `until_bash`, which is a test and not the node's own work. */
   until?: true;
+  /** Set for a wait's check. Nothing that it prints is kept, and the run stays paused while it runs. */
+  poll?: true;
   /** Outputs that the source names. */
   outputs: NamedOutput[];
   /** Other ancestors, nearest first. */
@@ -121,8 +124,8 @@ export type Request =
   | TurnRequest
   | ChildRequest
   | WorkspaceRequest
-  /** A `background` wait is a deadline: it does not keep a run from pausing. */
-  | { type: 'wait'; ms: number; background?: true }
+  /** Does nothing, but lets the runtime commit and hear a cancel. */
+  | { type: 'yield' }
   | { type: 'read'; query: Query }
   | { type: 'check'; value: Value; schema: JsonObject }
   /** Reads every file that the program names, as it is now. */
@@ -203,7 +206,16 @@ export interface GateAnswer {
   via: Via;
 }
 
+/** The answer to a question. */
+export interface Choice {
+  type: 'choice';
+  chosen: string[];
+  text?: Value;
+  via: Via;
+}
+
 export type Outcome =
+  | Choice
   | TurnOutcome
   | ProcessOutcome
   | GateAnswer
@@ -212,7 +224,8 @@ export type Outcome =
   /** A host agent has the step. Its result comes later, by ticket. */
   | { type: 'offered'; offer: HostTask }
   | { type: 'child'; ending: ChildEnding }
-  | { type: 'wait' }
+  | { type: 'yield' }
+  | { type: 'signal'; signal: Signal }
   | { type: 'read'; result: QueryResult[keyof QueryResult] }
   | { type: 'check'; value: Value }
   | { type: 'command'; template: Template }

@@ -4,6 +4,7 @@ import type { Json, JsonObject, Operator } from '../expression/types.ts';
 import type { Isolation, Shape } from '../workflow/model.ts';
 import type { Expectation } from './expectation.ts';
 import type { Value } from './value.ts';
+import type { Ask, Signal, WaitFact } from './waits/types.ts';
 import type { Aside, WorkspaceFact } from './workspace/types.ts';
 
 export type EndStatus = 'succeeded' | 'failed' | 'cancelled';
@@ -231,7 +232,9 @@ export type RunFact =
       /** Those of the inputs that the file has declared since. */
       defaults?: Record<string, Value>;
     }
-  | { type: 'run.paused' }
+  /** `timed` says that a time is pending, other than a gate's timeout. The first release left it out. */
+  | { type: 'run.paused'; timed?: boolean }
+  | ({ type: 'signal.received' } & Signal)
   | { type: 'run.continued' }
   | ({ type: 'run.stopping' } & RunEnding)
   | ({ type: 'run.ended' } & RunEnding)
@@ -286,11 +289,17 @@ export type NodeFact =
       ticket: string;
       message: Value;
       viaPerson: boolean;
+      /** No answer is taken from this time on. */
+      until?: number;
+      /** Set for a question, which approves nothing. */
+      ask?: Ask;
       files?: FileDigests;
     } & Partial<Briefing>)
   /** The gate's approval no longer stands. A flow turns aside to ask it, and then goes back to the step `returnTo`. */
   | { type: 'gate.outdated'; changed: string[]; returnTo?: string }
   | { type: 'gate.answered'; ticket: string; approved: boolean; text?: Value; via: Via }
+  | { type: 'ask.answered'; ticket: string; chosen: string[]; text?: Value; via: Via }
+  | WaitFact
   /** `error` is the end of what a failed `until_bash` printed. */
   | { type: 'loop.iterated'; iteration: number; output: Value; finished: boolean; error?: string }
   | { type: 'loop.repeated'; round: number }

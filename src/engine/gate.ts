@@ -5,6 +5,8 @@ import type { GateAnswer } from './effects.ts';
 import type { Briefing, NodeEnding } from './events.ts';
 import type { Task, Work } from './task.ts';
 import type { Value } from './value.ts';
+import { nobodyAnswered, runOut } from './waits/ask.ts';
+import { outcomeOrTime } from './waits/wait.ts';
 import { beforeGate } from './workspace/checkpoints.ts';
 
 export { isByPerson } from './via.ts';
@@ -15,6 +17,7 @@ export const APPROVED: Value = { text: 'approved' };
 export interface GateTerms extends Partial<Pick<Briefing, 'reworksLeft' | 'onApprove' | 'schema'>> {
   message: Template;
   viaPerson?: boolean;
+  answerWithinMs?: number;
 }
 
 /** Waits for a person. The question lives in the journal, so no process has to stay for the answer. */
@@ -27,11 +30,13 @@ export function* askPerson(task: Task, terms: GateTerms): Work<GateAnswer> {
     const briefing = yield* brief(task);
     task.checkStop();
     const onReject = reworksLeft === 0 ? 'cancel' : 'rework';
+    const until = terms.answerWithinMs && task.machine.engine.now + terms.answerWithinMs;
     task.record({
       type: 'gate.opened',
       ticket,
       message,
       viaPerson,
+      until,
       onReject,
       reworksLeft,
       onApprove,
@@ -40,7 +45,11 @@ export function* askPerson(task: Task, terms: GateTerms): Work<GateAnswer> {
     });
   }
   task.machine.releaseSlot(task);
-  const answer = yield* task.answer<'gate'>();
+  const answer = yield* outcomeOrTime<'gate'>(task);
+  if (!answer) {
+    runOut(task);
+    throw nobodyAnswered(terms.answerWithinMs);
+  }
   task.record({ type: 'gate.answered', ticket, approved: answer.approved, text: answer.text, via: answer.via });
   return answer;
 }

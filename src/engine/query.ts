@@ -6,7 +6,8 @@ import { isExact, isTooLong, readJson, writeJson } from '../expression/json.ts';
 import { hasSignal } from '../expression/signal.ts';
 import type { Condition, Json, JsonObject } from '../expression/types.ts';
 import { bindInputs } from '../workflow/inputs.ts';
-import type { InputDeclaration } from '../workflow/model.ts';
+import type { InputDeclaration, Option } from '../workflow/model.ts';
+import { readOptions } from '../workflow/options.ts';
 import { type Bound, render, renderTyped } from './binding.ts';
 import { digestOf } from './digest.ts';
 import type { Comparison, Review } from './events.ts';
@@ -36,6 +37,9 @@ export type Query =
   | { kind: 'list'; source: Bound; label: string; objects: boolean }
   | { kind: 'digests'; items: Value }
   | CallQuery
+  | { kind: 'options'; source: Bound }
+  /** An object of these fields, and then these values. */
+  | { kind: 'object'; fields: JsonObject; values: Record<string, Value> }
   | { kind: 'collect'; entries: Collected[] }
   | { kind: 'signal'; value: Value; signal: string }
   | { kind: 'review'; output: Value; review: Review };
@@ -49,6 +53,8 @@ export interface QueryResult {
   digests: string[];
   call: { inputs: Record<string, Value>; arguments: Value };
   collect: Value;
+  options: Option[];
+  object: Value;
   signal: boolean;
   review: Value;
 }
@@ -136,6 +142,16 @@ export function answerQuery(query: Query, values: Values): QueryResult[keyof Que
     }
     case 'list':
       return list(query, values);
+    case 'options': {
+      const found = renderTyped(query.source, values);
+      const options = readOptions(typeof found === 'string' ? (parseJson(found) ?? found) : found);
+      if (typeof options === 'string') throw new Failure(`Its "options" ${options}`);
+      return options;
+    }
+    case 'object': {
+      const read = Object.entries(query.values).map(([name, value]) => [name, typed(values, value)]);
+      return writeTyped(values, { ...query.fields, ...Object.fromEntries(read) });
+    }
     case 'digests':
       return digests(values.parse(query.items) as Json[]);
     case 'call':

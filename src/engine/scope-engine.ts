@@ -1,5 +1,6 @@
 // The engine for a single scope of a run. On Temporal each child is a workflow of its own, so a parent and its
 // children share no state: cancels, answers and spending cross between them as messages.
+
 import type { Program } from '../workflow/model.ts';
 import { type Budget, overBudget } from './budget.ts';
 import { ABORTED, type ChildRequest, type Outcome, type Stop } from './effects.ts';
@@ -8,6 +9,8 @@ import { ResumeRefused } from './failure.ts';
 import type { Settings } from './settings.ts';
 import type { RunState, ScopeState } from './state.ts';
 import { type Input, type Opening, Tree } from './tree.ts';
+import type { Listener } from './waits/types.ts';
+import { Waits } from './waits/waits.ts';
 
 type Spent = ScopeState['spent'];
 
@@ -15,7 +18,7 @@ type Spent = ScopeState['spent'];
 export type Ceiling = Budget & { spent: Spent };
 
 /** What a parent sends to a child. */
-export type Message = Extract<Input, { type: 'stop' | 'answer' }>;
+export type Message = Extract<Input, { type: 'stop' | 'answer' | 'signal' }>;
 
 export type Order =
   { type: 'open'; request: ChildRequest; ceilings: Ceiling[] } | { type: 'send'; child: string; message: Message };
@@ -26,6 +29,12 @@ export interface Report {
   /** The messages that it has acted on. A report that crossed one on the way is out of date. */
   heard: number;
   resting: boolean;
+  /** It or a child below it waits for a person, for a time, and for these events. */
+  asking?: boolean;
+  timed?: boolean;
+  listening?: Listener[];
+  /** The numbers of the signals that have been used there. */
+  used?: number[];
   /** Since it was opened. */
   spent: Spent;
   /** A budget further up has refused it a turn. */
@@ -48,6 +57,9 @@ export interface Relations {
   before: Spent;
   heard: number;
   links: Map<string, Link>;
+  /** The root keeps every signal. These are the ones that it has sent down, each with the ticket that it is for. */
+  lent: Map<number, string>;
+  used: number[];
 }
 
 const NOTHING: Spent = { turns: 0, costUsd: 0 };
@@ -57,7 +69,7 @@ const add = (a: Spent, b: Spent, sign = 1): Spent => ({
 });
 
 export function relationsOf(scope: string, ceilings: Ceiling[] = []): Relations {
-  return { scope, ceilings, before: NOTHING, heard: 0, links: new Map() };
+  return { scope, ceilings, before: NOTHING, heard: 0, links: new Map(), lent: new Map(), used: [] };
 }
 
 export class ScopeEngine extends Tree {
@@ -68,7 +80,7 @@ export class ScopeEngine extends Tree {
   private refusal?: ChildEnding;
 
   constructor(program: Program, run: RunState, settings: Settings, relations: Relations) {
-    super(program, run, settings, relations.scope);
+    super(program, run, settings, relations.scope, new Waits(run, relations.lent));
     this.relations = relations;
     for (const link of relations.links.values()) link.effect = undefined;
   }
@@ -77,9 +89,25 @@ export class ScopeEngine extends Tree {
     return this.refusal !== undefined || super.ended;
   }
 
-  /** It and its children only wait for people. */
+  /** It and its children only wait. */
   get resting(): boolean {
-    return this.atRest && !this.holding && !this.ended && this.childrenRest;
+    return this.idle && !this.holding && !this.ended;
+  }
+
+  protected override get idle(): boolean {
+    return super.idle && this.childrenRest;
+  }
+
+  protected override get asking(): boolean {
+    return super.asking || this.reports.some(({ asking }) => asking);
+  }
+
+  protected override get timed(): boolean {
+    return super.timed || this.reports.some(({ timed }) => timed);
+  }
+
+  private get reports(): Report[] {
+    return [...this.relations.links.values()].flatMap(({ last }) => (last && !last.ending ? last : []));
   }
 
   private get state(): ScopeState | undefined {
@@ -130,10 +158,10 @@ export class ScopeEngine extends Tree {
   hear(message: Message, now: number): Input[] {
     this.now = now;
     this.relations.heard++;
-    if (message.type === 'stop') return [message];
+    if (message.type !== 'answer') return [message];
     const child = [...this.relations.links.keys()].find((scope) => message.ticket.startsWith(scope));
     if (child === undefined) return [message];
-    if (this.run.paused) this.record({ type: 'run.continued', at: now, scope: '' });
+    this.unpause();
     this.send(child, message);
     return [];
   }
@@ -145,6 +173,9 @@ export class ScopeEngine extends Tree {
     if (!link || !state || link.last?.ending) return;
     this.now = now;
     const more = add(report.spent, link.last?.spent ?? NOTHING, -1);
+    if (!report.resting || report.timed !== link.last?.timed) this.unpause();
+    if (link.last?.asking && !report.asking) this.run.answeredAt = now;
+    for (const number of report.used?.slice(link.last?.used?.length) ?? []) this.noteUsed(number);
     link.last = report;
     state.spent = add(state.spent, more);
     // Children that run side by side cannot see each other's turns, so together they may have gone past the limit.
@@ -169,6 +200,10 @@ export class ScopeEngine extends Tree {
       child: this.root,
       heard: this.relations.heard,
       resting: this.resting,
+      asking: this.asking,
+      timed: this.timed,
+      listening: [...this.waits.listening(), ...this.reports.flatMap(({ listening = [] }) => listening)],
+      used: [...this.relations.used],
       spent: this.spentHere,
       starved: this.starved,
       ending: this.refusal ?? (state?.ending && this.endingOf(state)),
@@ -186,8 +221,36 @@ export class ScopeEngine extends Tree {
     return super.enforceBudget(scope, launching);
   }
 
-  protected override mayPause(): boolean {
-    return this.root === '' && this.childrenRest && super.mayPause();
+  override record(event: Event): void {
+    if (event.type === 'wait.ended' && event.signal !== undefined) this.noteUsed(event.signal);
+    super.record(event);
+  }
+
+  private noteUsed(signal: number): void {
+    if (this.root !== '') this.relations.used.push(signal);
+    this.run.signals.unused.delete(signal);
+    this.relations.lent.delete(signal);
+  }
+
+  /** Sends the root's signals to the waits below it, and takes back any whose wait has ended in another way. */
+  protected override lendSignals(): void {
+    const { lent, links } = this.relations;
+    if (this.root !== '' || this.run.signals.unused.size === 0) return;
+    const listening = this.reports.flatMap(({ child, listening = [] }) => listening.map((one) => ({ ...one, child })));
+    for (const [number, ticket] of lent) {
+      if (listening.some((listener) => listener.ticket === ticket)) continue;
+      lent.delete(number);
+      this.waits.announce(this.run.signals.unused.get(number)?.event ?? '');
+    }
+    this.runJobs();
+    const served = new Set(lent.values());
+    for (const { child, ticket, event } of listening) {
+      const signal = !served.has(ticket) && links.has(child) && this.waits.signalOf(event);
+      if (!signal) continue;
+      lent.set(signal.number, ticket);
+      this.unpause();
+      this.send(child, { type: 'answer', ticket, outcome: { type: 'signal', signal } });
+    }
   }
 
   protected override openChild(id: number, request: ChildRequest): void {

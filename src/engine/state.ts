@@ -12,6 +12,7 @@ import type {
   RunEnding,
 } from './events.ts';
 import type { Value } from './value.ts';
+import type { OpenWait, Signal } from './waits/types.ts';
 import type { Aside, ScopeWorkspace, WorkspaceState } from './workspace/types.ts';
 
 /** A question at a gate: the scope's clock when it opened, and the files as they were then. */
@@ -61,6 +62,10 @@ export interface NodeState {
   attempt: number;
   /** Retries used since the node last got anywhere. */
   retries: number;
+  /** An attempt has failed, and the next has yet to start. */
+  retryDue?: true;
+  /** When its latest attempt started. */
+  startedAt?: number;
   /** Why this visit was opened, unless it is the first. */
   why?: ResetReason;
   /** Of the latest visit that ended. */
@@ -106,7 +111,9 @@ export interface NodeState {
 
   /** Questions and turns that are over. It makes each ticket distinct. */
   asked: number;
-  open?: { ticket: string; kind: 'gate' | 'step' };
+  open?: OpenWait;
+  /** When its own wait began. It outlasts an interruption, so that a resume does not start the wait again. */
+  waitingSince?: number;
   /** The latest answer to its gate, until the next iteration has used it. */
   answer?: { approved: boolean; text?: Value };
   rejections: number;
@@ -203,10 +210,15 @@ export interface RunState {
   paused: boolean;
   /** How many replies of each `--answers` list have been used. */
   answersUsed: Map<string, number>;
+  /** When the run last stopped waiting for a person or a host agent. */
+  answeredAt: number;
+  /** How many have come, those that no wait has used by their numbers, and the number that each `id` was given. */
+  signals: { count: number; unused: Map<number, Signal>; ids: Map<string, number> };
 }
 
 export function emptyRun(): RunState {
-  return { scopes: new Map(), paused: false, answersUsed: new Map() };
+  const signals = { count: 0, unused: new Map(), ids: new Map() };
+  return { scopes: new Map(), paused: false, answersUsed: new Map(), answeredAt: 0, signals };
 }
 
 export function nodeState(state: ScopeState, id: string): NodeState {

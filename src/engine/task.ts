@@ -9,6 +9,7 @@ import { answerInline, type Query, type QueryResult } from './query.ts';
 import type { Settings } from './settings.ts';
 import { type NodeState, nodeState, type ScopeState } from './state.ts';
 import type { Value } from './value.ts';
+import type { Waits } from './waits/waits.ts';
 import { SETUP_NODE } from './workspace/types.ts';
 
 /**
@@ -26,9 +27,7 @@ export interface Engine {
   readonly now: number;
   /** Start nothing new, so that the run comes to rest where it can be woken again. */
   readonly holding: boolean;
-  /** Answers that have come for open tickets. */
-  readonly answers: Map<string, Outcome>;
-  readonly ticketHolders: Map<string, Task>;
+  readonly waits: Waits;
   record(event: Event): void;
   perform(request: Request, key: Key, reply: (outcome: Outcome) => void, workspace?: string): number;
   cancel(id: number, stop: Stop): void;
@@ -56,6 +55,8 @@ export class Task {
   readonly node: string;
   readonly state: NodeState;
   holdsSlot = false;
+  /** Takes it off the list of those that wait on a ticket. */
+  stopWaiting = (): void => {};
   /** The loop or loop group whose `$LOOP_…` values this task reads. */
   loop?: string;
   /** While an iteration's end is being tested, the output that it gave. */
@@ -120,13 +121,14 @@ export class Task {
   }
 
   abandon(): void {
+    this.stopWaiting();
     this.work = undefined;
   }
 
   /** Cancels the effects in flight, as far as the stop's mode calls for. */
   halt(stop: Stop): void {
     for (const [id, request] of this.effects) {
-      const mayFinish = stop.mode === 'drain' && request.type !== 'child' && request.type !== 'wait';
+      const mayFinish = stop.mode === 'drain' && request.type !== 'child' && !('poll' in request);
       if (!outlastsStop(request) && !mayFinish) this.machine.engine.cancel(id, stop);
     }
     this.nudge();
@@ -174,22 +176,6 @@ export class Task {
     const [outcome] = arrived;
     if (outcome.type === 'failed') throw new Failure(outcome.problem.message, outcome.problem.class);
     return outcome as OutcomeOf<Type>;
-  }
-
-  /** Waits, perhaps across processes, for the answer to the ticket that is open. */
-  *answer<Type extends Outcome['type']>(): Work<OutcomeOf<Type>> {
-    const { answers, ticketHolders } = this.machine.engine;
-    const { ticket } = this;
-    ticketHolders.set(ticket, this);
-    try {
-      yield* this.until(() => answers.has(ticket));
-      const outcome = answers.get(ticket);
-      if (outcome?.type === 'failed') throw new Failure(outcome.problem.message, outcome.problem.class);
-      return outcome as OutcomeOf<Type>;
-    } finally {
-      ticketHolders.delete(ticket);
-      answers.delete(ticket);
-    }
   }
 
   *read<Kind extends Query['kind']>(query: Query & { kind: Kind }): Work<QueryResult[Kind]> {

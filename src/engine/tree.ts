@@ -25,8 +25,10 @@ import { admitResume, planResume, resolveChoices } from './resume.ts';
 import { enclosingScopes } from './scope.ts';
 import type { Settings } from './settings.ts';
 import { nodeState, type RunState, type ScopeState } from './state.ts';
-import type { Engine, Task } from './task.ts';
+import type { Engine } from './task.ts';
 import type { Value } from './value.ts';
+import type { SentSignal } from './waits/types.ts';
+import { Waits } from './waits/waits.ts';
 
 export type Opening =
   | { type: 'start'; inputs: Record<string, Value>; arguments: Value }
@@ -35,8 +37,9 @@ export type Opening =
 
 export type Input =
   | Opening
-  /** Goes on from the state as it is. */
+  /** Goes on from the state as it is, and acts on whatever is due. */
   | { type: 'wake' }
+  | { type: 'signal'; signal: SentSignal }
   | { type: 'stop'; stop: Stop }
   | { type: 'outcome'; id: number; outcome: Outcome }
   | { type: 'answer'; ticket: string; outcome: Outcome };
@@ -50,8 +53,8 @@ export interface Decision {
 interface Pending {
   reply(outcome: Outcome): void;
   child?: string;
-  /** The run cannot pause while it is in flight. */
-  busy: boolean;
+  /** The run cannot pause while it is `work`, and its process must stay for a `check` too. */
+  kind: 'work' | 'check' | 'child';
 }
 
 /**
@@ -65,8 +68,7 @@ export class Tree implements Engine {
   readonly run: RunState;
   /** The scope at its top, which is the run's root except in a `ScopeEngine`. */
   readonly root: string;
-  readonly answers = new Map<string, Outcome>();
-  readonly ticketHolders = new Map<string, Task>();
+  readonly waits: Waits;
   now = 0;
   holding = false;
   protected readonly machines = new Map<string, Machine>();
@@ -75,9 +77,11 @@ export class Tree implements Engine {
   protected events: Event[] = [];
   private effects = new Map<number, Effect | Cancel>();
   private lastId = 0;
-  private inFlight = 0;
+  private readonly inFlight = { work: 0, check: 0, child: 0 };
+  private wasIdle = true;
 
-  constructor(program: Program, run: RunState, settings: Settings, root = '') {
+  constructor(program: Program, run: RunState, settings: Settings, root = '', waits = new Waits(run)) {
+    this.waits = waits;
     this.root = root;
     this.program = program;
     this.run = run;
@@ -88,17 +92,46 @@ export class Tree implements Engine {
     return this.run.scopes.get(this.root)?.ending !== undefined;
   }
 
-  /** Nothing is in flight: the run has ended, or waits for a person or a host agent. */
+  /** No process has to stay: the run has ended, or only waits. */
   get atRest(): boolean {
-    return this.inFlight === 0;
+    return this.inFlight.work + this.inFlight.check + this.waits.count.brief === 0;
+  }
+
+  /** When to decide again, if nothing has arrived by then. */
+  get wakeAt(): number | undefined {
+    return this.ended ? undefined : this.waits.wakeAt(this.limitsRun);
+  }
+
+  /** Nothing is at work, though a poll may be making a check. */
+  protected get idle(): boolean {
+    return this.inFlight.work + this.waits.count.brief === 0;
+  }
+
+  /** It waits for a person or a host agent. */
+  protected get asking(): boolean {
+    return this.waits.count.gate + this.waits.count.step > 0;
+  }
+
+  /** A time is pending, other than a gate's timeout. */
+  protected get timed(): boolean {
+    return this.waits.count.timed + this.inFlight.check > 0 || (this.waits.limits.size > 0 && !this.asking);
+  }
+
+  /** The time limit of a node's children does not run while the run stands still for an answer. */
+  private get limitsRun(): boolean {
+    return this.waits.limits.size > 0 && !(this.idle && this.asking);
   }
 
   decide(inputs: Input[], now: number): Decision {
     this.now = now;
     for (const input of inputs) this.take(input);
-    for (let job = this.jobs.shift(); job; job = this.jobs.shift()) job();
-    if (this.atRest && !this.ended && !this.holding && !this.run.paused && this.mayPause()) {
-      this.record({ type: 'run.paused', at: now, scope: '' });
+    this.runJobs();
+    if (this.wasIdle && this.asking) this.run.answeredAt = now;
+    while (this.waits.ring(now, this.limitsRun)) this.runJobs();
+    this.lendSignals();
+    this.wasIdle = this.idle;
+    if (this.idle && this.root === '' && !this.ended && !this.holding && !this.run.paused && !this.waits.count.step) {
+      this.record({ type: 'run.paused', at: now, scope: '', timed: this.timed });
     }
     const decision = { events: this.events, effects: [...this.effects.values()] };
     this.events = [];
@@ -106,10 +139,22 @@ export class Tree implements Engine {
     return decision;
   }
 
-  /** Only gates are open. */
-  protected mayPause(): boolean {
-    for (const task of this.ticketHolders.values()) if (task.state.open?.kind !== 'gate') return false;
-    return true;
+  protected runJobs(): void {
+    for (let job = this.jobs.shift(); job; job = this.jobs.shift()) job();
+  }
+
+  /** Only an engine whose children are elsewhere has signals to send on. */
+  protected lendSignals(): void {}
+
+  protected unpause(): void {
+    if (this.run.paused) this.record({ type: 'run.continued', at: this.now, scope: '' });
+  }
+
+  private receive(signal: SentSignal): void {
+    const { count, ids } = this.run.signals;
+    if (signal.id !== undefined && ids.has(signal.id)) return;
+    this.record({ type: 'signal.received', at: this.now, scope: '', number: count + 1, ...signal });
+    this.waits.announce(signal.event);
   }
 
   private take(input: Input): void {
@@ -119,9 +164,11 @@ export class Tree implements Engine {
         this.begin(input);
         break;
       case 'answer':
-        if (this.run.paused) this.record({ type: 'run.continued', at: this.now, scope: '' });
-        this.answers.set(input.ticket, input.outcome);
-        this.ticketHolders.get(input.ticket)?.nudge();
+        this.unpause();
+        this.waits.answer(input.ticket, input.outcome);
+        break;
+      case 'signal':
+        this.receive(input.signal);
         break;
       case 'wake':
         break;
@@ -253,11 +300,12 @@ export class Tree implements Engine {
     const pending = this.pending.get(id);
     if (!pending) return;
     this.pending.delete(id);
-    if (pending.busy) this.inFlight--;
+    this.inFlight[pending.kind]--;
     pending.reply(outcome);
   }
 
   record(event: Event): void {
+    if ('node' in event) this.unpause();
     apply(this.run, event);
     this.events.push(event);
   }
@@ -268,15 +316,11 @@ export class Tree implements Engine {
 
   perform(request: Request, key: Key, reply: (outcome: Outcome) => void, workspace?: string): number {
     const id = ++this.lastId;
-    if (request.type === 'child') {
-      this.pending.set(id, { reply, child: request.child, busy: false });
-      this.openChild(id, request);
-      return id;
-    }
-    const busy = request.type !== 'wait' || !request.background;
-    if (busy) this.inFlight++;
-    this.pending.set(id, { reply, busy });
-    this.effects.set(id, { id, key, workspace, ...request });
+    const kind = request.type === 'child' ? 'child' : 'poll' in request ? 'check' : 'work';
+    this.inFlight[kind]++;
+    this.pending.set(id, { reply, kind, child: request.type === 'child' ? request.child : undefined });
+    if (request.type === 'child') this.openChild(id, request);
+    else this.effects.set(id, { id, key, workspace, ...request });
     return id;
   }
 

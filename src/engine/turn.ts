@@ -3,6 +3,7 @@ import { overCost } from './budget.ts';
 import type { Outcome, Request, Result, TurnRequest } from './effects.ts';
 import { Failure } from './failure.ts';
 import type { Task, Work } from './task.ts';
+import { outcomeOrTime } from './waits/wait.ts';
 import { beforeWork } from './workspace/checkpoints.ts';
 
 const MAX_REASKS = 2;
@@ -18,7 +19,8 @@ export function* performOrHandOver<Type extends 'turn' | 'shell'>(
     if (outcome.type !== 'offered') return outcome as Extract<Outcome, { type: Type }>;
     task.record({ type: 'step.offered', ticket: task.ticket, offer: outcome.offer });
   }
-  return yield* task.answer<Type>();
+  // A step has no time limit, so its ticket ends only with a result.
+  return (yield* outcomeOrTime<Type>(task)) as Extract<Outcome, { type: Type }>;
 }
 
 /** Fills in a `model` or a `provider` that is written with markers. One that comes out empty is as if it were not given. */

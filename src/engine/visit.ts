@@ -75,7 +75,7 @@ export function* visit<Ending extends NodeEnding>(
       return error instanceof Stopped ? undefined : endingAfter(task, error);
     }
   }
-  return yield* withAttempts(task, started, irreversible ? undefined : plan.retry, () =>
+  return yield* withAttempts(task, started, { ...plan, retry: irreversible ? undefined : plan.retry }, () =>
     inWorkspace(task, plan.unit, plan.work),
   );
 }

@@ -1,4 +1,5 @@
 // One node or step, as a reviewer needs to see it.
+
 import { writeJson } from '../expression/json.ts';
 import type { Condition, Template } from '../expression/types.ts';
 import type {
@@ -7,12 +8,15 @@ import type {
   Graph,
   GraphNode,
   PromptSource,
+  Question,
   ScriptNode,
   ShellBody,
   Step,
   Until,
+  Wait,
 } from '../workflow/model.ts';
 import type { PlanAgent, PlanCommand, PlanGate, PlanNode } from './plan-types.ts';
+import { durationText } from './words.ts';
 
 /** What the plan needs from outside the node. */
 export interface Surroundings {
@@ -72,6 +76,32 @@ function repetition({ signal, bash, maxIterations, gateMessage }: Until, around:
   };
 }
 
+const after = (ms: number | undefined, what: string): string | undefined =>
+  ms === undefined ? undefined : `${what} after ${durationText(ms)}`;
+
+function waitDetails({ on, deadlineMs }: Wait<unknown>, timeoutMs: number | undefined): Detail[] {
+  return [
+    ['waits', 'forMs' in on && `for ${durationText(on.forMs)}`],
+    ['waits', 'until' in on && `until ${written(on.until)}`],
+    ['waits', 'event' in on && `for the event ${on.event}`],
+    ['waits', 'check' in on && `until until_bash passes, trying every ${durationText(on.everyMs)}`],
+    ['deadline', after(deadlineMs, 'goes on as expired')],
+    ['timeout', after(timeoutMs, 'fails')],
+  ];
+}
+
+/** A question is no gate, so it is shown among the details. */
+function questionDetails(question: Question, around: Surroundings): Detail[] {
+  const { message, options, multiple, answerWithinMs, default: fallback, viaPerson } = question;
+  const choices = options && ('list' in options ? options.list.map(({ id }) => id).join(', ') : written(options.from));
+  return [
+    ['asks', written(message)],
+    ['options', choices && `${multiple ? 'any of' : 'one of'} ${choices}`],
+    ['via', (viaPerson || around.viaPerson) && 'a person only'],
+    ['timeout', after(answerWithinMs, fallback === undefined ? 'fails' : `takes ${fallback}`)],
+  ];
+}
+
 function nodePart(node: GraphNode, around: Surroundings): Part {
   switch (node.kind) {
     case 'prompt':
@@ -91,15 +121,23 @@ function nodePart(node: GraphNode, around: Surroundings): Part {
     case 'approval': {
       const { onReject } = node;
       const gate = gateOf(node.message, node.viaPerson || around.viaPerson);
-      if (!onReject) return { gate };
+      const timeout: Detail = ['timeout', after(node.answerWithinMs, 'fails')];
+      if (!onReject) return { gate, details: [timeout] };
       const rework = 'rerun' in onReject ? `repeats from ${onReject.rerun}` : 'takes an agent turn';
       const details: Detail[] = [['rejected', `${rework} and asks again; rejection ${onReject.maxAttempts} cancels`]];
-      return { gate, details, limits: 'agent' in onReject ? onReject.agent.limits : undefined };
+      return { gate, details: [...details, timeout], limits: 'agent' in onReject ? onReject.agent.limits : undefined };
     }
     case 'apply':
       return {
         details: [['applies', `the changes of ${node.from}${node.item ? `, item ${written(node.item)}` : ''}`]],
       };
+    case 'ask':
+      return { details: questionDetails(node, around) };
+    case 'wait': {
+      const body = 'check' in node.wait.on ? node.wait.on.check : undefined;
+      const details = [...waitDetails(node.wait, node.timeoutMs), ...bodyDetails(body)];
+      return { commands: body && [{ kind: 'until_bash', text: body.source }], details };
+    }
     case 'cancel':
       return { details: [['cancels', `the ${node.scope}: ${written(node.reason)}`]] };
     case 'workflow': {
@@ -130,7 +168,17 @@ function stepPart(step: Step, around: Surroundings): Part {
       return { commands: [{ kind: 'shell', text: written(step.command) }], details };
     }
     case 'gate':
-      return { gate: gateOf(step.message, step.viaPerson || around.viaPerson) };
+      return {
+        gate: gateOf(step.message, step.viaPerson || around.viaPerson),
+        details: [['timeout', after(step.answerWithinMs, 'fails')]],
+      };
+    case 'ask':
+      return { details: questionDetails(step, around) };
+    case 'wait': {
+      const { on } = step.wait;
+      const commands: PlanCommand[] = 'check' in on ? [{ kind: 'until_bash', text: written(on.check) }] : [];
+      return { commands, details: waitDetails(step.wait, step.timeoutMs) };
+    }
     case 'set_variable':
       return { details: [['sets', `${step.variable} = ${written(step.value)}`]] };
     case 'create_task_list':

@@ -32,10 +32,10 @@ export function groupsAround(level: Level, id: string): string[] {
   return parent === undefined ? [] : [parent, ...groupsAround(level, parent)];
 }
 
-export function msOf({ startedAt, endedAt }: NodeRecord): number {
-  return startedAt === null
-    ? 0
-    : Math.max(0, (endedAt === null ? Date.now() : Date.parse(endedAt)) - Date.parse(startedAt));
+/** The time that a visit spent at work. */
+export function msOf({ startedAt, endedAt, waitedMs = 0 }: NodeRecord): number {
+  if (startedAt === null) return 0;
+  return Math.max(0, (endedAt === null ? Date.now() : Date.parse(endedAt)) - Date.parse(startedAt) - waitedMs);
 }
 
 export function totalOf(visits: NodeRecord[]): { ms: number; turns: number; usage: Usage } {

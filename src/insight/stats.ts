@@ -42,7 +42,11 @@ function figuresOf(samples: Sample[]): Figures {
   };
 }
 
-const sampleOf = ({ status, wallMs, usage }: RunSummary): Sample => ({ status, ms: wallMs, costUsd: usage.costUsd });
+const sampleOf = ({ status, wallMs, waitedMs, usage }: RunSummary): Sample => ({
+  status,
+  ms: wallMs - waitedMs,
+  costUsd: usage.costUsd,
+});
 
 /** A node is one sample in each run or child: its last status, with the time and cost of all its visits. */
 async function nodeStatsOf(runs: RunSource, summaries: RunSummary[]): Promise<NodeStats[]> {

@@ -21,3 +21,16 @@ export function sentence(text: string): string {
   const [line = ''] = text.trim().split(/\r?\n/, 1);
   return /[.!?]$/.test(line) ? line : `${line}.`;
 }
+
+const UNITS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
+
+/** As a file would give it, such as `1h30m`. */
+export function durationText(ms: number): string {
+  let rest = ms;
+  const parts = Object.entries(UNITS).map(([unit, size]) => {
+    const count = Math.floor(rest / size);
+    rest -= count * size;
+    return count > 0 ? `${count}${unit}` : '';
+  });
+  return parts.join('') || '0s';
+}

@@ -22,7 +22,28 @@ interface Reply {
   content?: Record<string, unknown>;
 }
 
+type Form = ElicitRequestFormParams['requestedSchema'];
+
+function formOf({ options = [], multiple }: WaitingGate): Form {
+  if (options.length === 0)
+    return { type: 'object', properties: { summary: { type: 'string', title: 'Answer' } }, required: ['summary'] };
+  // A plain `enum` is the one form of a choice that clients of every age can show.
+  const ids = options.map(({ id }) => id);
+  const choose: Form['properties'][string] = multiple
+    ? { type: 'array', title: 'Choices', minItems: 1, items: { type: 'string', enum: ids } }
+    : { type: 'string', title: 'Choice', enum: ids, enumNames: options.map(({ label }) => label) };
+  return {
+    type: 'object',
+    properties: { choose, summary: { type: 'string', title: 'Message' } },
+    required: ['choose'],
+  };
+}
+
 function question(gate: WaitingGate): ElicitRequestFormParams {
+  if (gate.options) {
+    const labels = gate.options.flatMap(({ id, label }) => (gate.multiple && label !== id ? `${id}: ${label}` : []));
+    return { message: [gate.message, labels.join('\n')].filter(Boolean).join('\n\n'), requestedSchema: formOf(gate) };
+  }
   return {
     message: [gate.message, briefingLines(gate).join('\n')].filter(Boolean).join('\n\n'),
     requestedSchema: {
@@ -58,12 +79,22 @@ export class Elicitor {
     return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
   }
 
-  /** A client with nobody at it declines by itself, so only an explicit yes or no is an answer. */
+  /** A client with nobody at it declines by itself, so only an explicit yes, no, choice or text is an answer. */
   private async take(run: string, ticket: string, { action, content }: Reply): Promise<boolean> {
-    if (action !== 'accept' || typeof content?.approved !== 'boolean') return false;
+    if (action !== 'accept' || !content) return false;
+    const gate = (await this.runs.progress(run)).waiting.find((open) => open.ticket === ticket);
+    if (!gate) return true;
+    const approved = typeof content.approved === 'boolean' && !gate.options ? content.approved : undefined;
+    const choose = [content.choose ?? []].flat().map(String);
     const message = typeof content.summary === 'string' ? content.summary : undefined;
+    const isGiven = !gate.options
+      ? approved !== undefined
+      : gate.options.length > 0
+        ? choose.length > 0
+        : message?.trim();
+    if (!isGiven) return false;
     try {
-      await this.runs.answer(run, { ticket, approved: content.approved, message, via: 'elicitation' });
+      await this.runs.answer(run, { ticket, approved, choose, message, via: 'elicitation' });
     } catch (error) {
       // It was answered elsewhere while the question was showing.
       if (!(error instanceof Refusal && error.kind === 'conflict')) throw error;

@@ -21,7 +21,7 @@ const INSTRUCTIONS = `Tramline runs workflows: the file decides what comes next,
 When the user asks to run one, call ccw_start (ccw_list has the names). Then act on each reply's status until the run ends:
 - running, with steps: do what each step's prompt says, once, and report it with ccw_continue (instanceId, the step's ticket, result). A step is listed until it is reported; several may be done in parallel. Do not skip or add work.
 - running, with no steps: call ccw_status.
-- waiting: the user must answer. Never answer for them.
+- waiting: the user must answer, or the run is asleep; "next" says which. Never answer for them.
 - completed, failed or cancelled: tell the user the message, and stop.
 An error says what was wrong, and carries the state to go on from. If you lose your place, call ccw_status.
 To write or change a workflow, read ccw_format (and ccw_source), check it with ccw_validate, and keep it with ccw_save.`;

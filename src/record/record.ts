@@ -1,4 +1,5 @@
 // What every surface shows. These shapes are public: add fields freely, never rename or remove one.
+
 import type {
   AgentSession,
   Briefing,
@@ -15,10 +16,23 @@ import type {
   Via,
 } from '../engine/events.ts';
 import type { Value } from '../engine/value.ts';
+import type { Ask as Question } from '../engine/waits/types.ts';
 import type { Json } from '../expression/types.ts';
 import type { Shape } from '../workflow/model.ts';
 
-export type { Comparison, Interruption, Json, NodeStatus, OutlineNode, RunStatus, Shape, SkipCause, Usage, Via };
+export type {
+  Comparison,
+  Interruption,
+  Json,
+  NodeStatus,
+  OutlineNode,
+  Question,
+  RunStatus,
+  Shape,
+  SkipCause,
+  Usage,
+  Via,
+};
 
 export type Drive = 'engine' | 'agent';
 
@@ -32,6 +46,8 @@ export interface RunSummary {
   startedAt: string;
   endedAt: string | null;
   wallMs: number;
+  /** The part of `wallMs` in which the whole run was paused, for a person, a signal or a time. */
+  waitedMs: number;
   project: string;
   drive: Drive;
   /** Scripted answers stand in for its agents. */
@@ -42,6 +58,8 @@ export interface RunSummary {
   interruption?: Interruption;
   /** Those that it was started with. */
   labels?: Record<string, string>;
+  /** For a paused run: when it is next due, if a time is pending. */
+  wakesAt?: string;
   forkedFrom?: { run: string; node: string };
 }
 
@@ -57,6 +75,24 @@ export interface WaitingGate extends Omit<Briefing, 'onReject'> {
   ticket: string;
   viaPerson: boolean;
   openedAt: string;
+  /** When it stops taking answers, if it has a timeout. */
+  until?: string;
+  /** Set for a question, and not for an approval. With no options, it asks for text. */
+  options?: { id: string; label: string }[];
+  multiple?: boolean;
+  default?: string;
+}
+
+/** A node that waits for something other than an answer. */
+export interface Sleeping {
+  /** The node's id, after its child's scope if it is inside one. */
+  node: string;
+  /** When it is next due: its time, its deadline or timeout, or a poll's next check. */
+  until: string | null;
+  /** The signal that it waits for. */
+  event: string | null;
+  /** `poll`, `retry`, `quota`, or `timeout` for a gate whose time has run out. Null for a plain timer or event. */
+  reason: string | null;
 }
 
 export interface ChildSummary {
@@ -102,6 +138,10 @@ export interface NodeRecord {
   review?: Review;
   next?: { to: string; label?: string };
   answer?: { approved: boolean; via: Via; at: string };
+  /** The answer to a question. */
+  choice?: { chosen: string[]; via: Via; at: string };
+  /** The part of its time in which it waited for a person, a signal or a time. */
+  waitedMs?: number;
   children?: ChildSummary[];
   /** In a graph's record, the visits before this one. `visits` gives each in full. */
   earlier?: Pick<NodeRecord, 'visit' | 'status' | 'startedAt' | 'endedAt'>[];
@@ -125,6 +165,7 @@ export interface RunRecord extends RunSummary {
   criticalPathMs: number;
   criticalPath: string[];
   waiting: WaitingGate[];
+  sleeping: Sleeping[];
   outline: OutlineNode[];
   /** A graph's nodes in file order, or a flow's visits in the order made. */
   nodes: NodeRecord[];
@@ -174,6 +215,7 @@ export interface Progress {
   busy: boolean;
   steps: HostStep[];
   waiting: WaitingGate[];
+  sleeping: Sleeping[];
   /** The output of a run that succeeded, or the error of one that did not. */
   message: string | null;
 }
@@ -197,8 +239,10 @@ export interface InboxEntry extends WaitingGate {
 }
 
 export interface GateState {
-  /** A gate is withdrawn when its run stops, or its node is cut short, before anyone has answered. */
+  /** A gate is withdrawn when its run stops, or its node is cut short or times out, before anyone has answered. */
   state: 'open' | 'answered' | 'withdrawn';
+  /** For a question: the options that were chosen. Its `answer` has `approved: false`. */
+  chosen?: string[];
   /** The answer that stands, from the moment that the run has recorded it. */
   answer?: { approved: boolean; via: Via; at: string; message: string | null };
 }

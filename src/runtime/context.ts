@@ -130,6 +130,8 @@ export interface Job {
   key: Key;
   /** Set if the effect is being prepared while its event is committed. It must do nothing until then. */
   committed?: Promise<void>;
+  /** Only the end of what it prints is held, and no file is made. */
+  keepsNothing?: true;
   /** Sets what a cancel does. It is called at once if the cancel came first. */
   onCancel(end: () => void): void;
   /** Adds to the feed something that the engine does not decide on. */

@@ -19,6 +19,10 @@ const SET_ANEW = /^(_|PWD|OLDPWD|SHLVL|ARTIFACTS_DIR|STATE_DIR|(TRAMLINE|KEELSON
 
 function commandsOf(unit: Unit, workflow: Workflow, find: Find): string[] {
   if ('command' in unit) return unit.command.filter((part) => typeof part === 'string');
+  if ('wait' in unit && 'check' in unit.wait.on) {
+    const { check } = unit.wait.on;
+    return Array.isArray(check) ? check.filter((part) => typeof part === 'string') : [check.source];
+  }
   if ('until' in unit) return [unit.until?.bash?.source ?? ''];
   if (!('body' in unit)) return [];
   return [unit.body.source, ...filesOf(unit).map((file) => findNamedFile(find, workflow, unit, file)?.text ?? '')];

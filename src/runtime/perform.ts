@@ -1,9 +1,8 @@
-import { ABORTED, type Effect, type Outcome } from '../engine/effects.ts';
+import type { Effect, Outcome } from '../engine/effects.ts';
 import { Failure } from '../engine/failure.ts';
 import { answerQuery } from '../engine/query.ts';
 import { codeOf, messageOf } from '../errors/refusal.ts';
 import type { Job, RunContext } from './context.ts';
-import { after } from './performers/execute.ts';
 import { performProcess } from './performers/process.ts';
 
 export function failedOutcome(error: unknown): Outcome {
@@ -38,7 +37,7 @@ async function byType(job: Job, effect: Effect): Promise<Outcome> {
     case 'workspace':
       return (await import('./performers/workspace.ts')).performWorkspace(job, effect.action);
     case 'process':
-      return performProcess(job, effect);
+      return performProcess(effect.poll ? { ...job, keepsNothing: true, report: () => {} } : job, effect);
     case 'turn':
       return (await import('./performers/turn.ts')).performTurn(job, effect);
     case 'shell':
@@ -51,14 +50,8 @@ async function byType(job: Job, effect: Effect): Promise<Outcome> {
       return (await import('./performers/schema.ts')).performCheck(effect, job.run.values);
     case 'read':
       return { type: 'read', result: answerQuery(effect.query, job.run.values) };
-    case 'wait':
-      return new Promise((resolve) => {
-        const clear = after(effect.ms, () => resolve({ type: 'wait' }));
-        job.onCancel(() => {
-          clear();
-          resolve(ABORTED);
-        });
-      });
+    case 'yield':
+      return { type: 'yield' };
     case 'child':
       throw new Error('The engine runs its own children.');
   }

@@ -1,14 +1,18 @@
 import type { Cancel, Effect } from '../engine/effects.ts';
 import type { Event, NodeFact } from '../engine/events.ts';
+import { interruption } from '../engine/interruption.ts';
 import type { Input, Tree } from '../engine/tree.ts';
 import { Refusal } from '../errors/refusal.ts';
 import { type Identity, isAlive, ownIdentity } from '../process/identity.ts';
 import type { Store, StoredRun } from '../store/store.ts';
+import { ringBell } from '../workspace/bell.ts';
 import type { RunContext } from './context.ts';
 import type { Shortcut } from './perform.ts';
 import { type RunningEffect, startEffect } from './start-effect.ts';
 
 const INBOX_POLL_MS = 50;
+/** A time that is this near gets a timer of its own. A later one is noticed when the inbox is read. */
+const SOON_MS = 60_000;
 
 /** A run in memory, as of the event `seq`. */
 export interface LoadedRun {
@@ -41,8 +45,6 @@ export class RunLoop {
   /** Rejects if a commit failed, and then the run is left for recovery. */
   readonly done: Promise<void>;
   readonly loaded: LoadedRun;
-  /** The run came to rest with a deadline pending. The tree still counts on that timer, so it must not be used again. */
-  droppedTimers = false;
   private readonly store: Store;
   private readonly run: StoredRun;
   private readonly hooks: RunLoopHooks;
@@ -57,6 +59,9 @@ export class RunLoop {
   private over = false;
   private releaseShell?: () => void;
   private poll?: NodeJS.Timeout;
+  private timer?: NodeJS.Timeout;
+  /** What the index has for the run. */
+  private alarm?: number;
   private finish: (outcome: Promise<void>) => void = () => {};
 
   constructor(store: Store, run: StoredRun, loaded: LoadedRun, hooks: RunLoopHooks) {
@@ -76,6 +81,8 @@ export class RunLoop {
   /** The first turn, inside the caller's transaction, which has seen that no live process owns the run. */
   claim(inputs: Input[]): void {
     this.inputs = [...inputs, ...this.store.takeInbox(this.run)];
+    this.alarm = this.store.alarms.of(this.run.number);
+    this.loaded.tree.waits.checkedBefore = this.alarm ?? 0;
     const { secrets, runSecrets } = this.loaded.context;
     runSecrets.refresh();
     const opens = inputs.some(({ type }) => type === 'start' || type === 'resume');
@@ -101,9 +108,22 @@ export class RunLoop {
     try {
       const lease = this.store.leaseState(this.run);
       if (lease?.mail || lease?.epoch !== this.epoch) this.schedule();
+      // A timer stands still while the machine sleeps.
+      this.wakeIfDue();
     } catch (error) {
       this.fail(error);
     }
+  }
+
+  private wakeIfDue(): void {
+    if ((this.loaded.tree.wakeAt ?? Number.POSITIVE_INFINITY) <= Date.now()) this.send({ type: 'wake' });
+  }
+
+  /** A paused run is only making a poll's check, which can be made again, so it is left paused. */
+  shutDown(): void {
+    if (this.over) return;
+    if (this.loaded.tree.run.paused && this.inputs.length === 0) this.abandon(() => {});
+    else this.send(interruption('shutdown'));
   }
 
   /** All that arrives in one turn of the event loop shares a commit. */
@@ -176,6 +196,11 @@ export class RunLoop {
     loaded.seq = seq;
     if (root) store.setStatus({ ...run, setup: loaded.context.setup }, root.status, seq);
     this.appended = events;
+    const { atRest, wakeAt, run: state } = loaded.tree;
+    // A run that is paused and not at rest is making a check. If this process dies, the check is due at once.
+    const alarm = atRest ? wakeAt : state.paused ? 0 : undefined;
+    if (alarm !== this.alarm) store.alarms.set(run.number, alarm);
+    this.alarm = alarm;
   }
 
   private act(): void {
@@ -184,9 +209,12 @@ export class RunLoop {
     this.releaseShell?.();
     if (!loaded.tree.atRest) for (const effect of effects) this.start(effect);
     const told = this.hooks.committed(this.appended);
-    if (!loaded.tree.atRest) return;
-    this.droppedTimers = effects.length + this.running.size > 0;
-    this.end(told);
+    const { atRest, wakeAt } = loaded.tree;
+    clearTimeout(this.timer);
+    const left = wakeAt === undefined ? undefined : Math.max(0, wakeAt - Date.now());
+    if (atRest) this.end(told);
+    else if (left !== undefined && left < SOON_MS) this.timer = setTimeout(() => this.wakeIfDue(), left + 1);
+    if (atRest && wakeAt !== undefined) ringBell(this.store.home);
   }
 
   private start(effect: Effect | Cancel, committed?: Promise<void>): void {
@@ -210,21 +238,24 @@ export class RunLoop {
   private end(outcome: Promise<void>): void {
     this.over = true;
     clearInterval(this.poll);
+    clearTimeout(this.timer);
     held.delete(`${this.run.id} ${this.epoch}`);
     for (const started of this.running.values()) started.cancel();
     this.finish(outcome);
   }
 
-  /** A commit failed. Ends every effect, because its outcome could not be recorded. */
+  /** A commit failed. */
   private fail(error: unknown): void {
+    this.abandon(() => {
+      throw error;
+    });
+  }
+
+  /** Ends every effect without recording its outcome. */
+  private abandon(then: () => void): void {
     const ended = Promise.all([...this.running.values()].map((started) => started.outcome));
     this.loaded.seq = -1;
-    this.end(
-      ended.then(() => {
-        this.disown();
-        throw error;
-      }),
-    );
+    this.end(ended.then(() => this.disown()).then(then));
   }
 
   /** A server stays alive after a failed commit, so others would take its lease for live. Marks it dead once the disk allows. */

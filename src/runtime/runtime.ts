@@ -14,6 +14,8 @@ import { shortcutFor } from './perform.ts';
 import { hasLiveOwner, type LoadedRun, RunLoop, type RunLoopHooks } from './run-loop.ts';
 
 const POLL_MS = 25;
+/** A sleeping run may be watched for months. */
+const SLEEPING_POLL_MS = 200;
 /** Runs at rest that are kept in memory, so that a host agent's next result does not replay the journal. */
 const KEPT = 16;
 
@@ -41,6 +43,7 @@ export class Runtime {
   private readonly place: Place;
   private readonly hooks: RuntimeHooks;
   private readonly loops = new Map<number, RunLoop>();
+  private closed = false;
   private readonly resting = new Map<number, Kept>();
 
   constructor(store: Store, place: Place, hooks: RuntimeHooks) {
@@ -108,7 +111,13 @@ export class Runtime {
       this.loops.delete(run.number);
       if (loaded.seq < 0 || loaded.tree.ended) return;
       const { context, tree, seq } = loaded;
-      this.resting.set(run.number, { context, state: tree.run, tree: loop.droppedTimers ? undefined : tree, seq });
+      // Another process may make a poll's checks meanwhile, which the journal would not show.
+      this.resting.set(run.number, {
+        context,
+        state: tree.run,
+        tree: tree.wakeAt === undefined ? tree : undefined,
+        seq,
+      });
       if (this.resting.size > KEPT) this.resting.delete(this.resting.keys().next().value ?? 0);
     };
     loop.done.then(leave, leave);
@@ -163,7 +172,16 @@ export class Runtime {
     return accepted;
   }
 
-  /** If the run's owner has died, ends what it left running and records the run as interrupted. */
+  /** Takes a run on if its time has come. False if it has not, or if another process has got there first. */
+  async wake(run: StoredRun): Promise<boolean> {
+    const isDue = (current: StoredRun): boolean =>
+      !this.closed &&
+      !hasLiveOwner(current) &&
+      (this.store.alarms.of(run.number) ?? Number.POSITIVE_INFINITY) <= Date.now();
+    return isDue(this.store.reread(run)) && this.deliver(run, { type: 'wake' }, isDue);
+  }
+
+  /** If the run's owner has died, ends what it left running. Unless the run was paused, it is recorded as interrupted. */
   async recover(stored: StoredRun): Promise<StoredRun> {
     let run = stored;
     while (run.owner && !hasLiveOwner(run)) {
@@ -174,7 +192,10 @@ export class Runtime {
       await endRecordedGroups(groupsFileOf(this.store.folder(run.id)), () => this.store.reread(stored).epoch === epoch);
       const taken = this.takeOn(loaded, [stop], () => {
         const current = this.store.reread(stored);
-        return current.owner && current.epoch === epoch && this.isCurrent(loaded, current) ? current : undefined;
+        if (!current.owner || current.epoch !== epoch || !this.isCurrent(loaded, current)) return undefined;
+        if (!loaded.tree.run.paused || this.store.leaseState(current)?.mail) return current;
+        this.store.setLease(current, undefined, epoch + 1);
+        return undefined;
       });
       if (taken) await this.loops.get(run.number)?.done;
       run = this.store.reread(stored);
@@ -182,12 +203,25 @@ export class Runtime {
     return run;
   }
 
-  /** Resolves once no process is at work on the run. */
-  async settled(stored: StoredRun): Promise<void> {
+  /** Resolves once no process is at work on the run. With `wait`, it stays while a time is pending, and wakes the run. */
+  async settled(stored: StoredRun, wait: boolean): Promise<void> {
+    const { store } = this;
     for (;;) {
       await this.loops.get(stored.number)?.done;
-      if (!(await this.recover(this.store.reread(stored))).owner) return;
-      await sleep(POLL_MS);
+      if (this.closed) return;
+      await this.recover(store.reread(stored));
+      const { owner, timed, at } = store.db.transaction(
+        () => ({
+          ...store.reread(stored),
+          timed: store.journal(stored).scope('')?.timed,
+          at: store.alarms.of(stored.number),
+        }),
+        'DEFERRED',
+      );
+      if (!owner && !(wait && timed && at !== undefined)) return;
+      const left = owner || at === undefined ? POLL_MS : at - Date.now();
+      if (left > 0) await sleep(Math.min(left, SLEEPING_POLL_MS));
+      else await this.wake(stored);
     }
   }
 
@@ -200,7 +234,8 @@ export class Runtime {
         signal?.removeEventListener('abort', done);
         resolve();
       };
-      const timer = setTimeout(done, this.loops.has(run.number) ? 500 : POLL_MS);
+      const isAsleep = run.status === 'paused' && this.store.alarms.of(run.number) !== undefined;
+      const timer = setTimeout(done, this.loops.has(run.number) ? 500 : isAsleep ? SLEEPING_POLL_MS : POLL_MS);
       this.commits.on(run.id, done);
       signal?.addEventListener('abort', done);
     });
@@ -208,8 +243,9 @@ export class Runtime {
 
   /** Stops the runs that this process is executing, as interrupted. */
   async close(): Promise<void> {
+    this.closed = true;
     const loops = [...this.loops.values()];
-    for (const loop of loops) loop.send(interruption('shutdown'));
+    for (const loop of loops) loop.shutDown();
     await Promise.allSettled(loops.map((loop) => loop.done));
   }
 }

@@ -10,6 +10,7 @@ import { unfinishedTail } from './secrets.ts';
 
 /** Watchers hear of new text this often. */
 const ANNOUNCE_MS = 40;
+const END_HELD = 4096;
 const NEWLINE = 0x0a;
 const LONGEST_SECRET = 8192;
 
@@ -30,6 +31,15 @@ export class Stream {
   }
 
   write(chunk: Buffer): void {
+    if (this.job.keepsNothing) {
+      const end = Buffer.from(
+        Buffer.concat([...this.held, chunk])
+          .subarray(-END_HELD)
+          .toString(),
+      );
+      Object.assign(this, { held: [end], bytes: end.length });
+      return;
+    }
     const lastText = chunk.findLastIndex((byte) => byte !== NEWLINE);
     this.trailingNewlines = chunk.length - 1 - lastText + (lastText < 0 ? this.trailingNewlines : 0);
     this.bytes += chunk.length;

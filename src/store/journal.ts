@@ -7,8 +7,19 @@ import { fold, type NodeRow, type Rows, type ScopeRow } from './rows.ts';
 
 export type Ask = Extract<JournalEvent, { type: 'gate.opened' | 'step.offered' }>;
 
+export type OpenSleep = Extract<JournalEvent, { type: 'wait.opened' }>;
+
 interface Body {
   body: string;
+}
+
+/** A gate stays open past its time until something wakes the run, but takes no answer. */
+export function hasRunOut(ask: Ask): boolean {
+  return ask.type === 'gate.opened' && ask.until !== undefined && ask.until <= Date.now();
+}
+
+export function isAnswerable(wait: Ask | OpenSleep): wait is Ask {
+  return wait.type !== 'wait.opened' && !hasRunOut(wait);
 }
 
 const nodeColumn = (scope: string, node: string): string => JSON.stringify([scope, node]);
@@ -142,21 +153,34 @@ export class Journal {
   }
 
   /** Those of a scope and all below it. A ticket starts with its scope, so one child's cost no more among many. */
-  openAsks(scope = ''): Ask[] {
+  openWaits(scope = ''): (Ask | OpenSleep)[] {
     const sql = 'SELECT seq FROM asks INDEXED BY open_asks WHERE run = ? AND open ORDER BY seq';
     const below = 'SELECT seq FROM asks WHERE run = ? AND ticket > ? AND ticket < ? AND +open ORDER BY +seq';
     const seqs =
       scope === ''
         ? this.db.all<{ seq: number }>(sql, this.run)
         : this.db.all<{ seq: number }>(below, this.run, scope, `${scope}\u{10ffff}`);
-    return seqs.map(({ seq }) => this.event(seq) as Ask);
+    return seqs.map(({ seq }) => this.event(seq) as Ask | OpenSleep);
+  }
+
+  /** Those of the open waits that a person or a host agent can answer. */
+  openAsks(scope = ''): Ask[] {
+    return this.openWaits(scope).filter((wait) => isAnswerable(wait));
+  }
+
+  /** Whether a signal with this id has come. It reads the whole journal. */
+  hasSignal(id: string): boolean {
+    return this.select('node IS NULL').some((event) => event.type === 'signal.received' && event.id === id);
   }
 
   /** `digest` is that of the answer which was accepted, if one was. */
   ask(ticket: string): { open: boolean; digest: string | null; event: Ask } | undefined {
     const sql = 'SELECT open, seq, digest FROM asks WHERE run = ? AND ticket = ?';
     const row = this.db.get<{ open: number; seq: number; digest: string | null }>(sql, this.run, ticket);
-    return row && { open: row.open === 1, digest: row.digest, event: this.event(row.seq) as Ask };
+    const event = row && (this.event(row.seq) as Ask | OpenSleep);
+    return row && event && event.type !== 'wait.opened'
+      ? { open: row.open === 1, digest: row.digest, event }
+      : undefined;
   }
 
   /** Takes the one answer that an open question gets. False if it is no longer the question that was read. */

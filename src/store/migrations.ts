@@ -68,6 +68,10 @@ export const MIGRATIONS: Migration[] = [
 
   // An interrupted run's row gains its cause.
   { refold: "SELECT run FROM scopes WHERE scope = '' AND body LIKE '%The run was interrupted: %'" },
+
+  // When each run that no process is working on is next due.
+  `CREATE TABLE alarms (run INTEGER PRIMARY KEY, at INTEGER NOT NULL);
+  CREATE INDEX alarms_by_time ON alarms (at);`,
 ];
 
 /** Call it in a transaction. Today's fold writes today's tables, so rows are folded again after all the SQL has run. */

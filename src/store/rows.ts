@@ -1,4 +1,5 @@
 // The rows that queries read. Each is a fold of the journal, written in the same transaction as its events.
+
 import { NO_USAGE } from '../engine/effects.ts';
 import type {
   AgentSession,
@@ -17,6 +18,7 @@ import { causeOfInterruption } from '../engine/interruption.ts';
 import { enclosingScopes } from '../engine/scope.ts';
 import type { Value } from '../engine/value.ts';
 import type { Shape } from '../workflow/model.ts';
+import { traitsOf } from '../workflow/traits.ts';
 import { EVENT_TYPES } from './event-types.ts';
 
 export interface ScopeRow {
@@ -33,6 +35,10 @@ export interface ScopeRow {
   output?: Value;
   error?: string;
   interruption?: Interruption;
+  /** Of the root: since when it has been paused, whether a time is pending, and how long its earlier pauses took. */
+  pausedAt?: number;
+  timed?: true;
+  pausedMs?: number;
   /** Children included. */
   usage: Usage;
   /** Of the root. */
@@ -66,7 +72,13 @@ export interface NodeRow extends Omit<NodeEnding, 'status' | 'change' | 'reviewV
   turns?: number;
   iterations?: number;
   answer?: { approved: boolean; via: Via; at: number };
+  choice?: { chosen: string[]; via: Via; at: number };
   ticket?: string;
+  /** Since when it has waited for a person, a signal or a time, and how long its earlier waits took. */
+  waitingAt?: number;
+  waitedMs?: number;
+  /** For a node with children or members: the root's `pausedMs` when it started. */
+  pausedBefore?: number;
 }
 
 /** Where rows are kept. A row that is returned is about to be changed. */
@@ -108,8 +120,26 @@ function blankScope(scope: string, workflow: string, { at, seq }: JournalEvent):
   };
 }
 
+/** How long a run has spent paused, as of `now`. */
+export function pausedFor(root: ScopeRow | undefined, now: number): number {
+  return (root?.pausedMs ?? 0) + now - (root?.pausedAt ?? now);
+}
+
+/** How long a visit has spent waiting, as of `now`. A node with children or members waits while the run is paused. */
+export function waitedFor(row: NodeRow, root: () => ScopeRow | undefined, now: number): number {
+  const isUnderway = row.startedAt !== undefined && row.endedAt === undefined;
+  if (isUnderway && hasWorkBelow(row.kind)) return pausedFor(root(), now) - (row.pausedBefore ?? 0);
+  return (row.waitedMs ?? 0) + now - (row.waitingAt ?? now);
+}
+
 function foldScope(rows: Rows, event: Exclude<JournalEvent, NodeEvent>): void {
   const row = rows.scope(event.scope);
+  if (row?.pausedAt !== undefined) {
+    Object.assign(row, { pausedMs: pausedFor(row, event.at), pausedAt: undefined, timed: undefined });
+  }
+  // The first release counted no waiting, and its runs keep the figures that it gave.
+  if (row && event.type === 'run.paused' && event.timed !== undefined)
+    Object.assign(row, { pausedAt: event.at, timed: event.timed || undefined });
   if (event.type === 'run.started') {
     const { scope, workflow, shape, hash } = event;
     rows.addScope({ ...blankScope(scope, workflow, event), shape, hash, origin: row?.origin });
@@ -159,6 +189,11 @@ function withDenial(denials: Denials, tool: string): Denials {
   return [...denials.filter((denial) => denial.tool !== tool), { tool, calls }];
 }
 
+function hasWorkBelow(kind: string): boolean {
+  const { performer } = traitsOf(kind);
+  return performer === 'child' || performer === 'members';
+}
+
 function foldNode(rows: Rows, event: NodeEvent & { seq: number }): void {
   if (event.type === 'child.started' || event.type === 'child.ended') {
     foldChild(rows, event);
@@ -171,6 +206,9 @@ function foldNode(rows: Rows, event: NodeEvent & { seq: number }): void {
   const closeAsk = (): void => {
     if (row.ticket !== undefined) rows.closeAsk(row.ticket);
     row.ticket = undefined;
+    if (row.waitingAt === undefined) return;
+    row.waitedMs = (row.waitedMs ?? 0) + at - row.waitingAt;
+    row.waitingAt = undefined;
   };
   switch (event.type) {
     case 'node.reset':
@@ -180,11 +218,14 @@ function foldNode(rows: Rows, event: NodeEvent & { seq: number }): void {
       Object.assign(row, { kind: event.kind, name: event.name, status: 'running', attempts: event.attempt });
       row.compared ??= event.compared;
       row.startedAt ??= at;
+      if (event.attempt === 1)
+        row.pausedBefore = (hasWorkBelow(event.kind) && pausedFor(rows.scope(''), at)) || undefined;
       return;
     case 'node.ended':
       Object.assign(row, Object.fromEntries(ENDING_FIELDS.map((field) => [field, event[field]])));
-      row.endedAt = at;
       closeAsk();
+      row.waitedMs = waitedFor(row, () => rows.scope(''), at) || undefined;
+      row.endedAt = at;
       return;
     case 'turn.prompted':
       Object.assign(row, { prompt: event.prompt, provider: event.provider });
@@ -204,13 +245,24 @@ function foldNode(rows: Rows, event: NodeEvent & { seq: number }): void {
       return;
     case 'step.offered':
     case 'gate.opened':
+    case 'wait.opened':
       if (event.type === 'step.offered') Object.assign(row, { prompt: event.offer.prompt, provider: 'host' });
-      else row.status = 'paused';
+      else if (!('brief' in event && event.brief)) row.status = 'paused';
+      // The first release's gates have no briefing.
+      if (event.type === 'wait.opened' || 'onReject' in event || 'ask' in event) row.waitingAt = at;
       row.ticket = event.ticket;
       rows.openAsk(event.ticket, seq);
       return;
     case 'gate.answered':
       Object.assign(row, { status: 'running', answer: { approved: event.approved, via: event.via, at } });
+      closeAsk();
+      return;
+    case 'ask.answered':
+      Object.assign(row, { status: 'running', choice: { chosen: event.chosen, via: event.via, at } });
+      closeAsk();
+      return;
+    case 'wait.ended':
+      row.status = 'running';
       closeAsk();
       return;
     case 'loop.iterated':

@@ -6,6 +6,7 @@ import type { Json } from '../expression/types.ts';
 import type { Identity } from '../process/identity.ts';
 import type { Definition } from '../workflow/source.ts';
 import type { Floor, KeptEnvironment, Worktree } from '../workspace/types.ts';
+import { Alarms } from './alarms.ts';
 import { Database } from './database.ts';
 import { Journal } from './journal.ts';
 import { SCHEMA } from './migrations.ts';
@@ -66,6 +67,7 @@ type RunColumns = Omit<StoredRun, 'owner' | 'setup'> & { owner: string | null; s
 /** A home's runs, their leases and their inboxes. */
 export class Store {
   readonly db: Database;
+  readonly alarms: Alarms;
   readonly home: string;
 
   private readonly runsFolder: string;
@@ -74,6 +76,7 @@ export class Store {
     this.runsFolder = runsFolder;
     this.home = home;
     this.db = new Database(join(home, 'tramline.db'), SCHEMA);
+    this.alarms = new Alarms(this.db);
   }
 
   private readonly fromColumns = (row: RunColumns): StoredRun => ({
@@ -241,6 +244,7 @@ export class Store {
       'nodes',
       'asks',
       'inbox',
+      'alarms',
       'snapshots',
       'start_keys',
       'labels',

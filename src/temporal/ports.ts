@@ -1,7 +1,9 @@
 // The SDK is optional, so all that imports it is in sdk/, is type-checked apart and is reached through these interfaces.
+
 import { readFileSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import type { Message } from '../engine/scope-engine.ts';
+import type { SentSignal } from '../engine/waits/types.ts';
 import { codeOf, messageOf, Refusal } from '../errors/refusal.ts';
 import { PACKAGE_ROOT } from '../workspace/installation.ts';
 import type { Activities, Answer, Assignment, Holder, Receipt, Verdict, WorkflowArguments } from './protocol.ts';
@@ -12,6 +14,7 @@ export interface Cluster {
   /** False if a workflow has had this id before. */
   start(workflowId: string, taskQueue: string, given: WorkflowArguments): Promise<boolean>;
   answer(workflowId: string, answer: Answer): Promise<Verdict | 'unanswered'>;
+  signal(workflowId: string, signal: SentSignal): Promise<Verdict | 'unanswered'>;
   send(workflowId: string, message: Message): Promise<void>;
   /** `trouble` is why its latest try at writing the journal failed. */
   describe(workflowId: string): Promise<{ open: boolean; trouble?: string }>;

@@ -12,7 +12,14 @@ import type { RunState } from '../engine/state.ts';
  */
 export const PROTOCOL = 2;
 export const WORKFLOW_TYPE = 'tramline';
-export const NAMES = { answer: 'answer', message: 'message', report: 'report', knock: 'knock', ping: 'ping' } as const;
+export const NAMES = {
+  answer: 'answer',
+  signal: 'signal',
+  message: 'message',
+  report: 'report',
+  knock: 'knock',
+  ping: 'ping',
+} as const;
 
 /** One start or resume of a run. */
 export interface Launch {
@@ -77,8 +84,8 @@ export interface Memory {
   outbox: Batch;
   /** The digest of the answer that each recent ticket took. */
   answered: Map<string, string>;
-  /** When each node's deadline falls. */
-  deadlines: Map<string, number>;
+  /** What the engine was next due at. Polls have made their checks up to then. */
+  checkedBefore?: number;
   holder?: Holder;
 }
 
@@ -103,6 +110,8 @@ export type WorkflowArguments = [brief: Brief, program: string];
 export interface Answer {
   message: Extract<Message, { type: 'answer' }>;
   digest: string;
+  /** It is refused from this time on. */
+  until?: number;
 }
 
 export type Verdict = 'accepted' | 'closed' | 'needs-person';
@@ -133,7 +142,7 @@ export function unpack<Data extends Memory | RunState>(text: string): Data {
 }
 
 export function memoryOf(state: RunState, relations: Relations, outbox: Batch): string {
-  return pack({ state, relations, outbox, answered: new Map(), deadlines: new Map() });
+  return pack({ state, relations, outbox, answered: new Map() });
 }
 
 /** An effect that runs nothing of a node's, and so can go to another worker if its own is lost. */

@@ -1,13 +1,13 @@
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 
-/** The longest delay that a timer can wait: a little under 25 days. */
-export const MAX_DURATION_MS = 2 ** 31 - 1;
+/** A hundred years, so that any duration from now is a date. */
+export const MAX_DURATION_MS = 36_525 * 86_400_000;
 
 /** Milliseconds in text such as `90s`, `1.5h`, `1h30m` or `2500`. */
 export function parseDuration(text: string): number | undefined {
   const compact = text.replaceAll(' ', '');
   if (/^\d+$/.test(compact)) return Number(compact);
-  if (!/^(\d+(\.\d+)?(ms|s|m|h|d))+$/.test(compact)) return undefined;
+  if (!/^(\d+(\.\d+)?(ms|s|m|h|d|w))+$/.test(compact)) return undefined;
   let total = 0;
   for (const [, amount, unit = ''] of compact.matchAll(/([\d.]+)([a-z]+)/g)) {
     total += Number(amount) * (UNIT_MS[unit] ?? 0);

@@ -129,7 +129,7 @@ export class Fields {
     const explicit = key.endsWith('_ms');
     const ms = typeof value === 'string' ? parseDuration(value) : value;
     if (typeof ms !== 'number' || !(ms >= (explicit ? 0 : 1) && ms <= MAX_DURATION_MS)) {
-      return this.wrong(key, 'a duration of up to 24 days: milliseconds, or text such as 90s or 5m');
+      return this.wrong(key, 'a duration of up to 100 years: milliseconds, or text such as 90s or 5m');
     }
     if (!explicit && ms < 1000 && Number(value) === ms) {
       const message = `"${key}: ${ms}" means ${ms} milliseconds. Write ${ms}s for seconds, or ${ms}ms if you mean it.`;

@@ -93,6 +93,33 @@ interface WorkflowBase {
   errexit?: boolean;
 }
 
+/** What a `wait` waits for. `Command` is how its shape holds shell source. */
+export interface Wait<Command> {
+  on: { forMs: number } | { until: Template } | { event: string } | { check: Command; everyMs: number };
+  /** After this long it succeeds as `expired`. */
+  deadlineMs?: number;
+}
+
+export interface Option {
+  id: string;
+  label: string;
+}
+
+/** What a person is asked, for an approval or an answer. */
+export interface Asking {
+  message: Template;
+  viaPerson: boolean;
+  answerWithinMs?: number;
+}
+
+export interface Question extends Asking {
+  /** Absent for free text. `from` is read when the question opens. */
+  options?: { list: Option[] } | { from: Template };
+  multiple?: boolean;
+  /** The option that is taken when nobody answers in time. */
+  default?: string;
+}
+
 // Graphs
 
 export type TriggerRule = 'all_success' | 'one_success' | 'none_failed_min_one_success' | 'all_done';
@@ -196,10 +223,17 @@ export interface ScriptNode extends NodeBase {
   name?: string;
 }
 
-export interface ApprovalNode extends NodeBase {
+export interface WaitNode extends NodeBase {
+  kind: 'wait';
+  wait: Wait<ShellBody>;
+}
+
+export interface AskNode extends NodeBase, Question {
+  kind: 'ask';
+}
+
+export interface ApprovalNode extends NodeBase, Asking {
   kind: 'approval';
-  message: Template;
-  viaPerson: boolean;
   onReject?: { maxAttempts: number } & ({ prompt: Template; agent: AgentSettings } | { rerun: string });
 }
 
@@ -245,7 +279,17 @@ export interface GroupNode extends NodeBase {
 }
 
 export type GraphNode =
-  PromptNode | LoopNode | BashNode | ScriptNode | ApprovalNode | CancelNode | ApplyNode | WorkflowNode | GroupNode;
+  | PromptNode
+  | LoopNode
+  | BashNode
+  | ScriptNode
+  | ApprovalNode
+  | AskNode
+  | WaitNode
+  | CancelNode
+  | ApplyNode
+  | WorkflowNode
+  | GroupNode;
 
 export interface Graph extends WorkflowBase {
   shape: 'graph';
@@ -346,7 +390,9 @@ export type Step =
   | (StepBase & { type: 'start' })
   | (StepBase & { type: 'end'; summary?: Template })
   | (StepBase & { type: 'stop'; message?: Template })
-  | (StepBase & { type: 'gate'; message: Template; viaPerson: boolean })
+  | (StepBase & { type: 'gate' } & Asking)
+  | (StepBase & { type: 'ask' } & Question)
+  | (StepBase & { type: 'wait'; wait: Wait<Template>; timeoutMs?: number })
   | (StepBase & { type: 'set_variable'; variable: string; value: Template })
   | (StepBase & { type: 'create_task_list'; list: string; source: Template })
   | (StepBase & { type: 'get_next_task'; list?: string })

@@ -24,8 +24,8 @@ export interface NodeTraits extends Traits {
 }
 
 export interface StepTraits extends Traits {
-  /** What leads out of it: one transition, none, one for each of its own branches, or one for each of these labels. */
-  exits: 'one' | 'none' | 'branches' | readonly string[];
+  /** What leads out of it: one transition, none, one for each of its own branches or options, or one for each of these labels. */
+  exits: 'one' | 'none' | 'branches' | 'options' | readonly string[];
   /** It may have a FAILURE transition. */
   canFail?: true;
   /** It only steers the flow, which could not go on past it if `--answers` skipped it. So it is never irreversible. */
@@ -46,6 +46,8 @@ export const NODE_TRAITS: Record<GraphNode['kind'], NodeTraits> = {
   bash: { performer: 'process', takes: ALL, takesSlot: true, acts: true },
   script: { performer: 'process', takes: ALL, takesSlot: true, acts: true },
   approval: { performer: 'person', takes: UNTIMED, takesSlot: false, acts: false, approves: true },
+  ask: { performer: 'person', takes: [], takesSlot: false, acts: false },
+  wait: { performer: 'engine', takes: ['timeout', 'retry', 'surroundings'], takesSlot: false, acts: false },
   cancel: { performer: 'engine', takes: [], takesSlot: false, acts: false, ends: 'cancelled' },
   apply: { performer: 'engine', takes: [], takesSlot: false, acts: true },
   workflow: { performer: 'child', takes: ['timeout', 'retry', 'output_schema'], takesSlot: true, acts: true },
@@ -60,6 +62,8 @@ export const STEP_TRAITS: Record<Step['type'], StepTraits> = {
   instruction: { performer: 'agent', exits: 'one', canFail: true },
   decision: { performer: 'agent', exits: 'branches', canFail: true, steers: true },
   gate: { performer: 'person', exits: 'one', steers: true, approves: true },
+  ask: { performer: 'person', exits: 'options', canFail: true, steers: true },
+  wait: { performer: 'engine', exits: 'one', canFail: true, steers: true },
   shell: { performer: 'process', exits: 'one', canFail: true },
   review: { performer: 'agent', exits: ['APPROVED', 'REVISE'], canFail: true, steers: true },
   set_variable: { performer: 'engine', exits: 'one', bookkeeping: true, quiet: true },

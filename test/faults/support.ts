@@ -94,14 +94,17 @@ export function expectRowsToMatchJournal(store, run) {
   const visits = new Map(stored.flatMap(({ scope }) => journal.visits(scope)).map((row) => [keyOf(row), row]));
   expect(Object.fromEntries(stored.map((row) => [row.scope, row]))).toEqual(plain(Object.fromEntries(scopes)));
   expect(Object.fromEntries(visits)).toEqual(plain(Object.fromEntries(nodes)));
-  expect(new Set(journal.openAsks().map(({ ticket }) => ticket))).toEqual(asks);
+  expect(new Set(journal.openWaits().map(({ ticket }) => ticket))).toEqual(asks);
 
   const status = state.scopes.get('').ending?.status ?? (state.paused ? 'paused' : 'running');
   expect(store.get(run.number).status).toBe(status);
   for (const [scope, { nodes: replayed }] of state.scopes) {
     for (const [node, { visit, status, open }] of replayed) {
       const row = visits.get(keyOf({ scope, node, visit }));
-      expect([node, row?.status ?? 'pending']).toEqual([node, open?.kind === 'gate' ? 'paused' : status]);
+      expect([node, row?.status ?? 'pending']).toEqual([
+        node,
+        open && open.kind !== 'step' && !open.brief ? 'paused' : status,
+      ]);
       expect(row?.ticket).toBe(open?.ticket);
     }
   }

@@ -24,7 +24,7 @@ export const command: AnyCommand = defineCommand({
       const { runs } = tramline;
       const work = async (handle: RunHandle): Promise<void> => {
         await reply({ started: { id: handle.id, warnings: handle.warnings, notices: handle.notices } });
-        if (flags.temporal === undefined) await handle.settled();
+        if (flags.temporal === undefined) await handle.settled({ wait: !flags['no-wait'] });
       };
       await cancellable(runs, () => runs.start(target, options), work);
       return 0;

@@ -12,6 +12,7 @@ export const command: AnyCommand = defineCommand({
     from: { value: 'NODE', help: 'Run this node and what lies below it, on the files as they were before it' },
     ...{ input, 'input-file': inputFile, provider, model, answers },
     ...IRREVERSIBLE_FLAGS,
+    'no-wait': START_FLAGS['no-wait'],
   },
   async run([run], flags, call): Promise<number> {
     const { from, rerun, 'assume-done': assumeDone } = flags;

@@ -1,8 +1,10 @@
 import { listen } from '../../server/listen.ts';
+import { startService } from '../../service/service.ts';
 import { type AnyCommand, defineCommand } from '../command.ts';
 import { CLUSTER_FLAGS } from '../flags.ts';
-import { print } from '../output.ts';
+import { print, printError } from '../output.ts';
 import { LISTEN_FLAGS, whereOf } from '../serve-flags.ts';
+import { clean } from '../show/text.ts';
 
 /** The same signal a second time finds no listener, and ends the process at once. */
 function stopSignal(): Promise<unknown> {
@@ -22,6 +24,7 @@ export const command: AnyCommand = defineCommand({
     const tramline = await call.open();
     const { url, publicUrl, token, close } = await listen(tramline, where);
     const stopped = stopSignal();
+    const stopService = startService(tramline, (problem) => printError([`warning: ${clean(problem)}`]));
     print(
       call.json
         ? [JSON.stringify({ url, token, publicUrl })]
@@ -35,7 +38,7 @@ export const command: AnyCommand = defineCommand({
           ],
     );
     await stopped;
-    await close();
+    await Promise.all([close(), stopService()]);
     return 0;
   },
 });

@@ -1,4 +1,5 @@
 import type { NodeRecord, RunRecord, RunSummary } from '../../record/record.ts';
+import { sleepWords } from '../../record/sleeping.ts';
 import { summaryWithFiles } from '../carry.ts';
 import { type AnyCommand, defineCommand } from '../command.ts';
 import { CLUSTER_FLAGS, wholeNumber } from '../flags.ts';
@@ -8,10 +9,14 @@ import { cost, duration, mark, oneLine, paint, statusWord } from '../show/text.t
 
 const LIMITS = { text: 20, json: 100 };
 
-function nodeRow(node: NodeRecord, shape: RunRecord['shape']): string[] {
+function nodeRow(node: NodeRecord, { shape, sleeping }: RunRecord): string[] {
+  const { waitedMs = 0 } = node;
+  const asleep = node.endedAt === null && sleeping.find((entry) => entry.node === node.id);
   const ended = node.endedAt ? Date.parse(node.endedAt) : Date.now();
   const notes = [
     node.error ?? node.reason,
+    asleep && sleepWords(asleep),
+    waitedMs >= 1000 && `waited ${duration(waitedMs)}`,
     shape === 'flow' && node.next?.label && `→ ${node.next.label}`,
     node.attempts > 1 && `${node.attempts} attempts`,
     node.children?.length && `${node.children.length} child run${node.children.length > 1 ? 's' : ''}`,
@@ -22,7 +27,9 @@ function nodeRow(node: NodeRecord, shape: RunRecord['shape']): string[] {
     `${mark(node.status)} ${oneLine(node.id)}`,
     paint('dim', node.kind),
     statusWord(node.status),
-    node.startedAt && node.status !== 'skipped' ? duration(ended - Date.parse(node.startedAt)) : '',
+    node.startedAt && node.status !== 'skipped'
+      ? duration(Math.max(0, ended - Date.parse(node.startedAt) - waitedMs))
+      : '',
     paint('dim', oneLine(notes.filter(Boolean).join(', '), 100)),
   ];
 }
@@ -31,7 +38,10 @@ function runRow(run: RunSummary): string[] {
   return [
     run.id,
     oneLine(run.workflow),
-    statusWord(run.status),
+    statusWord(run.status) +
+      (run.wakesAt
+        ? paint('dim', `, due in ${duration(Math.max(0, Date.parse(run.wakesAt) - Date.now()), true)}`)
+        : ''),
     `${duration(Date.now() - Date.parse(run.startedAt), true)} ago`,
     duration(run.wallMs),
     run.usage.costUsd === null ? '' : cost(run.usage.costUsd),
@@ -58,7 +68,7 @@ export const command: AnyCommand = defineCommand({
       const record = await runs.record(run);
       if (call.json) return printJson(record);
       return print([
-        ...columns(record.nodes.map((node) => nodeRow(node, record.shape))),
+        ...columns(record.nodes.map((node) => nodeRow(node, record))),
         '',
         ...(await summaryWithFiles(runs, record)),
       ]);

@@ -65,6 +65,7 @@ export function nodeLine(sign: string, name: string, width: NameWidth, time: str
 function activeLine(state: LiveState, node: LiveNode, width: NameWidth, now: number): string {
   const time = duration(Math.floor((now - node.startedAt) / 100) * 100);
   if (state.gates.has(node.name)) return nodeLine(mark('paused'), node.name, width, time, ['waits for an answer']);
+  if (node.asleep) return nodeLine(mark('paused'), node.name, width, time, [node.asleep]);
   const { started, ended } = node.children;
   return nodeLine(paint('cyan', SPINNER.charAt((now / FRAME_MS) % SPINNER.length)), node.name, width, time, [
     node.iterations > 0 && `iteration ${node.iterations + 1}`,

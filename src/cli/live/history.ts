@@ -69,6 +69,10 @@ export function history(run: string, state: LiveState): History {
           columns,
         ),
       ];
+    if (event.type === 'ask.answered') {
+      const said = oneLine([event.chosen.join(', '), textOf(event.text)].filter(Boolean).join(': '));
+      return [`  ${name} was answered${event.via === 'terminal' ? '' : ` (${event.via})`}${said ? `: ${said}` : ''}`];
+    }
     if (event.type !== 'gate.answered') return [];
     const verdict = event.approved ? paint('green', 'approved') : paint('red', 'rejected');
     const text = oneLine(textOf(event.text));

@@ -1,6 +1,7 @@
 import stringWidth from 'string-width';
 import { fit } from '../show/columns.ts';
 import { clean, oneLine, paint } from '../show/text.ts';
+import { choiceHint } from './choice.ts';
 import type { Gate } from './state.ts';
 
 export type Reply = { kind: 'answer'; approved: boolean; message?: string } | { kind: 'leave' | 'diff' };
@@ -57,8 +58,8 @@ export function questionLines(gate: Gate, others: number, typing: Typing, column
   const before = (): string => `› ${start > 0 ? '…' : ''}${clean(typing.line.slice(start, typing.cursor))}`;
   while (start < typing.cursor && stringWidth(before()) >= columns) start++;
   const lines = [
-    `${paint('yellow', '?')} Approve ${paint('bold', oneLine(gate.name))}?${queue} ${subject}`,
-    `  ${hint(gate, typing.line, columns)}`,
+    `${paint('yellow', '?')} ${gate.ask ? 'Answer' : 'Approve'} ${paint('bold', oneLine(gate.name))}?${queue} ${subject}`,
+    `  ${gate.ask ? choiceHint(typing.line, gate.ask) : hint(gate, typing.line, columns)}`,
     before() + clean(typing.line.slice(typing.cursor)),
   ];
   return [lines.map((line) => fit(line.replaceAll('\t', ' '), columns)), stringWidth(before())];

@@ -1,7 +1,8 @@
 // A run on a terminal: the live view, and approvals asked in place.
 
 import { EventEmitter, once } from 'node:events';
-import type { RunHandle, Runs } from '../../app/api.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { AnswerOptions, RunHandle, Runs } from '../../app/api.ts';
 import { messageOf } from '../../errors/refusal.ts';
 import type { FeedEvent } from '../../record/record.ts';
 import { linesAtGate } from '../show/files.ts';
@@ -9,6 +10,7 @@ import { gateDetails } from '../show/summary.ts';
 import { mark, oneLine, paint } from '../show/text.ts';
 import { isInteractive } from '../terminal.ts';
 import { endsRun, watch } from '../watch.ts';
+import { readChoice } from './choice.ts';
 import { FRAME_MS, frame } from './frame.ts';
 import { history } from './history.ts';
 import { type Keyboard, openKeyboard } from './keyboard.ts';
@@ -17,12 +19,16 @@ import { questionLines, readReply } from './question.ts';
 import { openScreen } from './screen.ts';
 import { apply, emptyState, type Gate } from './state.ts';
 
-export async function watchLive(runs: Runs, first: RunHandle): Promise<void> {
+export async function watchLive(runs: Runs, first: RunHandle, wait: boolean): Promise<void> {
   const { id } = first;
   const state = emptyState();
   const screen = openScreen();
   const linesFor = history(id, state);
   const changes = new EventEmitter();
+  let changed = once(changes, 'change');
+  changes.on('change', () => {
+    changed = once(changes, 'change');
+  });
   /** The tickets that were answered here or left paused. */
   const dealtWith = new Set<string>();
   const kept: string[] = [];
@@ -43,8 +49,11 @@ export async function watchLive(runs: Runs, first: RunHandle): Promise<void> {
     // What was typed for another question, or before any, must not answer this one.
     if (gate !== asked) keyboard?.set('');
     if (gate && gate !== asked) {
-      kept.push(`${mark('paused')} ${paint('bold', oneLine(gate.name))} asks:`, ...gateDetails(gate));
-      void showChanges(gate);
+      kept.push(
+        `${mark('paused')} ${paint('bold', oneLine(gate.name))} asks:`,
+        ...gateDetails({ ...gate, ...gate.ask }),
+      );
+      if (!gate.ask) void showChanges(gate);
     }
     asked = gate;
 
@@ -74,7 +83,7 @@ export async function watchLive(runs: Runs, first: RunHandle): Promise<void> {
   }
 
   function onLine(line: string): void {
-    const reply = readReply(line);
+    const reply = asked?.ask ? readChoice(line, asked.ask) : readReply(line);
     if (!asked || !reply) {
       keyboard?.set(asked ? line : '');
       return;
@@ -84,15 +93,11 @@ export async function watchLive(runs: Runs, first: RunHandle): Promise<void> {
     dealtWith.add(ticket);
     asked = undefined;
     if (reply.kind !== 'answer') kept.push(`  ${oneLine(name)} was left paused`);
-    else
-      handle = handle.then((current) => answer(current, { ticket, approved: reply.approved, message: reply.message }));
+    else handle = handle.then((current) => answer(current, { ticket, ...reply }));
     changes.emit('change');
   }
 
-  async function answer(
-    current: RunHandle,
-    given: { ticket: string; approved: boolean; message?: string },
-  ): Promise<RunHandle> {
+  async function answer(current: RunHandle, given: AnswerOptions): Promise<RunHandle> {
     try {
       return await runs.answer(id, { ...given, via: 'terminal' });
     } catch (error) {
@@ -119,13 +124,16 @@ export async function watchLive(runs: Runs, first: RunHandle): Promise<void> {
   /** A pause ends the session only once no question is left to ask. */
   async function finished(): Promise<void> {
     for (;;) {
-      const changed = once(changes, 'change');
+      const next = changed;
       const current = handle;
-      await (await current).settled();
-      const { waiting, busy } = await runs.progress(id);
-      if (current !== handle) continue;
+      await current;
+      await first.settled({ wait });
+      const { waiting, sleeping, busy } = await runs.progress(id);
+      const hasTimedOut = asking && sleeping.some(({ reason }) => reason === 'timeout');
+      if (current !== handle || (hasTimedOut && (await runs.wake(id)).woken.length > 0)) continue;
       if (!isPaging && !busy && !waiting.some(wouldAsk)) return;
-      await changed;
+      // A question that is showing may time out.
+      await (waiting.some(({ until }) => until) ? Promise.race([next, sleep(500)]) : next);
     }
   }
 

@@ -1,5 +1,6 @@
 import { type Briefing, briefingOf } from '../../record/briefing.ts';
-import type { FeedEvent, NodeStatus, OutlineNode, Shape } from '../../record/record.ts';
+import type { FeedEvent, NodeStatus, OutlineNode, Question, Shape } from '../../record/record.ts';
+import { sleepWords } from '../../record/sleeping.ts';
 import { type NodeFeedEvent, textOf, toolCall } from '../show/event.ts';
 import { duration } from '../show/text.ts';
 
@@ -17,6 +18,8 @@ export interface LiveNode {
   prose: boolean;
   /** What it is doing now: a tool call, a wait before a retry, an iteration. */
   activity: string;
+  /** What it waits for, while it sleeps. */
+  asleep?: string;
   model: string | null;
   costUsd: number | null;
   iterations: number;
@@ -29,6 +32,7 @@ export interface Gate extends Partial<Briefing> {
   message: string;
   /** Set once it is known that there is a diff to show. */
   hasChanges?: boolean;
+  ask?: Question;
 }
 
 /** What the screen shows of a run. An event costs the same however large the run is. */
@@ -112,6 +116,8 @@ function applyToActive(node: LiveNode, event: NodeFeedEvent): void {
     Object.assign(node, { activity: `attempt ${event.attempt}`, tail: '' });
   } else if (event.type === 'node.retrying') node.activity = `trying again in ${duration(event.delayMs)}`;
   else if (event.type === 'tool.called') node.activity = toolCall(event.tool, event.input);
+  else if (event.type === 'wait.opened' && !event.brief) node.asleep = sleepWords(event);
+  else if (event.type === 'wait.ended') node.asleep = undefined;
   else if (event.type === 'step.offered') node.activity = 'offered to the host agent';
   else if (event.type === 'loop.iterated') node.iterations = event.iteration;
   else if (event.type === 'child.started') node.children.started++;
@@ -139,8 +145,14 @@ export function apply(state: LiveState, event: FeedEvent): LiveNode | undefined 
 
   if (event.type === 'turn.ended') state.costUsd = sum(state.costUsd, event.usage.costUsd);
   if (event.type === 'gate.opened')
-    state.gates.set(name, { ticket: event.ticket, name, message: textOf(event.message), ...briefingOf(event) });
-  if (event.type === 'gate.answered') state.gates.delete(name);
+    state.gates.set(name, {
+      ticket: event.ticket,
+      name,
+      message: textOf(event.message),
+      ask: event.ask,
+      ...briefingOf(event),
+    });
+  if (['gate.answered', 'ask.answered', 'wait.ended'].includes(event.type)) state.gates.delete(name);
   if (event.type === 'node.ended' || event.type === 'node.reset') {
     state.active.delete(name);
     state.gates.delete(name);

@@ -1,6 +1,7 @@
 import { startOf } from '../../errors/shorten.ts';
 import { writeJson } from '../../expression/json.ts';
 import type { FeedEvent, Json, Usage } from '../../record/record.ts';
+import { sleepWords } from '../../record/sleeping.ts';
 import { cost, count, duration, oneLine, statusWord } from './text.ts';
 
 export type NodeFeedEvent = Extract<FeedEvent, { node: string }>;
@@ -112,6 +113,17 @@ export function describeEvent(event: Exclude<FeedEvent, { type: 'node.output' }>
       return { headline: 'is asked again', detail: event.changed.join('\n') };
     case 'gate.answered':
       return { headline: `${event.approved ? 'approved' : 'rejected'} (${event.via})`, detail: textOf(event.text) };
+    case 'ask.answered':
+      return {
+        headline: `answered ${oneLine(event.chosen.join(', '))} (${event.via})`.replace('  ', ' '),
+        detail: textOf(event.text),
+      };
+    case 'wait.opened':
+      return { headline: oneLine(sleepWords(event)), ...(event.brief && { minor: true }) };
+    case 'wait.ended':
+      return { headline: `woke by ${event.by}`, minor: true };
+    case 'signal.received':
+      return { headline: `signal ${oneLine(event.event)}` };
     case 'loop.iterated':
       return { headline: `iteration ${event.iteration} ended` };
     case 'loop.repeated':

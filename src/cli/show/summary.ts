@@ -1,7 +1,8 @@
 import { writeJson } from '../../expression/json.ts';
 import { visible } from '../../insight/visible.ts';
 import { type Briefing, briefingLines, rejectionEffect } from '../../record/briefing.ts';
-import type { NodeStatus, RunRecord } from '../../record/record.ts';
+import type { NodeStatus, Question, RunRecord, Sleeping, WaitingGate } from '../../record/record.ts';
+import { sleepWords } from '../../record/sleeping.ts';
 import type { FileLines } from './files.ts';
 import { commandLine, cost, count, duration, indented, mark, oneLine, paint, shortPath, statusWord } from './text.ts';
 
@@ -48,10 +49,47 @@ function operand(id: string): string[] {
 }
 
 /** A gate's message, and what each answer to it will do. */
-export function gateDetails(gate: Partial<Briefing> & { message: string }): string[] {
+export function gateDetails(gate: Partial<Briefing & Question> & { message: string }): string[] {
+  if (gate.options) {
+    const lines = gate.options.map(({ id, label }, index) => {
+      const notes = [label !== id && label, id === gate.default && '(taken if nobody answers)'].filter(Boolean);
+      return `  ${index + 1}. ${paint('cyan', oneLine(visible(id)))}  ${oneLine(visible(notes.join(' ')), 2000)}`.trimEnd();
+    });
+    return [...indented(gate.message, '    '), ...lines];
+  }
   const effect = rejectionEffect(gate);
   const lines = [...briefingLines(gate), ...(effect ? [`A rejection ${effect}.`] : [])];
   return [...indented(gate.message, '    '), ...lines.flatMap((line) => indented(visible(line), '  '))];
+}
+
+function waysToAnswer(run: string, { node, options, until }: WaitingGate): string[] {
+  const [first] = options ?? [];
+  const given = first ? ['--choose', first.id] : ['--message', 'TEXT'];
+  const commands = options
+    ? [commandLine('answer', run, ...given, ...operand(node))]
+    : ['approve', 'reject'].map((verb) => commandLine(verb, run, ...operand(node)));
+  return [...(until ? [`It times out at ${timeWords(new Date(until))}.`] : []), ...commands].map((line) => `  ${line}`);
+}
+
+export function timeWords(at: Date): string {
+  const left = at.getTime() - Date.now();
+  const time = at.toISOString().replace(/\.\d+Z$/, 'Z');
+  return `${time} (${left > 0 ? `in ${duration(left, true)}` : `${duration(-left, true)} ago`})`;
+}
+
+function sleepers(run: string, sleeping: Sleeping[], isPaused: boolean): string[] {
+  const lines = sleeping
+    .slice(0, GATES_SHOWN)
+    .flatMap((entry) => [
+      `${mark('paused')} ${paint('bold', oneLine(entry.node))} ${oneLine(sleepWords(entry, timeWords))}`,
+      ...(entry.event === null ? [] : [`  ${commandLine('signal', run, ...operand(entry.event))}`]),
+    ]);
+  if (sleeping.length > GATES_SHOWN) lines.push(`  and ${count(sleeping.length - GATES_SHOWN)} more`);
+  if (isPaused && sleeping.some(({ until }) => until))
+    lines.push(
+      '  It goes on by itself while "tramline serve" or a worker runs, or at a "tramline wake" once it is due.',
+    );
+  return lines.length > 0 ? ['', ...lines] : [];
 }
 
 /** The commands that move the run on. */
@@ -64,11 +102,11 @@ export function nextSteps(record: RunRecord, files?: FileLines): string[] {
       `${mark('paused')} ${paint('bold', oneLine(gate.node))} waits for an answer${gate.viaPerson ? ' from a terminal or the browser' : ''}:`,
       ...gateDetails(gate),
       ...(files?.gates.get(gate.ticket) ?? []),
-      `  ${commandLine('approve', id, ...operand(gate.node))}`,
-      `  ${commandLine('reject', id, ...operand(gate.node))}`,
+      ...waysToAnswer(id, gate),
     ]);
   if (waiting.length > GATES_SHOWN)
     gates.push('', `The other ${count(waiting.length - GATES_SHOWN)} are in: ${commandLine('status', id, '--json')}`);
+  gates.push(...sleepers(id, record.sleeping, status === 'paused'));
   if (status === 'running' && drive === 'agent')
     return [...gates, '', 'The agent that started this run takes it from here.'];
   if (status !== 'failed' && status !== 'cancelled') return gates;
@@ -85,6 +123,10 @@ export function summary(record: RunRecord, files?: FileLines): string[] {
     ['run', record.id],
     [record.shape === 'flow' ? 'steps' : 'nodes', tally(record)],
     ['wall clock', duration(record.wallMs)],
+    [
+      'waiting',
+      record.waitedMs >= 1000 ? `${duration(record.waitedMs)}  ${paint('dim', 'of that, paused')}` : undefined,
+    ],
     ['critical path', record.criticalPath.length > 0 ? criticalPath(record) : undefined],
     ['cost', spending(record)],
     ['files', files?.count],

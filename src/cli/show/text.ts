@@ -87,7 +87,7 @@ export function shortPath(file: string): string {
   return clean(path.startsWith('..') ? file : path);
 }
 
-const ON_A_RUN = ['status', 'logs', 'approve', 'reject', 'resume', 'cancel', 'explain'];
+const ON_A_RUN = ['status', 'logs', 'approve', 'reject', 'answer', 'signal', 'resume', 'cancel', 'explain'];
 let clusterWords: string[] = [];
 
 /** A command that is suggested for a run on a cluster must name the cluster as this one did. */

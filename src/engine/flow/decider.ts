@@ -12,6 +12,7 @@ import { executeTaskList, subWorkflow } from './steps/child.ts';
 import { end, gate, setVariable, stop } from './steps/control.ts';
 import { shell } from './steps/shell.ts';
 import { completeTask, createTaskList, getNextTask } from './steps/tasks.ts';
+import { ask, wait } from './steps/wait.ts';
 
 /** A cycle of engine steps waits for nothing, so this often it lets the runtime commit and hear a cancel. */
 const BREATHE_EVERY = 500;
@@ -26,6 +27,10 @@ function* byType(task: Task, step: Step, flow: Flow): Work<NodeEnding> {
       return yield* stop(task, step);
     case 'gate':
       return yield* gate(task, step);
+    case 'wait':
+      return yield* wait(task, step, flow);
+    case 'ask':
+      return yield* ask(task, step, flow);
     case 'set_variable':
       return yield* setVariable(task, step);
     case 'instruction':
@@ -52,7 +57,7 @@ function* byType(task: Task, step: Step, flow: Flow): Work<NodeEnding> {
 function* countStep(task: Task, step: Step, { maxSteps }: Flow): Work<Record<string, never>> {
   const { steps } = task.machine.state.flow;
   if (STEP_TRAITS[step.type].bookkeeping && steps % BREATHE_EVERY === 0) {
-    yield* task.perform({ type: 'wait', ms: 0 });
+    yield* task.perform({ type: 'yield' });
   }
   if (steps >= maxSteps) {
     const error = `The flow reached its maxSteps of ${maxSteps}. Mend the cycle or raise maxSteps, then resume.`;

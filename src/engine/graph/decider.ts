@@ -52,7 +52,8 @@ class GraphDecider implements GraphControl {
       const state = this.stateOf(node.id);
       if (state.status !== 'running') continue;
       const task = this.spawn(node);
-      if (takesSlot(node) && state.open?.kind !== 'gate') this.machine.requestSlot(task, true);
+      if (takesSlot(node) && (state.open ? state.open.kind === 'step' : !state.retryDue))
+        this.machine.requestSlot(task, true);
     }
     this.endIfSettled();
   }

@@ -15,6 +15,7 @@ import { group } from './kinds/group.ts';
 import { loop } from './kinds/loop.ts';
 import { shell } from './kinds/process.ts';
 import { prompt } from './kinds/prompt.ts';
+import { ask, wait } from './kinds/wait.ts';
 import { workflow } from './kinds/workflow.ts';
 
 /** A rework prompt is an agent turn, and is retried as one. */
@@ -38,6 +39,10 @@ function byKind(task: Task, node: GraphNode, graph: GraphControl): Work<GraphEnd
       return approval(task, node, graph);
     case 'apply':
       return apply(task, node);
+    case 'wait':
+      return wait(task, node, graph);
+    case 'ask':
+      return ask(task, node);
     case 'cancel':
       return cancel(task, node);
     case 'workflow':

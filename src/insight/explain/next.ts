@@ -20,11 +20,19 @@ async function nodesThatChangedFiles(reader: RunReader): Promise<Set<string>> {
 }
 
 export async function nextSteps(reader: RunReader, causes: Cause[]): Promise<NextStep[]> {
-  const { id, status, waiting, outline } = reader.root.record;
-  const steps: NextStep[] = waiting.slice(0, MOST).flatMap(({ node }) => [
-    { why: `Approve "${node}"`, command: ['approve', id, node] },
-    { why: `Reject "${node}"`, command: ['reject', id, node] },
-  ]);
+  const { id, status, waiting, sleeping, outline } = reader.root.record;
+  const steps: NextStep[] = waiting.slice(0, MOST).flatMap(({ node, options }) => {
+    const given = options?.[0] ? ['--choose', options[0].id] : ['--message', 'TEXT'];
+    if (options) return [{ why: `Answer "${node}"`, command: ['answer', id, node, ...given] }];
+    return [
+      { why: `Approve "${node}"`, command: ['approve', id, node] },
+      { why: `Reject "${node}"`, command: ['reject', id, node] },
+    ];
+  });
+  for (const event of [...new Set(sleeping.flatMap((entry) => entry.event ?? []))].slice(0, MOST))
+    steps.push({ why: `Send the event "${event}"`, command: ['signal', id, event] });
+  if (status === 'paused' && sleeping.some(({ until }) => until))
+    steps.push({ why: 'Once it is due, unless serve or a worker is running, wake it', command: ['wake'] });
   const failures = causes.filter((cause) => cause.root && cause.node !== null && cause.status === 'failed');
   for (const { scope, node } of failures.slice(0, MOST))
     steps.push({ why: `Read all that "${addressOf(scope, node ?? '')}" printed`, command: ['logs', id, scope + node] });

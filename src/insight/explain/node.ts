@@ -2,9 +2,10 @@
 
 import type { ResetReason } from '../../engine/events.ts';
 import type { Comparison, NodeRecord } from '../../record/record.ts';
+import { sleepWords } from '../../record/sleeping.ts';
 import { traitsOf } from '../../workflow/traits.ts';
 import type { Level, RunReader } from '../reader.ts';
-import { listed, plural, sentence } from '../words.ts';
+import { durationText, listed, plural, sentence } from '../words.ts';
 import { agentNotes } from './agent.ts';
 import { arrivalAt, verdictOf, wayOn } from './flow.ts';
 import { culpritsOf } from './run.ts';
@@ -140,8 +141,12 @@ function outcomeOf(level: Level, node: NodeRecord, isToldBelow: boolean): string
   const said = why && !isToldBelow ? `: ${sentence(why)}` : '.';
   if (node.status === 'cancelled') return `was cancelled${said}`;
   if (node.status === 'failed' || node.status === 'succeeded') return `${node.status}${said}`;
+  const asleep = level.record.sleeping.find((entry) => entry.node === level.record.scope + node.id);
+  if (asleep) return `${sleepWords(asleep)}.`;
   const gate = level.gates.get(node.id);
-  return gate ? `has waited for an answer since ${gate.openedAt}.` : 'is running.';
+  return gate
+    ? `has waited for an answer since ${gate.openedAt}${gate.until ? `, and times out at ${gate.until}` : ''}.`
+    : 'is running.';
 }
 
 /** `isAsked` is set for the node that the question names, which is also told how it came to run. */
@@ -173,6 +178,8 @@ export async function accountOfNode(
       ...(tellsStart ? start.said : []),
       ...(await historyOf(reader, level, node)),
       ...(node.iterations ? [`It ran ${plural(node.iterations, 'iteration')}.`] : []),
+      ...(node.choice?.chosen.length ? [`The answer (via ${node.choice.via}) was ${listed(node.choice.chosen)}.`] : []),
+      ...(isAsked && node.waitedMs ? [`It spent ${durationText(node.waitedMs)} waiting.`] : []),
       ...verdictOf(node),
       ...agentNotes(node, isAsked),
       ...(node.next ? [`It ${wayOn(level, node)}.`] : []),

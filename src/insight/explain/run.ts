@@ -1,7 +1,7 @@
 // Why the root run, or a child, stands as it does.
 
 import { addressOf } from '../../engine/scope.ts';
-import type { NodeRecord } from '../../record/record.ts';
+import type { NodeRecord, RunRecord } from '../../record/record.ts';
 import { traitsOf } from '../../workflow/traits.ts';
 import type { Level } from '../reader.ts';
 import { plural, sentence } from '../words.ts';
@@ -62,6 +62,12 @@ function detours(level: Level): Subject[] {
   );
 }
 
+function awaitedBy({ waiting, sleeping }: RunRecord): string {
+  const [time] = sleeping.flatMap(({ until }) => until ?? []).sort();
+  const ends = [waiting.length > 0 && 'a person answers', sleeping.some(({ event }) => event) && 'a signal comes'];
+  return [...ends, time && `it is woken at ${time}`].filter(Boolean).join(', or ');
+}
+
 export function accountOfRun(level: Level): Account {
   const { status, error, workflow, scope, nodes, shape, drive } = level.record;
   const who =
@@ -85,7 +91,7 @@ export function accountOfRun(level: Level): Account {
     case 'cancelled':
       return { text: `${who} was cancelled${said}`, because };
     case 'paused':
-      return { text: `${who} is paused until a person answers.`, because };
+      return { text: `${who} is paused until ${awaitedBy(level.record)}.`, because };
     case 'running':
       return {
         text: `${who} is still running${drive === 'agent' ? ', driven by the agent that started it' : ''}.`,

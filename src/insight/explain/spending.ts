@@ -7,9 +7,16 @@ import type { NodeSpending, Spending } from '../types.ts';
 
 const SHOWN = 8;
 
-/** Gates that were open together are counted once. */
-function timeAtGates(gates: NodeRecord[]): number {
-  const spans = gates.map((gate) => ({ from: Date.parse(gate.startedAt ?? ''), ms: msOf(gate) }));
+/** The first release kept no `waitedMs`, and there a gate's whole time is its wait. */
+function waitOf(visit: NodeRecord): number {
+  const { performer } = traitsOf(visit.kind);
+  if (performer === 'child' || performer === 'members') return 0;
+  return visit.waitedMs ?? (performer === 'person' ? msOf(visit) : 0);
+}
+
+/** Waits that were open together are counted once. */
+function timeWaiting(visits: NodeRecord[]): number {
+  const spans = visits.map((visit) => ({ from: Date.parse(visit.startedAt ?? ''), ms: waitOf(visit) }));
   let [total, reached] = [0, 0];
   for (const { from, ms } of spans.sort((a, b) => a.from - b.from)) {
     total += Math.max(0, from + ms - Math.max(from, reached));
@@ -20,7 +27,7 @@ function timeAtGates(gates: NodeRecord[]): number {
 
 export async function spendingOf(reader: RunReader, top: Level, only?: string): Promise<Spending> {
   const all: NodeSpending[] = [];
-  const gates: NodeRecord[] = [];
+  const waiters: NodeRecord[] = [];
   const isAsked = (id: string): boolean => only !== undefined && [id, ...groupsAround(top, id)].includes(only);
   const children = top.record.nodes.flatMap((node) => (isAsked(node.id) ? (node.children ?? []) : []));
   const levels = only === undefined ? await reader.below(top) : [top];
@@ -30,7 +37,7 @@ export async function spendingOf(reader: RunReader, top: Level, only?: string): 
     for (const [node, visits] of await reader.visits(level)) {
       if (level === top && only !== undefined && !isAsked(node)) continue;
       const { name, kind } = visits[0] as NodeRecord;
-      if (traitsOf(kind).performer === 'person') gates.push(...visits);
+      waiters.push(...visits.filter((visit) => waitOf(visit) > 0));
       const about = { scope: level.record.scope, node, name, kind };
       all.push({ ...about, ...totalOf(visits), visits: visits.length, onCriticalPath: critical.has(node) });
     }
@@ -44,5 +51,5 @@ export async function spendingOf(reader: RunReader, top: Level, only?: string): 
   );
   const nodes = all.sort((a, b) => b.ms - a.ms).filter((node, rank) => rank < SHOWN || dearest.has(node));
   const { wallMs, criticalPathMs, criticalPath, usage } = top.record;
-  return { wallMs, criticalPathMs, criticalPath, waitedMs: timeAtGates(gates), usage, nodes };
+  return { wallMs, criticalPathMs, criticalPath, waitedMs: timeWaiting(waiters), usage, nodes };
 }

@@ -6,7 +6,7 @@ import { writeJson } from '../../expression/json.ts';
 import type { Json } from '../../expression/types.ts';
 import { Fields, ON_KEY, type Where } from '../../workflow/fields.ts';
 import { bindInputs } from '../../workflow/inputs.ts';
-import type { Program, Site } from '../../workflow/model.ts';
+import type { Program, Question, Site } from '../../workflow/model.ts';
 import { didYouMean } from '../../workflow/suggest.ts';
 import { listed } from '../words.ts';
 import { kindOf, type Member, membersNamed, membersOf } from './names.ts';
@@ -18,7 +18,9 @@ export interface ShellStub {
 }
 
 export interface GateStub {
-  verdict: (typeof VERDICTS)[number];
+  /** `answer` is for a question alone. */
+  verdict: (typeof VERDICTS)[number] | 'answer';
+  choose?: string[];
   text?: string;
 }
 
@@ -30,6 +32,8 @@ export interface Case {
   answers: Record<string, Json>;
   shell: Map<string, ShellStub[]>;
   approvals: Map<string, GateStub[]>;
+  /** The payloads that each wait for an event is sent. */
+  signals: Map<string, Json[]>;
   real: Set<string>;
   expect: { status?: RunStatus; output?: Json; error?: string; nodes: Map<string, NodeStatus> };
 }
@@ -43,10 +47,12 @@ const SECTIONS = {
   shell: ['runs no command', runsCommand],
   real: ['runs no command', runsCommand],
   approvals: ['asks for no approval', () => true],
+  signals: ['waits for no event', (member: Member) => 'wait' in member && 'event' in member.wait.on],
   nodes: ['', () => true],
 } satisfies Record<string, [string, (member: Member) => boolean]>;
 
 function runsCommand(member: Member): boolean {
+  if ('wait' in member) return 'check' in member.wait.on;
   return 'body' in member || 'command' in member || ('until' in member && member.until?.bash !== undefined);
 }
 
@@ -82,12 +88,35 @@ function readShell(map: Fields, name: string): ShellStub[] {
   });
 }
 
-function readApprovals(map: Fields, name: string): GateStub[] {
+/** A payload may itself be a list, so one for each time is written `{ $each: [FIRST, SECOND] }`. */
+function readSignals(map: Fields, name: string): Json[] {
+  const given = map.data[name] ?? null;
+  return isObject(given) && Array.isArray(given.$each) ? given.$each : [given];
+}
+
+/** `{ choose: ID, message: TEXT }`, or a word alone: an option's id, or the text where there are no options. */
+function readAnswer(map: Fields, item: Json, where: Where, { options }: Question): GateStub | undefined {
+  const data = isObject(item) ? item : { [options ? 'choose' : 'message']: item };
+  const answer = new Fields(data, map.at(where), map.findings);
+  refuseUnknown(answer, ['choose', 'message']);
+  const choose = answer.texts('choose') ?? [];
+  const ids = !options ? [] : 'list' in options ? options.list.map(({ id }) => id) : choose;
+  const unknown = choose.find((id) => !ids.includes(id));
+  if (unknown === undefined) return { verdict: 'answer', choose, text: answer.text('message') };
+  return map.error(
+    where,
+    'invalid-value',
+    `"${unknown}" is not among the options: ${listed(ids, 20) || 'it has none'}.`,
+  );
+}
+
+function readApprovals(map: Fields, name: string, question: Question | undefined): GateStub[] {
   return oneOrMore(map, name, (item, where) => {
     const [[word, text] = [], more] = isObject(item) ? Object.entries(item) : [[item, undefined] as const];
     const verdict = VERDICTS.find((each) => each === word);
     if (verdict && !more && text !== null && !isContainer(text))
       return { verdict, text: text === undefined ? text : String(text) };
+    if (question) return readAnswer(map, item, where, question);
     return map.error(
       where,
       'invalid-value',
@@ -136,6 +165,10 @@ export class CaseReader {
     return Object.entries(parent?.record(key, checked) ?? {});
   }
 
+  private questionNamed(name: string): Question | undefined {
+    return this.known.get(name)?.find((member): member is Member & Question => kindOf(member) === 'ask');
+  }
+
   private expectation(fields: Fields): Case['expect'] {
     const expect = fields.map('expect');
     if (expect) refuseUnknown(expect, ['status', 'output', 'error', 'nodes']);
@@ -149,7 +182,17 @@ export class CaseReader {
   }
 
   read(fields: Fields, index: number): Case {
-    refuseUnknown(fields, ['name', 'inputs', 'arguments', 'answers', 'shell', 'approvals', 'real', 'expect']);
+    refuseUnknown(fields, [
+      'name',
+      'inputs',
+      'arguments',
+      'answers',
+      'shell',
+      'approvals',
+      'signals',
+      'real',
+      'expect',
+    ]);
     const { inputs, problems } = bindInputs(this.program.root.inputs, fields.object('inputs') ?? {});
     for (const problem of problems) fields.error(fields.has('inputs') ? 'inputs' : [], 'invalid-input', problem);
     const real = fields.texts('real') ?? [];
@@ -162,7 +205,10 @@ export class CaseReader {
       arguments: fields.text('arguments') ?? '',
       answers: Object.fromEntries(this.section(fields, 'answers', (map, name) => map.data[name])),
       shell: new Map(this.section(fields, 'shell', readShell)),
-      approvals: new Map(this.section(fields, 'approvals', readApprovals)),
+      approvals: new Map(
+        this.section(fields, 'approvals', (map, name) => readApprovals(map, name, this.questionNamed(name))),
+      ),
+      signals: new Map(this.section(fields, 'signals', readSignals)),
       real: new Set(real),
       expect: this.expectation(fields),
     };

@@ -27,8 +27,8 @@ function standingsOf({ events }: Trace): Map<string, Map<string, Standing>> {
     const nodes = scopes.get(event.scope);
     if (event.type === 'node.ended') nodes?.set(event.node, { status: event.status, why: event.error ?? event.reason });
     else if (event.type === 'node.reset') nodes?.delete(event.node);
-    else if (event.type === 'gate.opened') nodes?.set(event.node, { status: 'paused' });
-    else if (event.type === 'node.started' || event.type === 'gate.answered')
+    else if (event.type === 'gate.opened' || event.type === 'wait.opened') nodes?.set(event.node, { status: 'paused' });
+    else if ('node' in event && ['node.started', 'gate.answered', 'ask.answered', 'wait.ended'].includes(event.type))
       nodes?.set(event.node, { status: 'running' });
   }
   return scopes;
@@ -81,6 +81,7 @@ function notesOf({ missing }: Trace, status: RunStatus, { expect }: Case): strin
     ...note(missing.answers, 'Failed for want of a reply under "answers"'),
     ...note(missing.shell, 'Succeeded with no output, for want of a stub under "shell"'),
     ...(status === expect.status ? [] : note(missing.approvals, 'Left open, for want of an entry under "approvals"')),
+    ...(status === expect.status ? [] : note(missing.signals, 'Sent no event, for want of an entry under "signals"')),
   ];
 }
 

@@ -1,17 +1,17 @@
 // What a run's agents, commands and people did, as the stubs of a case.
 
 import { addressOf } from '../../engine/scope.ts';
-import { isObject } from '../../expression/evaluate.ts';
+import { isObject, parseJson } from '../../expression/evaluate.ts';
 import { hasSignal } from '../../expression/signal.ts';
 import type { Json, JsonObject } from '../../expression/types.ts';
 import type { FeedEvent } from '../../record/record.ts';
 import { present } from '../../workflow/fields.ts';
-import type { GraphNode, Program, Step, Workflow } from '../../workflow/model.ts';
+import type { GraphNode, Program, Step, Wait, Workflow } from '../../workflow/model.ts';
 import { NODE_TRAITS } from '../../workflow/traits.ts';
 import { textOf } from '../words.ts';
 import { membersOf, workflowCalled } from './names.ts';
 
-type Section = 'answers' | 'shell' | 'approvals';
+type Section = 'answers' | 'shell' | 'approvals' | 'signals';
 type NodeEvent = Extract<FeedEvent, { node: string }>;
 type Ending = Extract<FeedEvent, { type: 'node.ended' }>;
 type Stub = [Section, Json];
@@ -77,6 +77,26 @@ function stubsOfStep(step: Step, event: NodeEvent): Stub[] {
   return [shellStub(stdout, stderr, exitCode)];
 }
 
+/** A wait that ran out needs no signal, and a check that never passes. */
+function stubsOfWait({ on }: Wait<unknown>, event: NodeEvent): Stub[] {
+  if (event.type !== 'node.ended' || event.status === 'skipped' || event.status === 'cancelled') return [];
+  const output = typeof event.output === 'string' ? parseJson(event.output) : event.output;
+  const isSatisfied = isObject(output) && output.status === 'satisfied';
+  if ('check' in on) return [shellStub('', '', isSatisfied ? 0 : 1)];
+  return 'event' in on && isSatisfied ? [['signals', output.payload ?? null]] : [];
+}
+
+function stubsOf(member: GraphNode | Step, event: NodeEvent): Stub[] {
+  if ('wait' in member) return stubsOfWait(member.wait, event);
+  return 'type' in member ? stubsOfStep(member, event) : stubsOfNode(member, event);
+}
+
+function answerStub(event: Extract<FeedEvent, { type: 'gate.answered' | 'ask.answered' }>): Json {
+  if (event.type === 'ask.answered') return { choose: event.chosen, ...(event.text && { message: event.text }) };
+  const verdict = event.approved ? 'approve' : 'reject';
+  return event.text ? { [verdict]: event.text } : verdict;
+}
+
 function afterResume(entries: Entry[], event: FeedEvent, isFlow: boolean): Entry[] {
   const isOwn = (entry: Entry, node: string): boolean => entry.scope === event.scope && entry.node === node;
   if (event.type === 'node.reset' && (REDONE.has(event.why) || event.why === 'stale')) {
@@ -105,18 +125,12 @@ async function entriesOf(events: AsyncIterable<FeedEvent>, program: Program): Pr
     if (event.type === 'node.started' && event.attempt === 1) entries.push({ scope, node, failed: false });
     if (event.type === 'gate.opened') entries.push({ scope, node, stub: ['approvals', 'wait'], failed: true });
     const asked =
-      event.type === 'gate.answered' &&
+      (event.type === 'gate.answered' || event.type === 'ask.answered') &&
       entries.findLast((entry) => entry.scope === scope && entry.node === node && entry.stub?.[0] === 'approvals');
-    if (asked) {
-      const verdict = event.approved ? 'approve' : 'reject';
-      Object.assign(asked, {
-        stub: ['approvals', event.text ? { [verdict]: event.text } : verdict],
-        failed: !event.approved,
-      });
-    }
+    if (asked)
+      Object.assign(asked, { stub: ['approvals', answerStub(event)], failed: 'approved' in event && !event.approved });
     const failed = event.type === 'node.ended' && event.status === 'failed' && !event.next;
-    for (const stub of 'type' in member ? stubsOfStep(member, event) : stubsOfNode(member, event))
-      entries.push({ scope, node, stub, failed });
+    for (const stub of stubsOf(member, event)) entries.push({ scope, node, stub, failed });
   }
   return entries;
 }
@@ -132,7 +146,9 @@ export async function recordedStubs(
     sections.set(stub[0], lists);
     if (!lists.get(addressOf(scope, node))?.push(stub[1])) lists.set(addressOf(scope, node), [stub[1]]);
   }
-  const written = (lists: Map<string, Json[]>): JsonObject =>
-    Object.fromEntries([...lists].map(([name, list]) => [name, list.length === 1 ? (list[0] ?? null) : list]));
-  return Object.fromEntries([...sections].map(([section, lists]) => [section, written(lists)]));
+  const entry = (section: Section, list: Json[]): Json =>
+    list.length === 1 ? (list[0] ?? null) : section === 'signals' ? { $each: list } : list;
+  const written = (section: Section, lists: Map<string, Json[]>): JsonObject =>
+    Object.fromEntries([...lists].map(([name, list]) => [name, entry(section, list)]));
+  return Object.fromEntries([...sections].map(([section, lists]) => [section, written(section, lists)]));
 }

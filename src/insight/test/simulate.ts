@@ -1,5 +1,5 @@
 // Runs one case through the engine, in memory and on a clock that jumps over every wait.
-import { ABORTED, type Effect, type Outcome } from '../../engine/effects.ts';
+import type { Effect, Outcome } from '../../engine/effects.ts';
 import type { Event, Key } from '../../engine/events.ts';
 import { answerQuery } from '../../engine/query.ts';
 import { emptyRun } from '../../engine/state.ts';
@@ -21,16 +21,21 @@ export interface Trace {
   missing: StandIns['missing'];
 }
 
+/** A poll with no limit is left asleep after this many checks in which nothing else has happened. */
+const MOST_CHECKS = 1000;
+
 class Simulation {
   readonly trace: Trace;
   private readonly run: RunContext;
   private readonly tree: Tree;
   private readonly standIns: StandIns;
   private readonly running = new Map<number, RunningEffect>();
-  private readonly timers = new Map<number, { at: number; background: boolean }>();
-  private readonly gates: (Key & { ticket: string })[] = [];
+  private readonly gates: Extract<Event, { type: 'gate.opened' }>[] = [];
   private inputs: Input[];
-  private now = 0;
+  private now = Date.now();
+  private checks = 0;
+  /** When each open wait ends, if it has such a time. */
+  private readonly bounded = new Map<string, number>();
 
   constructor(given: Case, run: RunContext) {
     // A real command may print more than is kept in memory.
@@ -55,6 +60,7 @@ class Simulation {
 
   private atOnce(effect: Effect): Outcome | undefined {
     try {
+      if (effect.type === 'yield') return { type: 'yield' };
       if (effect.type === 'read') return { type: 'read', result: answerQuery(effect.query, this.trace.values) };
       const isStoodIn = effect.type === 'turn' || effect.type === 'process' || effect.type === 'shell';
       return isStoodIn ? this.standIns.outcomeOf(effect, this.namesOf(effect.key)) : undefined;
@@ -70,13 +76,13 @@ class Simulation {
       const workflow = event.type === 'run.started' && workflowCalled(this.run.program, event.call);
       if (workflow) this.trace.workflows.set(event.scope, workflow);
       if (event.type === 'gate.opened') this.gates.push(event);
+      if ('ticket' in event && 'until' in event && event.until) this.bounded.set(event.ticket, event.until);
+      if (event.type === 'wait.opened') this.fallAsleep(event);
+      this.checks = 0;
     }
     for (const effect of effects) {
       if (effect.type === 'cancel') {
         this.running.get(effect.id)?.cancel();
-        if (this.timers.delete(effect.id)) this.settle(effect.id, ABORTED);
-      } else if (effect.type === 'wait') {
-        this.timers.set(effect.id, { at: this.now + effect.ms, background: effect.background ?? false });
       } else {
         const outcome = this.atOnce(effect);
         if (outcome) this.settle(effect.id, outcome);
@@ -96,19 +102,26 @@ class Simulation {
     this.settle(id, outcome);
   }
 
-  private ring(): void {
-    const [id, { at }] = [...this.timers].reduce((first, timer) => (timer[1].at < first[1].at ? timer : first));
-    this.timers.delete(id);
-    this.now = at;
-    this.settle(id, { type: 'wait' });
+  private fallAsleep(wait: Key & { event?: string }): void {
+    const signal = wait.event === undefined ? undefined : this.standIns.signalFor(this.namesOf(wait), wait.event);
+    if (signal) this.inputs.push({ type: 'signal', signal });
   }
 
-  /** A person is slower than everything else, so a gate is answered only when nothing else can move. */
+  /** Moves the clock to the next time that is pending. */
+  private passTime(): void {
+    const { wakeAt } = this.tree;
+    const willEnd = (): boolean => [...this.bounded.values()].some((until) => until > this.now);
+    if (wakeAt === undefined || (++this.checks > MOST_CHECKS && !willEnd())) return;
+    this.now = Math.max(this.now, wakeAt);
+    this.inputs.push({ type: 'wake' });
+  }
+
+  /** A person is slower than any work, and quicker than any wait. */
   private answer(): void {
     while (this.inputs.length === 0) {
       const gate = this.gates.shift();
       if (!gate) return;
-      const outcome = this.tree.ticketHolders.has(gate.ticket) && this.standIns.answerTo(this.namesOf(gate));
+      const outcome = this.tree.waits.has(gate.ticket) && this.standIns.answerTo(this.namesOf(gate), gate.ask);
       if (outcome) this.inputs.push({ type: 'answer', ticket: gate.ticket, outcome });
     }
   }
@@ -118,8 +131,8 @@ class Simulation {
       this.decide();
       if (this.inputs.length > 0) continue;
       if (this.running.size > 0) await this.nextOutcome();
-      else if ([...this.timers.values()].some(({ background }) => !background)) this.ring();
-      else this.answer();
+      else if (this.tree.atRest) this.answer();
+      if (this.inputs.length === 0) this.passTime();
     }
   }
 }

@@ -1,10 +1,13 @@
 // What a case puts in place of agents, commands and people. Their results are judged as a real run's are.
 
 import { render } from '../../engine/binding.ts';
-import type { Effect, GateAnswer, Outcome, ProcessRequest, ShellRequest, TurnRequest } from '../../engine/effects.ts';
+import type { Effect, Outcome, ProcessRequest, ShellRequest, TurnRequest } from '../../engine/effects.ts';
 import type { Values } from '../../engine/value.ts';
+import { choiceOf } from '../../engine/waits/choice.ts';
+import type { Ask, SentSignal } from '../../engine/waits/types.ts';
 import { endOf } from '../../errors/shorten.ts';
 import { asText, isObject, parseJson } from '../../expression/evaluate.ts';
+import { writeJson } from '../../expression/json.ts';
 import type { RunContext } from '../../runtime/context.ts';
 import { launchPrompt } from '../../runtime/performers/prompt.ts';
 import { scriptedReply } from '../../runtime/performers/scripted.ts';
@@ -16,7 +19,12 @@ const SILENT: ShellStub = { stdout: '', stderr: '', exitCode: 0 };
 
 export class StandIns {
   /** The nodes that the case says nothing for. */
-  readonly missing = { answers: new Set<string>(), shell: new Set<string>(), approvals: new Set<string>() };
+  readonly missing = {
+    answers: new Set<string>(),
+    shell: new Set<string>(),
+    approvals: new Set<string>(),
+    signals: new Set<string>(),
+  };
   private readonly places = new Map<unknown, number>();
   private readonly given: Case;
   private readonly run: RunContext;
@@ -88,12 +96,30 @@ export class StandIns {
     return effect.type === 'process' ? this.process(effect, names) : this.shell(effect, names);
   }
 
-  /** Nothing leaves the gate open. */
-  answerTo(names: string[]): GateAnswer | undefined {
+  /** Nothing lets the wait run out. */
+  signalFor(names: string[], event: string): SentSignal | undefined {
+    const payload = this.take(this.given.signals, names);
+    if (payload === undefined) this.missing.signals.add(names[0] ?? '');
+    return payload === undefined ? undefined : { event, payload: this.values.write(writeJson(payload), true) };
+  }
+
+  /** Nothing leaves the gate or the question open. */
+  answerTo(names: string[], ask?: Ask): Outcome | undefined {
     const stub = this.take(this.given.approvals, names);
     if (!stub) this.missing.approvals.add(names[0] ?? '');
     if (!stub || stub.verdict === 'wait') return undefined;
     const text = stub.text ? this.values.write(stub.text) : undefined;
+    if (ask) {
+      const chosen = choiceOf(ask, {
+        ...stub,
+        approved: stub.verdict === 'answer' ? undefined : stub.verdict === 'approve',
+      });
+      if (typeof chosen !== 'string') return { type: 'choice', chosen, text, via: 'api' };
+      return {
+        type: 'failed',
+        problem: { message: `The case's answer does not fit. The question ${chosen}`, class: 'fatal' },
+      };
+    }
     return { type: 'gate', approved: stub.verdict === 'approve', text, via: 'api' };
   }
 }

@@ -109,9 +109,14 @@ export async function execute(
   return { exitCode: problem ? null : exit.code, problem, stdout, stderr };
 }
 
-/** Gives its own cancel. A longer time is cut to 24 days, past which `setTimeout` would fire at once. */
+/** Gives its own cancel. `setTimeout` fires at once past 24.8 days, so a longer time is taken in parts. */
 export function after(ms: number | undefined, then: () => void): () => void {
-  const timer = ms === undefined ? undefined : setTimeout(then, Math.min(ms, 2 ** 31 - 1));
+  let timer: NodeJS.Timeout | undefined;
+  const wait = (left: number): void => {
+    const part = Math.min(left, 2 ** 31 - 1);
+    timer = setTimeout(() => (left > part ? wait(left - part) : then()), part);
+  };
+  if (ms !== undefined) wait(ms);
   return () => clearTimeout(timer);
 }
 

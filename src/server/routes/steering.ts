@@ -43,6 +43,17 @@ const Answer = z.strictObject({
   comments: optional(z.array(LineComment), "Remarks on lines of the gate's diff, which are added to the message."),
 });
 
+const Choice = Answer.omit({ comments: true }).extend({
+  choose: optional(z.union([text, z.array(text)]), 'The ids of the options that are chosen.'),
+  message: optional(text, 'The text of the answer.'),
+});
+
+const Signal = z.strictObject({
+  event: text.min(1).describe('An event that a node of the run waits for.'),
+  payload: z.any().optional().describe("Data for the wait's output, of at most 1 MiB."),
+  id: optional(text, 'A second signal with this id changes nothing.'),
+});
+
 const Resume = z.strictObject({
   from: optional(text, 'Run this node and all below it again.'),
   node: optional(text, 'An earlier name for `from`.'),
@@ -102,6 +113,42 @@ export function steeringRoutes(api: Api, runs: Runs): void {
       },
     );
   }
+
+  api.openapi(
+    {
+      method: 'post',
+      path: '/runs/{id}/answer',
+      operationId: 'answerQuestion',
+      summary: 'Answer an open question',
+      request: { params: RunId, body: json(Choice, 'Which question, what is chosen, and the text of the answer.') },
+      responses,
+    },
+    async (c) => {
+      const { choose = [], ...rest } = c.req.valid('json');
+      const { id } = await runs.answer(c.req.valid('param').id, {
+        ...rest,
+        choose: [choose].flat(),
+        via: c.get('via'),
+      });
+      return c.json(await runs.record(id), 200);
+    },
+  );
+
+  api.openapi(
+    {
+      method: 'post',
+      path: '/runs/{id}/signal',
+      operationId: 'signalRun',
+      summary: 'Send a run an event. One that comes before its wait opens is kept',
+      request: { params: RunId, body: { ...json(Signal, 'The event and its data.'), required: true } },
+      responses,
+    },
+    async (c) => {
+      const { event, ...options } = c.req.valid('json');
+      const { id } = await runs.signal(c.req.valid('param').id, event, options);
+      return c.json(await runs.record(id), 200);
+    },
+  );
 
   api.openapi(
     {

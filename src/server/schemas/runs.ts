@@ -12,6 +12,8 @@ export const RunSummary = z
     startedAt: time,
     endedAt: time.nullable(),
     wallMs: z.number(),
+    waitedMs: z.number().describe('The part of wallMs in which the run was paused.'),
+    wakesAt: time.optional().describe('For a paused run: when it is next due.'),
     project: text,
     drive: z.enum(['engine', 'agent']),
     scripted: z.boolean().optional(),
@@ -31,6 +33,13 @@ const WaitingGate = z
     ticket: text,
     viaPerson: z.boolean(),
     openedAt: time,
+    until: time.optional(),
+    options: z
+      .array(z.object({ id: text, label: text }))
+      .optional()
+      .describe('Set for a question.'),
+    multiple: z.boolean().optional(),
+    default: text.optional(),
     covers: z.array(z.object({ node: text, command: text, times: count.nullable() })),
     onReject: z.enum(['cancel', 'rework']).optional(),
     reworksLeft: count.nullable(),
@@ -64,6 +73,8 @@ const NodeRecord = z
     denials: z.array(z.object({ tool: text, calls: count })).optional(),
     usage: Usage,
     answer: z.object({ approved: z.boolean(), via: text, at: time }).optional(),
+    choice: z.object({ chosen: z.array(text), via: text, at: time }).optional(),
+    waitedMs: z.number().optional(),
     children: z
       .array(z.object({ scope: text, index: count, workflow: text, status: runStatus, item: text.optional() }))
       .optional(),
@@ -86,6 +97,7 @@ export const RunRecord = RunSummary.extend({
   criticalPathMs: z.number(),
   criticalPath: z.array(text),
   waiting: z.array(WaitingGate),
+  sleeping: z.array(z.object({ node: text, until: time.nullable(), event: text.nullable(), reason: text.nullable() })),
   outline: z.array(OutlineNode),
   nodes: z.array(NodeRecord),
   seq: count.describe('The last event that this record reflects. Follow the feed from here.'),
@@ -177,6 +189,7 @@ export const InboxEntry = WaitingGate.extend({
 export const GateState = z
   .object({
     state: z.enum(['open', 'answered', 'withdrawn']),
+    chosen: z.array(text).optional(),
     answer: z.object({ approved: z.boolean(), via: text, at: time, message: text.nullable() }).optional(),
   })
   .openapi('GateState');

@@ -1,8 +1,10 @@
 // The back end whose runs execute on Temporal's workers. It follows them in the shared directory, and steers them
 // through the server.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Backend, GivenAnswer } from '../../app/backend.ts';
 import type { Stop } from '../../engine/effects.ts';
+import type { SentSignal } from '../../engine/waits/types.ts';
 import { messageOf, Refusal } from '../../errors/refusal.ts';
 import { isOpen, type Store, type StoredRun } from '../../store/store.ts';
 import { mergeFloors } from '../../workspace/floor.ts';
@@ -136,7 +138,11 @@ export class TemporalBackend implements Backend {
     if (JSON.stringify(mergeFloors(run.setup.floor, floor)) !== JSON.stringify(run.setup.floor))
       shared.writing(() => shared.floors(run.id).append(floor));
     const message = { type: 'answer', ticket: ask.ticket, outcome } as const;
-    const verdict = await (await this.cluster()).answer(idOf(run), { message, digest });
+    const verdict = await (await this.cluster()).answer(idOf(run), {
+      message,
+      digest,
+      until: 'until' in ask ? ask.until : undefined,
+    });
     if (verdict === 'unanswered') {
       const state = `The answer was not confirmed; see whether the gate is still open with: tramline status ${run.id}`;
       throw new Refusal('failed', `${this.noWorkerFor(run)}\n${state}`);
@@ -150,8 +156,26 @@ export class TemporalBackend implements Backend {
     return verdict === 'accepted';
   }
 
-  async settled(run: StoredRun): Promise<void> {
-    while (!this.closed && (await this.refresh(run)).status === 'running') await this.changed(run);
+  async signal(stored: StoredRun, signal: SentSignal): Promise<boolean> {
+    const run = await this.steerable(stored);
+    const verdict = await (await this.cluster()).signal(idOf(run), signal);
+    if (verdict === 'unanswered') {
+      const state = 'The signal was not confirmed, and may still arrive. With an --id, it is safe to send again.';
+      throw new Refusal('failed', `${this.noWorkerFor(run)}\n${state}`);
+    }
+    if (verdict === 'closed') this.checkedAt.delete(run.id);
+    await this.refresh(run);
+    return verdict === 'accepted';
+  }
+
+  async wake(): Promise<boolean> {
+    return false;
+  }
+
+  async settled(run: StoredRun, wait = false): Promise<void> {
+    const goesOn = ({ status }: StoredRun): boolean =>
+      status === 'running' || (wait && this.store.journal(run).scope('')?.timed === true);
+    while (!this.closed && goesOn(await this.refresh(run))) await this.changed(run);
   }
 
   async changed(run: StoredRun, signal?: AbortSignal): Promise<void> {

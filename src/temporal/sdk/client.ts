@@ -10,7 +10,7 @@ import {
 } from '@temporalio/client';
 import { messageOf, Refusal } from '../../errors/refusal.ts';
 import type { Cluster } from '../ports.ts';
-import { type Answer, NAMES, type Verdict, WORKFLOW_TYPE } from '../protocol.ts';
+import { NAMES, type Verdict, WORKFLOW_TYPE } from '../protocol.ts';
 import { type ClusterSettings, unreachable } from '../settings.ts';
 import { byReference } from './codec.ts';
 
@@ -76,6 +76,12 @@ export async function connect(settings: ClusterSettings): Promise<Cluster> {
       const asked = { namespace, taskQueue: { name: taskQueue }, taskQueueType: 1 };
       return (await connection.workflowService.describeTaskQueue(asked)).pollers.length > 0;
     });
+  const update = (workflowId: string, name: string, given: unknown): Promise<Verdict | 'unanswered'> =>
+    call<Verdict | 'unanswered'>(
+      () => workflow.getHandle(workflowId).executeUpdate<Verdict, [unknown]>(name, { args: [given] }),
+      (error) => (isGone(error) ? 'closed' : isLate(error) ? 'unanswered' : undefined),
+      WORKER_MS,
+    );
   // It also finds a wrong namespace or key before anything is done.
   await isPolled(settings.taskQueue);
 
@@ -94,12 +100,8 @@ export async function connect(settings: ClusterSettings): Promise<Cluster> {
         },
         (error) => (error instanceof WorkflowExecutionAlreadyStartedError ? false : undefined),
       ),
-    answer: (workflowId, answer) =>
-      call<Verdict | 'unanswered'>(
-        () => workflow.getHandle(workflowId).executeUpdate<Verdict, [Answer]>(NAMES.answer, { args: [answer] }),
-        (error) => (isGone(error) ? 'closed' : isLate(error) ? 'unanswered' : undefined),
-        WORKER_MS,
-      ),
+    answer: (workflowId, answer) => update(workflowId, NAMES.answer, answer),
+    signal: (workflowId, signal) => update(workflowId, NAMES.signal, signal),
     async send(workflowId, message): Promise<void> {
       await call<unknown>(() => workflow.getHandle(workflowId).signal(NAMES.message, message), ifGone);
     },

@@ -1,4 +1,4 @@
-// Effects as timers and activities, each on the worker that holds the checkout.
+// Effects as activities, each on the worker that holds the checkout.
 import {
   ActivityFailure,
   CancellationScope,
@@ -30,13 +30,11 @@ export class Dispatcher {
   private readonly brief: Brief;
   private readonly memory: Memory;
   private readonly outbox: Outbox;
-  private readonly isResting: () => boolean;
   private readonly scopes = new Map<number, CancellationScope>();
   private lost = 0;
   private active = 0;
 
-  constructor(brief: Brief, memory: Memory, outbox: Outbox, isResting: () => boolean) {
-    this.isResting = isResting;
+  constructor(brief: Brief, memory: Memory, outbox: Outbox) {
     this.brief = brief;
     this.memory = memory;
     this.outbox = outbox;
@@ -46,7 +44,9 @@ export class Dispatcher {
     const scope = new CancellationScope();
     this.scopes.set(effect.id, scope);
     try {
-      return await scope.run(() => (effect.type === 'wait' ? this.wait(effect) : this.limited(effect)));
+      return await scope.run(() =>
+        effect.type === 'yield' ? sleep(1).then((): Outcome => ({ type: 'yield' })) : this.limited(effect),
+      );
     } catch (error) {
       if (isCancellation(error)) return ABORTED;
       throw error;
@@ -57,26 +57,6 @@ export class Dispatcher {
 
   cancel(id: number): void {
     this.scopes.get(id)?.cancel();
-  }
-
-  private async wait({ ms, background, key }: Effect & { type: 'wait' }): Promise<Outcome> {
-    await (background ? this.deadline(JSON.stringify(key), ms) : sleep(Math.max(1, ms)));
-    return { type: 'wait' };
-  }
-
-  /** As on one machine, a deadline does not fall during a pause, and starts afresh after one. */
-  private async deadline(name: string, ms: number): Promise<void> {
-    const { deadlines } = this.memory;
-    try {
-      for (let due = deadlines.get(name) ?? Date.now() + ms; ; due = Date.now() + ms) {
-        deadlines.set(name, due);
-        if (!(await condition(this.isResting, Math.max(1, due - Date.now())))) return;
-        deadlines.delete(name);
-        await condition(() => !this.isResting());
-      }
-    } finally {
-      deadlines.delete(name);
-    }
   }
 
   private async limited(effect: Effect): Promise<Outcome> {

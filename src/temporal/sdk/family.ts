@@ -68,7 +68,8 @@ export class Family {
     const report = this.engine.report();
     const { resting, spent, ending, starved } = report;
     const text = JSON.stringify(report);
-    const isNews = this.reported !== undefined || resting || ending || starved || spent.turns > 0;
+    const isNews =
+      this.reported !== undefined || resting || ending || starved || report.listening?.length || spent.turns > 0;
     if (!isNews || text === this.reported) return true;
     this.reported = text;
     return signal(parent.workflowId, NAMES.report, report);

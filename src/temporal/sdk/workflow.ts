@@ -18,6 +18,7 @@ import { isByPerson } from '../../engine/gate.ts';
 import { type Message, type Report, ScopeEngine } from '../../engine/scope-engine.ts';
 import type { RunState } from '../../engine/state.ts';
 import type { Decision, Input } from '../../engine/tree.ts';
+import type { SentSignal } from '../../engine/waits/types.ts';
 import { messageOf } from '../../errors/refusal.ts';
 import { readJson } from '../../expression/json.ts';
 import type { Program } from '../../workflow/model.ts';
@@ -54,8 +55,8 @@ class ScopeWorkflow {
   private readonly dispatcher: Dispatcher;
   private readonly family: Family;
   private readonly arrivals: Arrival[] = [];
-  /** Someone is waiting to see the entries so far in the journal. */
-  private urgent = false;
+  /** Those who are waiting to see the entries so far in the journal. */
+  private readonly onWritten: (() => void)[] = [];
   private over = false;
 
   constructor(brief: Brief, program: string) {
@@ -65,7 +66,8 @@ class ScopeWorkflow {
     outbox.writer ||= workflowInfo().runId;
     this.engine = new ScopeEngine(readJson<Program>(program), state, brief.settings, relations);
     this.outbox = new Outbox(brief.launch, outbox);
-    this.dispatcher = new Dispatcher(brief, this.memory, this.outbox, () => this.engine.resting);
+    this.dispatcher = new Dispatcher(brief, this.memory, this.outbox);
+    this.engine.waits.checkedBefore = this.memory.checkedBefore ?? 0;
     this.family = new Family(brief, program, this.engine, (child, error) =>
       this.note(() => this.engine.lose(child, error)),
     );
@@ -74,6 +76,9 @@ class ScopeWorkflow {
       this.note(() => this.engine.learn(report, Date.now())),
     );
     setHandler(defineUpdate<Verdict, [Answer]>(NAMES.answer), (answer) => this.answer(answer));
+    setHandler(defineUpdate<Verdict, [SentSignal]>(NAMES.signal), (signal) =>
+      this.commit(() => (this.engine.ended ? undefined : [{ type: 'signal', signal }])),
+    );
     setHandler(defineSignal(NAMES.knock), () => {});
     setHandler(defineQuery<boolean>(NAMES.ping), () => true);
   }
@@ -94,24 +99,33 @@ class ScopeWorkflow {
   }
 
   /** The root takes every answer of the run, so each ticket is accepted once, and the journal has it on return. */
-  private async answer({ message, digest }: Answer): Promise<Verdict> {
+  private async answer({ message, digest, until = Number.POSITIVE_INFINITY }: Answer): Promise<Verdict> {
     const { ticket, outcome } = message;
-    if (outcome.type === 'gate' && !isByPerson(outcome.via) && (await needsPerson())) return 'needs-person';
+    if ('via' in outcome && !isByPerson(outcome.via) && (await needsPerson())) return 'needs-person';
     const { answered } = this.memory;
-    const isFirst = !answered.has(ticket) && !this.engine.ended;
-    if (isFirst) {
+    return this.commit(() => {
+      if (answered.has(ticket) || this.engine.ended || until <= Date.now()) return undefined;
       answered.set(ticket, digest);
       if (answered.size > ANSWERS_KEPT) answered.delete(answered.keys().next().value ?? '');
-    }
-    let end = Number.POSITIVE_INFINITY;
-    this.arrivals.push(() => {
-      if (isFirst) this.outbox.add([{ type: 'accepted', ticket, digest }]);
-      end = this.outbox.end;
-      this.urgent = true;
-      return isFirst ? this.engine.hear(message, Date.now()) : [];
+      this.outbox.add([{ type: 'accepted', ticket, digest }]);
+      return this.engine.hear(message, Date.now());
     });
-    await condition(() => this.over || this.outbox.batch.from >= end);
-    return isFirst && Number.isFinite(end) ? 'accepted' : 'closed';
+  }
+
+  /** Decides on what `accept` gives, unless it refuses, and waits until the journal has what follows at once. */
+  private async commit(accept: () => Input[] | undefined): Promise<Verdict> {
+    let verdict: Verdict = 'closed';
+    let isWritten = false;
+    this.arrivals.push(() => {
+      const inputs = accept();
+      if (inputs) verdict = 'accepted';
+      this.onWritten.push(() => {
+        isWritten = true;
+      });
+      return inputs ?? [];
+    });
+    await condition(() => this.over || isWritten);
+    return verdict;
   }
 
   /** Gives the brief to continue with as new, unless the workflow has ended. */
@@ -121,8 +135,12 @@ class ScopeWorkflow {
     await this.enter();
     await this.act(engine.decide(engine.ended ? [] : [{ type: 'wake' }], Date.now()));
     while (!engine.ended) {
-      await condition(() => arrivals.length > 0 || this.mayLeave());
-      if (arrivals.length === 0) return { ...this.brief, opening: undefined, memory: pack(this.memory) };
+      const { wakeAt } = engine;
+      const isReady = (): boolean => arrivals.length > 0 || this.mayLeave();
+      if (wakeAt === undefined || isReady()) await condition(isReady);
+      else await condition(isReady, Math.max(1, wakeAt - Date.now()));
+      if (arrivals.length === 0 && this.mayLeave())
+        return { ...this.brief, opening: undefined, memory: pack({ ...this.memory, checkedBefore: wakeAt }) };
       await this.act(this.decide());
     }
     await this.outbox.flush();
@@ -162,14 +180,14 @@ class ScopeWorkflow {
     const rides =
       effects.length === 1 &&
       first?.type !== 'cancel' &&
-      first?.type !== 'wait' &&
+      first?.type !== 'yield' &&
       first !== undefined &&
       !onlyReads(first) &&
       orders.length === 0 &&
       outbox.batch.entries.length <= MOST_RIDING &&
-      !events.some(({ type }) => type === 'gate.opened');
-    if (this.urgent || (!rides && (events.length > 0 || orders.length > 0))) await outbox.flush();
-    this.urgent = false;
+      !events.some(({ type }) => type === 'gate.opened' || type === 'wait.opened');
+    if (this.onWritten.length > 0 || (!rides && (events.length > 0 || orders.length > 0))) await outbox.flush();
+    for (const tell of this.onWritten.splice(0)) tell();
     for (const effect of effects) this.start(effect);
     await this.family.carryOut(orders);
     if (!(await this.family.report())) this.stop('failed', 'Its parent was ended from outside.');

@@ -1,4 +1,5 @@
 // Every key of a flow and of its steps. The loader, `tramline schema` and the types for packages all come from these.
+
 import { rounded } from '../../expression/json.ts';
 import { MAX_DURATION_MS } from '../duration.ts';
 import type { Fields } from '../fields.ts';
@@ -19,6 +20,7 @@ import {
 } from '../key.ts';
 import type { Step } from '../model.ts';
 import { AGENT, ATTEMPT, errexit, HEADER, OWN_WORKTREE, via } from '../shared-keys.ts';
+import { ASK, answerTimeout, WAIT } from '../waiting.ts';
 
 const isolation = oneOf('Whether the work is done in a conversation of its own.', ['subagent', 'inline']);
 export const LIST = keys({ taskListName: text('The list to use. The latest by default.') });
@@ -61,7 +63,7 @@ function readSeconds(config: Fields, name: string): number | undefined {
   const seconds = config.quantity(name);
   if (seconds === undefined) return undefined;
   if (typeof seconds === 'number' && seconds > 0 && seconds * 1000 <= MAX_DURATION_MS) return Math.ceil(seconds * 1000);
-  return config.wrong(name, 'a number of seconds above 0, up to 24 days');
+  return config.wrong(name, 'a number of seconds above 0, up to 100 years');
 }
 
 function readCapture(config: Fields, name: string): boolean | string | undefined {
@@ -87,7 +89,9 @@ export const CONFIG = {
       allowSummaryFallback: flag('Look for a label in the summary, just before taking the default.'),
     }),
   },
-  gate: keys({ message: requiredText('The question to ask.', 'the question to ask'), via }),
+  gate: keys({ message: requiredText('The question to ask.', 'the question to ask'), via, timeout: answerTimeout }),
+  ask: ASK,
+  wait: { ...WAIT, timeout: ATTEMPT.timeout },
   shell: keys({
     worktree: OWN_WORKTREE.worktree,
     command: requiredText('Each {{value}} is quoted for its position.', 'the command to run'),

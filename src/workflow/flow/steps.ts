@@ -11,6 +11,7 @@ import type { ChildCall, Step } from '../model.ts';
 import { TOOL_KEYS } from '../shared-keys.ts';
 import { didYouMean } from '../suggest.ts';
 import { STEP_TRAITS } from '../traits.ts';
+import { readQuestion, readWait } from '../waiting.ts';
 import { readOwnWorktree } from '../worktrees.ts';
 import { readAgentStep } from './agent-step.ts';
 import { readBranches } from './branches.ts';
@@ -18,6 +19,7 @@ import { CALL, CONFIG, LIST, STEP } from './keys.ts';
 import { type Head, listOf, type Outline, variableOf } from './outline.ts';
 import { readShellStep } from './shell-step.ts';
 import type { Templates } from './templates.ts';
+import { checkAnswerLabels } from './transitions.ts';
 
 export interface Reading {
   outline: Outline;
@@ -84,6 +86,7 @@ function readSettings(head: Head, type: Step['type'], reading: Reading): Setting
     const text = key.read(config);
     return text === undefined ? undefined : templates.text(config, key.name, text);
   };
+  const viaPerson = (): boolean => [fields, config].map((holder) => STEP.via.read(holder)).includes('person');
   switch (type) {
     case 'start':
     case 'complete_task':
@@ -109,8 +112,17 @@ function readSettings(head: Head, type: Step['type'], reading: Reading): Setting
     }
     case 'gate': {
       const message = templates.text(config, 'message', CONFIG.gate.message.read(config));
-      const via = [fields, config].map((holder) => STEP.via.read(holder));
-      return { type, message, viaPerson: via.includes('person') };
+      return present({ type, message, viaPerson: viaPerson(), answerWithinMs: CONFIG.gate.timeout.read(config) });
+    }
+    case 'ask': {
+      const message = templates.text(config, 'message', CONFIG.ask.message.read(config));
+      const question = { message, viaPerson: viaPerson(), ...readQuestion(config, optional) };
+      checkAnswerLabels(head, question);
+      return { type, ...question };
+    }
+    case 'wait': {
+      const wait = readWait(config, optional, (source) => templates.command(config, 'until_bash', source));
+      return present({ type, wait, timeoutMs: CONFIG.wait.timeout.read(config) });
     }
     case 'shell':
       return readShellStep(config, templates);

@@ -2,7 +2,7 @@
 
 import { isObject } from '../../expression/evaluate.ts';
 import type { Fields } from '../fields.ts';
-import type { Step } from '../model.ts';
+import type { Question, Step } from '../model.ts';
 import { didYouMean } from '../suggest.ts';
 import { STEP_TRAITS } from '../traits.ts';
 import { FLOW, STEP, TRANSITION } from './keys.ts';
@@ -26,7 +26,8 @@ export function readTransitions(top: Fields, { heads, byId, steps }: Outline): v
     const to = find(link.to, link.fields, target, 'leads to');
     if (!from) return;
     const labels = from.type === 'gate' ? [...ENGINE_LABELS, 'REJECTED'] : ENGINE_LABELS;
-    const label = labels.find((own) => own === link.label?.toUpperCase()) ?? link.label;
+    // A question's labels are its options' ids, which may be such words as "approved".
+    const label = (from.type !== 'ask' && labels.find((own) => own === link.label?.toUpperCase())) || link.label;
     let id = link.id ?? `${from.id}:${label ?? 'next'}`;
     for (let count = from.links.length; link.id === undefined && ids.has(id); count++) id = `${from.id}:${count}`;
     ids.add(id);
@@ -97,7 +98,7 @@ export function checkTransitions({ id, fields, links }: Head, type: Step['type']
       const message = `has ${others.length} ways on, and must have one. To choose between them, lead to a decision step.`;
       refuse(others[1], 'transition-count', message);
     }
-  } else if (onward !== 'branches') {
+  } else if (onward !== 'branches' && onward !== 'options') {
     const missing = new Set(onward);
     for (const link of others) {
       if (link.label !== undefined && missing.delete(link.label)) continue;
@@ -113,4 +114,29 @@ export function checkTransitions({ id, fields, links }: Head, type: Step['type']
       fields.error('next', 'transition-label', `${subject} has no ${label} transition. Write ${example}.`);
     }
   }
+}
+
+/** A question leads on by the transition that is labelled with the answer, or else by the one with no label. */
+export function checkAnswerLabels({ id, fields, links }: Head, { options, multiple }: Question): void {
+  const subject = `The ask step "${id}"`;
+  const ids = options && 'list' in options ? options.list.map((option) => option.id) : undefined;
+  const seen = new Set<string | undefined>();
+  for (const { label, fields: holder, where } of links.filter((link) => link.label !== 'FAILURE')) {
+    const refuse = (code: string, message: string): undefined => holder.error(where, code, `${subject} ${message}`);
+    if (seen.has(label))
+      refuse('transition-count', `has two transitions ${label ? `for "${label}"` : 'with no label'}.`);
+    else if (label !== undefined && (!options || multiple))
+      refuse('transition-label', 'has no single choice to follow. Give it one way on, with no label.');
+    else if (label !== undefined && ids && !ids.includes(label))
+      refuse('transition-label', `has no option "${label}".${didYouMean(label, ids) || ` It has: ${ids.join(', ')}.`}`);
+    seen.add(label);
+  }
+  const missing = seen.has(undefined) ? [] : (ids ?? []).filter((option) => !seen.has(option));
+  if (seen.size === 0) fields.error([], 'transition-count', `${subject} has no way on. Give it "next".`);
+  else if (missing.length > 0 && !multiple)
+    fields.error(
+      'next',
+      'transition-label',
+      `${subject} has no transition for: ${missing.join(', ')}. Add one for each.`,
+    );
 }

@@ -55,7 +55,7 @@ export function outcomesOf(node: GraphNode, childIsOpen: ChildIsOpen): number {
     case 'approval': {
       // A rejection cancels the run, unless there is rework. A rerun has vertices of its own.
       const canFail = (node.onReject && 'prompt' in node.onReject) || canFailToRender(node.message);
-      return byWhen | (canFail ? FAILED : 0);
+      return byWhen | (canFail || node.answerWithinMs ? FAILED : 0);
     }
     case 'cancel':
       return byWhen | (node.scope === 'branch' ? CUT : 0) | (canFailToRender(node.reason) ? FAILED : 0);

@@ -1,10 +1,12 @@
 // Every key of a graph and of its nodes. The loader, `tramline schema` and the types for packages all come from these.
+
 import type { JsonObject } from '../../expression/types.ts';
 import type { Fields } from '../fields.ts';
 import {
   count,
   custom,
   type Definition,
+  type Duration,
   filledText,
   flag,
   type Keys,
@@ -18,9 +20,11 @@ import {
   text,
   textOrMap,
   texts,
+  type Written,
 } from '../key.ts';
 import type { GraphNode } from '../model.ts';
 import { AGENT, ATTEMPT, errexit, HEADER, OWN_WORKTREE, via } from '../shared-keys.ts';
+import { ASK, answerTimeout, WAIT } from '../waiting.ts';
 
 const NODE_LIST: JsonObject = { type: 'array', minItems: 1, items: { $ref: '#/definitions/node' } };
 /** Read by layout.ts, whose message for a missing list depends on where it stands. */
@@ -113,6 +117,7 @@ export const ON_REJECT = keys({
 export const APPROVAL = keys({
   message: requiredText('What the person is asked.', 'the question to ask'),
   via,
+  timeout: answerTimeout,
   on_reject: nested(ON_REJECT),
 });
 
@@ -138,6 +143,15 @@ export const FAN_OUT = keys({
   max_parallel: count('Children at once. 8 by default.'),
   join: oneOf('Whether a failed child fails the node.', ['all_success', 'all_done']),
 });
+
+const waitMap = textOrMap(
+  'Waits for a time, an event or a command. A duration alone is short for {for: DURATION}.',
+  WAIT,
+);
+const durationOrWait: Definition<Duration | Written<typeof WAIT>, Fields | undefined, true> = {
+  ...waitMap,
+  schema: { ...waitMap.schema, type: ['string', 'number', 'object'] },
+};
 
 const RUNTIMES = ['node', 'bun', 'uv'] as const;
 export const WITH = keys({ with: mapping('The inputs of the child or included workflow.') });
@@ -173,6 +187,8 @@ export const KIND_KEYS = {
     ...WITH,
   },
   approval: { ...keys({ approval: textOrMap('Waits for a person.', APPROVAL), via }), ...AGENT },
+  ask: keys({ ask: textOrMap('Asks a person for text, or to choose among options.', ASK), via }),
+  wait: keys({ wait: durationOrWait, errexit }),
   cancel: keys({ cancel: textOrMap('Stops the run.', CANCEL) }),
   apply: keys({ apply: textOrMap("Merges the changes that a node kept aside into the run's files.", APPLY) }),
   workflow: {

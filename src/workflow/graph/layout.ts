@@ -56,7 +56,10 @@ function readKind(fields: Fields, label: string): Outline['kind'] | undefined {
   }
   if (!kind && blanks.length === 0)
     fields.error([], 'node-kind', `The node ${label} has no kind. Give it one of ${KINDS.join(', ')}.`);
-  return kind;
+  // Archon spells a question as `wait.attention` or `approval.decisions`.
+  const map = kind && fields.data[kind];
+  const asks = isObject(map) && (kind === 'wait' ? map.attention : kind === 'approval' && map.decisions);
+  return asks ? 'ask' : kind;
 }
 
 /** Whether the id is free. */

@@ -32,7 +32,6 @@ const FOREIGN = table({
   '--provider and the operator can still replace the provider': ['provider_required'],
   'any run can pause for a person': ['interactive'],
   'an interactive loop always asks before it finishes': ['signal_completes'],
-  'an approval is approved, with the text as its output, or rejected': ['decisions'],
 });
 
 /** The keys that one kind has to itself, such as `runtime`. */

@@ -16,6 +16,7 @@ import { readGroup } from './kinds/group.ts';
 import { readLoop } from './kinds/loop.ts';
 import { readBash, readScript } from './kinds/process.ts';
 import { readApproval, readCancel } from './kinds/stops.ts';
+import { readAskNode, readWaitNode } from './kinds/wait.ts';
 import { ELSEWHERE, NODE_LEFTOVERS } from './leftovers.ts';
 import { type Inherited, type Reading, readTemplate, textContextOf } from './reading.ts';
 import { compileWhen } from './when.ts';
@@ -107,6 +108,10 @@ function readKind(reading: Reading, common: Common, handDown: (inherited: Inheri
       return { kind, ...common, ...readApproval(reading) };
     case 'apply':
       return { kind, ...common, ...readApply(reading) };
+    case 'ask':
+      return { kind, ...common, ...readAskNode(reading) };
+    case 'wait':
+      return { kind, ...common, ...readWaitNode(reading) };
     case 'cancel':
       return { kind, ...common, ...readCancel(reading) };
     case 'workflow':

@@ -100,7 +100,7 @@ export class Operator {
     const atOnce = (outcome) => ({ type: 'outcome', id, outcome });
     if (type === 'read') return atOnce({ type, result: answerQuery(effect.query, memoryValues) });
     if (type === 'files') return atOnce(performFiles({ program: this.tree.program, findResource: this.findResource }));
-    if (type === 'wait') return atOnce({ type });
+    if (type === 'yield') return atOnce({ type });
     if (type !== 'cancel') this.running.set(id, this.perform(effect));
     else if (this.running.has(id) && this.random.chance(70)) this.running.set(id, ABORTED);
     return undefined;

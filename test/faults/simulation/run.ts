@@ -12,6 +12,7 @@ import { answerOf, outcomeOf, textOf } from './world.ts';
 
 export const INTERRUPTED = 'The process died.';
 const MAX_DECISIONS = 5000;
+const TIME = Symbol('time passes');
 
 export class Run {
   /** The events, and how many there were after each commit. */
@@ -22,6 +23,7 @@ export class Run {
   answers = [];
   offers = [];
   flights = new Map();
+  now = 0;
 
   constructor(program, hostDriven, seed) {
     Object.assign(this, { program, hostDriven, seed, random: randomOf(`order ${seed}`) });
@@ -33,6 +35,7 @@ export class Run {
     run.journal = this.journal.slice(0, length);
     run.commits = [...this.commits.filter((commit) => commit < length), length];
     for (const list of ['sends', 'answers', 'offers']) run[list] = this[list].filter(({ at }) => at <= length);
+    run.now = run.journal.at(-1)?.at ?? 0;
     run.reopen();
     return run;
   }
@@ -72,18 +75,24 @@ export class Run {
       if (this.commits.length > MAX_DECISIONS) throw new Error('The run does not end.');
       // No process has to stay for an answer.
       if (this.tree.atRest && this.random.chance(30)) this.reopen();
-      const ready = [...this.flights.keys(), ...this.openAsks()];
+      const ready = [...this.flights.keys(), ...this.openAsks(), ...(this.tree.wakeAt === undefined ? [] : [TIME])];
       if (ready.length === 0) throw new Error('The run is stuck.');
       const batch = new Set([this.random.pick(ready), ...ready.filter(() => this.random.chance(10))]);
-      this.commit([...batch].map((one) => (typeof one === 'number' ? this.land(one) : this.answer(one))));
+      this.commit([...batch].map((one) => this.happen(one)));
     }
     return this;
+  }
+
+  happen(what) {
+    if (what !== TIME) return typeof what === 'number' ? this.land(what) : this.answer(what);
+    this.now = Math.max(this.now, this.tree.wakeAt);
+    return { type: 'wake' };
   }
 
   openAsks() {
     const open = [];
     for (const { nodes } of this.tree.run.scopes.values()) {
-      for (const node of nodes.values()) if (node.open) open.push(node.open.ticket);
+      for (const node of nodes.values()) if (node.open && node.open.kind !== 'sleep') open.push(node.open.ticket);
     }
     return open;
   }
@@ -110,7 +119,7 @@ export class Run {
   commit(first) {
     const effects = [];
     for (let inputs = first; inputs.length > 0; ) {
-      const decision = this.tree.decide(inputs, this.journal.length);
+      const decision = this.tree.decide(inputs, ++this.now);
       this.journal.push(...decision.events);
       inputs = [];
       for (const effect of decision.effects) {
@@ -133,7 +142,7 @@ export class Run {
 
   launch(effect) {
     const { id, type } = effect;
-    if (type === 'wait') this.flights.set(id, { type });
+    if (type === 'yield') this.flights.set(id, { type });
     else if (type !== 'cancel') this.flights.set(id, this.perform(effect));
     else if (this.flights.has(id) && this.random.chance(70)) this.flights.set(id, ABORTED);
   }

@@ -19,7 +19,8 @@ export function* stop(task: Task, step: StepOf<'stop'>): Work<NodeEnding> {
 
 export function* gate(task: Task, step: StepOf<'gate'>): Work<NodeEnding> {
   const back = labelled(step, 'REJECTED');
-  const terms = { message: step.message, viaPerson: step.viaPerson, reworksLeft: back ? null : 0 };
+  const { message, viaPerson, answerWithinMs } = step;
+  const terms = { message, viaPerson, answerWithinMs, reworksLeft: back ? null : 0 };
   const { approved, text } = yield* askPerson(task, terms);
   if (approved) return succeeded(step, { output: text ?? APPROVED, summary: text });
   return back

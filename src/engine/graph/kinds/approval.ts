@@ -40,6 +40,7 @@ export function* approval(task: Task, node: ApprovalNode, { topology }: GraphCon
     const { approved, text } = yield* askPerson(task, {
       message: node.message,
       viaPerson: node.viaPerson,
+      answerWithinMs: node.answerWithinMs,
       reworksLeft,
       schema: node.outputSchema,
     });

@@ -1,6 +1,6 @@
 // The two kinds that stop work: an approval until a person answers, and a cancel for good.
 import { type Fields, ON_KEY, present } from '../../fields.ts';
-import type { ApprovalNode, CancelNode } from '../../model.ts';
+import type { ApprovalNode, Asking, CancelNode } from '../../model.ts';
 import { APPROVAL, CANCEL, KIND_KEYS, ON_REJECT } from '../keys.ts';
 import { INNER_LEFTOVERS } from '../leftovers.ts';
 import { type Reading, readMainText, readTemplate } from '../reading.ts';
@@ -25,11 +25,12 @@ function readRework(reading: Reading, fields: Fields): ApprovalNode['onReject'] 
   return fields.error('rerun', 'invalid-rerun', `${message} Name a node that the approval depends on.`);
 }
 
-export function readApproval(reading: Reading): Pick<ApprovalNode, 'message' | 'viaPerson' | 'onReject'> {
+export function readApproval(reading: Reading): Pick<ApprovalNode, keyof Asking | 'onReject'> {
   const fields = KIND_KEYS.approval.approval.read(reading.draft.fields);
   const message = readMainText(reading, fields, APPROVAL.message);
   const rework = fields && APPROVAL.on_reject.read(fields);
   const viaPerson = [fields, reading.draft.fields].map((map) => map && APPROVAL.via.read(map)).includes('person');
+  const answerWithinMs = fields && APPROVAL.timeout.read(fields);
   if (fields?.flag('capture_response') === false) {
     fields.warn(
       'capture_response',
@@ -39,7 +40,7 @@ export function readApproval(reading: Reading): Pick<ApprovalNode, 'message' | '
     );
   }
   fields?.finish(INNER_LEFTOVERS);
-  return present({ message, viaPerson, onReject: rework && readRework(reading, rework) });
+  return present({ message, viaPerson, answerWithinMs, onReject: rework && readRework(reading, rework) });
 }
 
 export function readCancel(reading: Reading): Pick<CancelNode, 'reason' | 'scope'> {
