@@ -34,7 +34,7 @@ test('what the writer would mask is masked for a reader without it, and after a 
     { DEPLOY_TOKEN: TOKEN },
     [
       { id: 'a', bash: 'printf "${DEPLOY_TOKEN:0:6}"; sleep 0.1; echo "${DEPLOY_TOKEN:6}"' },
-      { id: 'wait', depends_on: ['a'], bash: `echo "$DEPLOY_TOKEN" >&2; ${UNTIL_OK}` },
+      { id: 'wait', depends_on: ['a'], bash: `echo "$TRAMLINE_NODE_a_OUTPUT" >&2; ${UNTIL_OK}` },
       { id: 'b', depends_on: ['wait'], bash: 'printf %s "$TRAMLINE_NODE_a_OUTPUT" | tee passed' },
       { id: 'ask', depends_on: ['b'], approval: 'Use $a.output for $ARGUMENTS?' },
     ],

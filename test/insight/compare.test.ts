@@ -80,6 +80,7 @@ test('the figures count only runs that ended, and only costs that were reported'
     list: async () =>
       rows.map(([status, wallMs, costUsd]) => ({ status, wallMs, usage: { costUsd }, definitionHash: 'h' })),
     record: async () => ({ scope: '', outline: [], nodes: [] }),
+    definition: async () => ({}),
   };
   expect(await stats(runs, { workflow: 'w', currentHash: 'h', limit: 9 })).toMatchObject({
     runs: 5,

@@ -50,7 +50,7 @@ async function registry(box, ...folders) {
     documents.set(`/${name}.tgz`, bytes);
   }
   fs.symlinkSync(which('npm', process.env), join(box.bin, 'npm'));
-  Object.assign(box.env, { npm_config_registry: url, npm_config_update_notifier: 'false' });
+  Object.assign(box.place.env, { npm_config_registry: url, npm_config_update_notifier: 'false' });
 }
 
 test('a folder is copied, with its commands, scripts and instructions, and can be removed', async () => {
