@@ -1,6 +1,7 @@
 // A fork is a new run whose journal begins as a copy of another's, and that is then resumed from a node.
 import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { inheritBundles } from '../changes/bundles.ts';
 import { History } from '../changes/history.ts';
 import type { RunFiles } from '../changes/run-files.ts';
 import { idOf } from '../changes/stretches.ts';
@@ -18,12 +19,12 @@ import type { ForkOptions, RunHandle } from './api.ts';
 import type { Inheritance } from './backend.ts';
 import { filesOf } from './changes.ts';
 import { type Core, handleOf, isOpen, lookAt, placeOf } from './core.ts';
-import { namesOf, pointOf, requireLocal } from './restore.ts';
+import { namesOf, pointOf } from './restore.ts';
 import { reload } from './resume.ts';
 import { compileStored } from './stored-program.ts';
 
 /** What in a run's folder belongs to its processes or its checkout, and not to its results. */
-const NOT_INHERITED = ['groups', 'died', 'applied', 'merges'];
+const NOT_INHERITED = ['groups', 'died', 'applied', 'merges', 'checkouts', 'journal', 'answers', 'floors'];
 
 /** The journal, and for a run that is still open the events that would end it here. */
 async function endedJournal(core: Core, run: StoredRun): Promise<Event[]> {
@@ -55,17 +56,17 @@ function checkpointAt(history: History, seq: number): string {
   return idOf(mark);
 }
 
-function copyResults(files: RunFiles, history: History, folder: string, id: string): Promise<void> {
+async function copyResults(files: RunFiles, history: History, folder: string, id: string): Promise<void> {
   const source = files.run.folder;
   const filter = (path: string): boolean => !NOT_INHERITED.some((name) => path === join(source, name));
   if (existsSync(source)) cpSync(source, folder, { recursive: true, verbatimSymlinks: true, filter });
+  if (files.run.exchange) return inheritBundles(source, folder);
   const ofWorktrees = [...history.worktrees.values()].flatMap(({ base, aside }) => [base, aside?.result]);
   const ids = [...history.marks.map((mark) => mark.id), ...ofWorktrees].filter((one) => one !== undefined);
   return files.read((repository) => keepAll(repository, id, ids));
 }
 
 export async function fork(outer: Core, prefix: string, options: ForkOptions): Promise<RunHandle> {
-  requireLocal(outer, 'forked');
   const run = await lookAt(outer, prefix);
   const core = { ...outer, place: placeOf(outer, run) };
   const { store, backend, place } = core;
@@ -103,7 +104,8 @@ export async function fork(outer: Core, prefix: string, options: ForkOptions): P
   const point = pointOf(events, history, program, options);
   const seq = point?.seq ?? events.length + 1;
   const checkpoint = checkpointAt(history, seq);
-  const { head } = await files.read((repository) => readCheckpoint(repository, checkpoint));
+  const { head } = backend.isLocal ? await files.read((repository) => readCheckpoint(repository, checkpoint)) : {};
+  const restoring = backend.isLocal ? undefined : { since: seq, to: checkpoint };
   const forkedFrom = { run: run.id, node: options.from };
   const inheritance: Inheritance = {
     base: head,
@@ -123,7 +125,7 @@ export async function fork(outer: Core, prefix: string, options: ForkOptions): P
   const committed = await pending.commit({
     ...admitted,
     setup: { ...admitted.setup, forkedFrom },
-    opening: () => ({ type: 'resume', from, consent: { rerun, assumeDone } }),
+    opening: () => ({ type: 'resume', from, consent: { rerun, assumeDone }, restoring }),
     inheritance,
   });
   if (!committed) throw new Refusal('conflict', 'The fork could not be started. Try again.');

@@ -1,11 +1,13 @@
 // Deleting what a run keeps outside its own folder: its worktrees and its checkpoints.
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { isBroughtHome } from '../changes/bring-home.ts';
+import { History } from '../changes/history.ts';
 import { deleteWorktree } from '../changes/own-worktree.ts';
 import { deleteCheckpoints } from '../checkpoints/checkpoint.ts';
 import { Refusal } from '../errors/refusal.ts';
 import type { StoredRun } from '../store/store.ts';
-import { removeWorktree } from '../workspace/worktree.ts';
+import { ownWorktreePath, removeWorktree } from '../workspace/worktree.ts';
 import type { PruneOptions } from './api.ts';
 import { filesOf } from './changes.ts';
 import type { Core } from './core.ts';
@@ -22,13 +24,19 @@ async function unlessRefused<Result>(step: () => Promise<Result>): Promise<Resul
 
 const hasCheckpoints = ({ store }: Core, run: StoredRun): boolean => store.journal(run).scope('')?.checkpoints === true;
 
-/** A node's worktree is still there only if it holds work that no checkpoint could. */
-async function ownWorktrees(core: Core, run: StoredRun): Promise<{ name: string; path: string }[]> {
-  const find = async (): Promise<{ name: string; path: string }[]> => {
-    const files = filesOf(core, run);
-    return [...files.history().worktrees.keys()].map((name) => ({ name, path: files.site(name).root }));
-  };
-  return ((hasCheckpoints(core, run) && (await unlessRefused(find))) || []).filter(({ path }) => existsSync(path));
+/** A node's worktree is still there if it holds work that no checkpoint could, or if a kill came while it was being made. */
+function ownWorktrees(core: Core, run: StoredRun): { name: string; path: string; hasWork: boolean }[] {
+  const folder = join(core.place.home, 'worktrees');
+  const prefix = basename(ownWorktreePath(folder, run.id, ''));
+  const found =
+    hasCheckpoints(core, run) && existsSync(folder)
+      ? readdirSync(folder).filter((name) => name.startsWith(prefix))
+      : [];
+  const opened = found.length > 0 ? new History(core.store.journal(run).events()).worktrees : undefined;
+  return found.map((entry) => {
+    const name = entry.slice(prefix.length);
+    return { name, path: join(folder, entry), hasWork: opened?.has(name) === true };
+  });
 }
 
 /** Gives the worktrees that were removed, and why the run has to stay if it does. */
@@ -37,9 +45,13 @@ export async function removeWorktrees(
   run: StoredRun,
   { force, dryRun }: PruneOptions,
 ): Promise<{ paths: string[]; why?: string }> {
-  const own = await ownWorktrees(core, run);
-  if (own[0] && !force) return { paths: [], why: `the worktree ${own[0].path} holds work that no checkpoint has` };
-  for (const { name } of dryRun ? [] : own) await deleteWorktree(filesOf(core, run), name);
+  const own = ownWorktrees(core, run);
+  const kept = own.find(({ hasWork }) => hasWork);
+  if (kept && !force) return { paths: [], why: `the worktree ${kept.path} holds work that no checkpoint has` };
+  for (const { name, path } of dryRun ? [] : own) {
+    await unlessRefused(() => deleteWorktree(filesOf(core, run), name));
+    rmSync(path, { recursive: true, force: true });
+  }
   const paths = own.map(({ path }) => path);
   const { worktree } = run.setup;
   if (!worktree) return { paths };

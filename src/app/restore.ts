@@ -10,6 +10,7 @@ import { ResumeRefused } from '../engine/failure.ts';
 import { admitResume, resolveChoices } from '../engine/resume.ts';
 import { addressOf } from '../engine/scope.ts';
 import { emptyRun } from '../engine/state.ts';
+import type { Restoring } from '../engine/workspace/types.ts';
 import { Refusal } from '../errors/refusal.ts';
 import type { Undone } from '../record/changes.ts';
 import type { StoredRun } from '../store/store.ts';
@@ -18,11 +19,6 @@ import type { ResumeOptions } from './api.ts';
 import { filesOf } from './changes.ts';
 import { checkLock } from './checkout.ts';
 import { type Core, isOpen, lookAt } from './core.ts';
-
-export function requireLocal({ backend }: Core, what: string): void {
-  if (!backend.isLocal)
-    throw new Refusal('usage', `A run on Temporal cannot be ${what}, because its files are on the workers.`);
-}
 
 /** Where a resume with these options would go back to. It refuses whatever that resume would. */
 export function pointOf(
@@ -64,31 +60,33 @@ async function restoreFrom(core: Core, run: StoredRun, history: History, since: 
   return restored;
 }
 
-/** Gives what to tell the user. */
+/** On a cluster it only finds what is to be restored, which the worker that has the files then does. */
 export async function restoreForResume(
   core: Core,
   run: StoredRun,
   program: Program,
   options: ResumeOptions,
-): Promise<string[]> {
-  requireLocal(core, 'restored');
+): Promise<{ notices: string[]; restoring?: Restoring }> {
   const files = filesOf(core, run);
   const events = [...files.run.events()];
   const history = new History(events);
   requireCheckpoints(files, history);
   const point = pointOf(events, history, program, options);
-  if (!point) return ['There was nothing to restore.'];
+  if (!point) return { notices: ['There was nothing to restore.'] };
   if (point.staying.length > 0) {
     throw new Refusal(
       'conflict',
       `Nothing was restored, because that would also undo ${namesOf(point)}, which is not going to run again. Resume from a node above it too, or without --restore.`,
     );
   }
-  return (await restoreFrom(core, run, history, point.seq)).notices;
+  return core.backend.isLocal
+    ? restoreFrom(core, run, history, point.seq)
+    : { notices: [], restoring: { since: point.seq } };
 }
 
 export async function undo(core: Core, prefix: string): Promise<Undone> {
-  requireLocal(core, 'undone');
+  if (!core.backend.isLocal)
+    throw new Refusal('usage', 'A run on Temporal works in a clone, so it has changed none of your files.');
   const run = await lookAt(core, prefix);
   const files = filesOf(core, run);
   if (isOpen(run)) {

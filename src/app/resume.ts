@@ -15,6 +15,8 @@ import type { ResumeOptions, RunHandle } from './api.ts';
 import { type Core, handleOf, isOpen, lookAtToGoOn, placeOf } from './core.ts';
 import { storedSource } from './stored-program.ts';
 
+const WAS_UNDONE = 'The run was undone, so the files lack the changes of the nodes that keep their results.';
+
 /** Each file as it is now, or its stored copy if it is gone. */
 export async function reload(place: Place, stored: Definition, current: LoadContext): Promise<Loaded> {
   const context: LoadContext = {
@@ -72,12 +74,19 @@ export async function resume(core: Core, prefix: string, options: ResumeOptions 
   const setup: Setup = { ...run.setup, floor, kept, snapshot: program.root.snapshot, revision: run.setup.revision + 1 };
   const warnings = await preflight(place, loaded, config, setup, !backend.isLocal);
 
+  const last = store.journal(run).event(store.journal(run).lastSeq());
+  const undone = last?.type === 'files.restored' && last.since === 0 ? [WAS_UNDONE] : [];
   const restored = options.restore
     ? await (await import('./restore.ts')).restoreForResume(core, run, program, options)
-    : [];
+    : { notices: [] };
 
   const { from, rerun = [], assumeDone = [] } = options;
-  const opening = (): Opening => ({ type: 'resume', from, consent: { rerun, assumeDone } });
+  const opening = (): Opening => ({
+    type: 'resume',
+    from,
+    consent: { rerun, assumeDone },
+    restoring: restored.restoring,
+  });
   const committed = await pending
     .commit({ program, definition: loaded.definition, config, setup, opening })
     .catch((error: unknown) => {
@@ -88,6 +97,6 @@ export async function resume(core: Core, prefix: string, options: ResumeOptions 
   const notices = said.flatMap((event) => (event.type === 'run.notice' ? event.message : []));
   return handleOf(core, run, committed.after, {
     warnings,
-    notices: [...config.warnings, ...restored, ...notices, ...committed.notices],
+    notices: [...config.warnings, ...restored.notices, ...undone, ...notices, ...committed.notices],
   });
 }

@@ -56,7 +56,7 @@ export class History {
   readonly worktrees = new Map<string, Worktree>();
   /** The latest start of the run's own files, which for a fork is its own. */
   start?: Mark;
-  /** The run was undone, and has done nothing since. */
+  /** While the run has ended: what has been undone since. */
   private wasUndone?: Span[];
   private readonly gathered = new Map<string, Gathered>();
   private readonly ownWorktrees = new Map<string, string>();
@@ -75,7 +75,8 @@ export class History {
   private take(event: Event, seq: number): void {
     if (event.type === 'run.started' && event.shape === 'flow') this.flows.add(event.scope);
     if ('outline' in event) this.outlines.set(event.scope, new Map(event.outline.map((node) => [node.id, node])));
-    if (event.type === 'run.resumed') this.wasUndone = undefined;
+    if (event.type === 'run.ended' && event.scope === '') this.wasUndone = [];
+    else if (event.type === 'run.resumed') this.wasUndone = undefined;
     else if (event.type === 'run.forked') for (const span of this.spans) span.after ??= span.before;
     else if (event.type === 'files.restored') this.restored(event.since);
     else if (event.type === 'worktree.opened') {
@@ -99,7 +100,7 @@ export class History {
   private restored(since: number): void {
     const spans = this.spans.filter(({ before, workspace, undone }) => before.seq >= since && !workspace && !undone);
     for (const span of spans) span.undone = true;
-    this.wasUndone = [...(this.wasUndone ?? []), ...spans];
+    this.wasUndone &&= [...this.wasUndone, ...spans];
   }
 
   private taken(event: Extract<Event, { type: 'checkpoint.taken' }>, seq: number): void {

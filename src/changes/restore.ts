@@ -1,7 +1,8 @@
 // Takes back what a run did to its files from some moment on.
+import { readCheckpoint } from '../checkpoints/checkpoint.ts';
 import { makeMove } from '../checkpoints/move.ts';
 import { shown } from '../checkpoints/repository.ts';
-import { changedSince, planRevert } from '../checkpoints/revert.ts';
+import { changedSince, planReset, planRevert } from '../checkpoints/revert.ts';
 import type { History } from './history.ts';
 import type { RunFiles } from './run-files.ts';
 import { stretchesOf } from './stretches.ts';
@@ -18,6 +19,7 @@ export function restoreSince(files: RunFiles, history: History, seq: number): Pr
   const spans = history.spans.filter(({ workspace, undone, before }) => !workspace && !undone && before.seq >= seq);
   return files.workspace().use(async (recorder) => {
     const { repository } = recorder;
+    await files.run.exchange?.fetch(repository);
     const now = await recorder.take();
     const { move, spared } = await planRevert(repository, await stretchesOf(repository, spans), now);
     const notices = await makeMove(repository, move, changedSince);
@@ -30,5 +32,16 @@ export function restoreSince(files: RunFiles, history: History, seq: number): Pr
       notices.unshift(`Restored ${amount}.${head} To get back what was there: ${git} restore --source=${now.id} :/`);
     } else notices.unshift('There was nothing to restore.');
     return { files: move.files.map(({ path }) => shown(path)).sort(), saved: now.id, notices };
+  });
+}
+
+/** Makes a fork's fresh clone hold the files of a checkpoint. */
+export function resetTo(files: RunFiles, checkpoint: string): Promise<Pick<Restored, 'saved' | 'notices'>> {
+  return files.workspace().use(async (recorder) => {
+    const { repository } = recorder;
+    await files.run.exchange?.fetch(repository);
+    const now = await recorder.take();
+    const move = await planReset(repository, now, await readCheckpoint(repository, checkpoint));
+    return { saved: now.id, notices: await makeMove(repository, move, changedSince) };
   });
 }

@@ -149,7 +149,7 @@ export class Views {
   /** In place, only the files that the run has changed concern its approvals, so that the user can go on working. */
   async counting(workspace: string | undefined): Promise<(path: string) => boolean> {
     if (workspace !== undefined || this.files.run.setup.worktree) return () => true;
-    const spans = this.ownSpans().filter(({ before, after }) => before.id && after?.id);
+    const spans = this.history.spans.filter((span) => span.workspace === undefined && span.before.id && span.after?.id);
     const paths = new Set((await editsOfEach(this.repository, spans)).flat().map(({ path }) => path));
     return (path) => paths.has(path);
   }

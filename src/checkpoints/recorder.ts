@@ -1,6 +1,8 @@
 // Takes checkpoints of one working tree. It keeps an index of its own, so each costs about one `git status`.
 import { accessSync, constants, copyFileSync, existsSync, rmSync, type Stats, statSync, utimesSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
+import { Refusal } from '../errors/refusal.ts';
+import { realPath } from '../workspace/files.ts';
 import { type Checkpoint, CheckpointWriter, type Contents } from './checkpoint.ts';
 import { Disk, SUBMODULE, unusualPermissions } from './disk.ts';
 import { type Found, isSmall, overlay } from './overlay.ts';
@@ -9,6 +11,8 @@ import { distrust, distrustConverted } from './seed.ts';
 import { copyTheirIndex, type IndexEntry, listIndex, stampOf } from './their-index.ts';
 
 const LARGEST_UNTRACKED = 50 * 1024 * 1024;
+/** More than this in all is a build's output that nobody has ignored, or a home folder that is a repository. */
+const MOST_UNTRACKED = { files: 200_000, bytes: 2 * 1024 ** 3 };
 /** Git compares times by the second, so it misses a `chmod` in the same second as the change before it. */
 const RECENT_MS = 2000;
 
@@ -25,12 +29,23 @@ interface Theirs {
   tree?: string;
 }
 
+function refuseTooMuch(sizes: number[]): void {
+  if (sizes.length <= MOST_UNTRACKED.files && sizes.reduce((sum, size) => sum + size, 0) <= MOST_UNTRACKED.bytes)
+    return;
+  throw new Refusal(
+    'failed',
+    'There are over 200,000 untracked files, or over 2 GiB of them. Add what is not source to .gitignore.',
+  );
+}
+
 export class Recorder {
   readonly repository: Repository;
   /** What the last checkpoint left out although git does not ignore it. */
   skipped: string[] = [];
   private readonly writer: CheckpointWriter;
   private readonly index: string;
+  /** Tramline's home, which may lie in the working tree. Its files are nobody's change. */
+  private readonly home: string;
   private theirs?: Theirs;
   /** The tree of the index, while that is known. */
   private indexed?: string;
@@ -47,6 +62,9 @@ export class Recorder {
     this.repository = repository;
     this.writer = new CheckpointWriter(repository, run);
     this.index = repository.scratchFile();
+    this.home = Buffer.from(`${relative(repository.root, realPath(dirname(repository.site.scratch)))}/`).toString(
+      'latin1',
+    );
   }
 
   /** One call at a time. `afterRest` says that the user may have been at work, and so may have new ignored files. */
@@ -149,7 +167,8 @@ export class Recorder {
       this.git(['diff-files', '-z', '--name-only', '--ignore-submodules=dirty']),
       this.git(['ls-files', '-z', '--others', '--exclude-standard']),
     ]);
-    return lists.flatMap(entriesOf);
+    const [changed = [], untracked = []] = lists.map(entriesOf);
+    return [...changed, ...untracked.filter((path) => !path.startsWith(this.home))];
   }
 
   private note(path: string, found: Stats | undefined): void {
@@ -176,6 +195,7 @@ export class Recorder {
       if (isHeld && found) present.push([path, found]);
       else gone.push(path);
     }
+    refuseTooMuch(present.flatMap(([path, found]) => (theirs.entries.has(path) ? [] : found.size)));
     this.unindexed = present.map(([path]) => path);
     return { gone, present };
   }

@@ -13,7 +13,7 @@ export interface Site {
   owner?: string;
   /** Holds the git data of a folder that is no repository. */
   gitDir?: string;
-  /** A folder that no node can write to, for Tramline's working files. */
+  /** A folder of the home, which no node can write to, for Tramline's working files. */
   scratch: string;
   env: Environment;
 }

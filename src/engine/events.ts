@@ -75,6 +75,8 @@ export interface Conversation {
   session: Json;
   /** For a turn that failed, a digest of what it was asked. Only the same task goes on from there. */
   task?: string;
+  /** The top of the files that it worked in. A fork or a node's worktree goes on with it in another. */
+  folder?: string;
 }
 
 /** The provider would not serve a turn: its quota is spent, or it is down. `resetsAt` is in milliseconds since the epoch. */

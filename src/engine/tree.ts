@@ -29,11 +29,12 @@ import type { Engine } from './task.ts';
 import type { Value } from './value.ts';
 import type { SentSignal } from './waits/types.ts';
 import { Waits } from './waits/waits.ts';
+import type { Restoring } from './workspace/types.ts';
 
 export type Opening =
   | { type: 'start'; inputs: Record<string, Value>; arguments: Value }
   /** Throws `ResumeRefused`, having recorded nothing, if it cannot be done. */
-  | { type: 'resume'; from?: string; consent: Choices };
+  | { type: 'resume'; from?: string; consent: Choices; restoring?: Restoring };
 
 export type Input =
   | Opening
@@ -186,6 +187,8 @@ export class Tree implements Engine {
     const state = this.run.scopes.get('');
     if (input.type === 'start') this.start('', undefined, { ...input, kind: 'start' });
     else if (state) this.resume(state, resolveChoices(state, input.consent), { from: input.from });
+    if (input.type === 'resume' && input.restoring)
+      this.record({ type: 'restore.requested', at: this.now, scope: '', ...input.restoring });
   }
 
   private workflowOf(call: string | undefined): Workflow {

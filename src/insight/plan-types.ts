@@ -60,6 +60,8 @@ export interface PlanWorkflow {
   maxAgentTurns: number | null;
   /** Why `maxAgentTurns` is null. */
   maxAgentTurnsReason: string | null;
+  /** The command that prepares each new worktree. */
+  setup?: string;
   /** Where a run is stopped, whatever the worst case. */
   limits: { agentTurns: number; costUsd: number | null; steps: number | null };
   nodes: PlanNode[];

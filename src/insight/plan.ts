@@ -37,6 +37,7 @@ export function planOf(program: Program, agents: AgentContext, files: LoadContex
       shape: workflow.shape,
       file: workflow.file,
       definitionHash: workflow.hash,
+      setup: workflow.worktree.setup ?? (workflow === program.root ? agents.config.worktree?.setup : undefined),
       maxAgentTurns: typeof turns === 'number' ? turns : null,
       maxAgentTurnsReason: typeof turns === 'string' ? turns : null,
       limits: {

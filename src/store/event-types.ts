@@ -16,6 +16,7 @@ export const EVENT_TYPES: Record<Event['type'], 'rows' | 'feed'> = {
   'worktree.opened': 'feed',
   'worktree.closed': 'feed',
   'changes.gathered': 'feed',
+  'restore.requested': 'feed',
   'merge.started': 'feed',
   'merge.undone': 'feed',
   'files.restored': 'feed',

@@ -22,7 +22,7 @@ export async function readConfig(place: Place): Promise<Config> {
     models: Object.fromEntries(models),
     floor: withEnvironment(home?.floor ?? { deniedTools: [] }, homeFile, place.env),
     maxCostUsdPerDay: home?.floor?.maxCostUsdPerDay,
-    worktree: { ...home?.worktree, ...project?.worktree },
+    worktree: (home?.worktree ?? project?.worktree) && { ...home?.worktree, ...project?.worktree },
     notify: home?.notify,
     publicUrl: home?.publicUrl,
     secrets: home?.secrets,

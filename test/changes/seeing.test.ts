@@ -79,9 +79,9 @@ test('outside a repository a run is as ever, and each command says why it cannot
   await expect(box.run([{ id: 'a', worktree: true, bash: 'true' }])).rejects.toThrow('not in a git repository');
 });
 
-test('the patch that the command prints is exact, in a project below the top of its repository', async () => {
+test('the patch that the command prints is exact, in a project below the top of a repository that also holds the home', async () => {
   const box = project();
-  box.sh('mv .git a.txt ..; printf "home\\nbin\\n" >> ../.git/info/exclude');
+  box.sh('mv .git a.txt ..');
   const { id } = await box.run(tracked({ id: 'a', bash: "printf 'caf\\xe9\\r\\n' > latin" }));
   const { patch } = await box.runs.changes(id, { encoding: 'base64' });
   await box.runs.undo(id);

@@ -1,8 +1,10 @@
 // The live view as a person sees it: in a real terminal emulator, on a socket of the test's own.
+
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { which } from '../../src/process/which.ts';
+import { withGit } from '../checkpoints/support.ts';
 import { EXECUTABLE, nodeOf, sandbox } from '../support/sandbox.ts';
 
 const TMUX = which('tmux', process.env);
@@ -90,6 +92,21 @@ describe.skipIf(!TMUX)('on a terminal', () => {
     const run = await latest(box);
     expect(nodeOf(run, 'ask').prompt).toBe('Redo: shorter');
     expect(term.screen()).toContain(`tramline approve ${run.id} ask`);
+  });
+
+  test("a gate lists the run's changes, and d pages the patch", async () => {
+    const box = withGit(sandbox({ PAGER: 'sed "s/^/paged: /"; read -r key </dev/tty' }));
+    const edit = { id: 'edit', bash: String.raw`printf 'hack\033[2K\n' >> a.txt` };
+    box.save({ name: 'main', checkpoints: true, nodes: [edit, { id: 'ask', depends_on: ['edit'], approval: 'Go?' }] });
+    const term = terminal(box, ['run', 'main']);
+    await term.sees(/Changes so far: *\n +M a\.txt +\+1 -0.*d diff/s);
+    term.type('d');
+    await term.sees(/paged: \+hack\^\[\[2K/);
+    term.type('n');
+    await term.sees(/paged: .*Approve ask/s);
+    term.type('y');
+    await term.exits(0);
+    expect(term.screen()).toMatch(/files +1 file changed.*tramline changes.*tramline undo/s);
   });
 
   test('an answer from elsewhere dismisses the question, and the run is watched to its end', async () => {

@@ -1,7 +1,9 @@
 // One contract for every provider, kept through the built executable.
+
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { CAPABILITIES } from '../../src/agents/providers/capabilities.ts';
+import { withGit } from '../checkpoints/support.ts';
 import { nodeOf, sandbox, statusesOf } from '../support/sandbox.ts';
 import { AGENTS, useAgent } from './agents.ts';
 import { inOrder, SERVED, scriptedModel, TOKENS, toolsOffered } from './model.ts';
@@ -44,6 +46,19 @@ describe.each(Object.keys(AGENTS))('%s', (name) => {
     const costUsd = reports.includes('cost') ? expect.closeTo(0.0006, 8) : null;
     const usage = { inputTokens: TOKENS.input, outputTokens: TOKENS.output, costUsd };
     for (const node of run.nodes) expect(node).toMatchObject({ provider: name, model: served, usage });
+  });
+
+  test("goes on with a conversation in a fork, and works in the fork's files", async () => {
+    const { box, requests } = await setUp(
+      inOrder({ text: 'Reply one.' }, agent.shell('touch here'), { text: 'Reply two.' }),
+    );
+    withGit(box).commit();
+    const a = { id: 'a', prompt: 'Prompt one.' };
+    const { id } = await box.run(0, [a, { id: 'b', depends_on: ['a'], bash: 'true' }]);
+    box.save([a, { id: 'b', depends_on: ['a'], context: 'shared', prompt: 'Prompt two.' }]);
+    const { worktree } = await box.json(0, 'fork', id, '--from', 'b');
+    expect(JSON.stringify(requests[1].messages)).toMatch(/Reply one\..*You now work in.*Prompt two\./);
+    expect([box.exists('here'), box.exists(join(worktree.path, 'here'))]).toEqual([false, true]);
   });
 
   test('writes files with its own tools, in the project and among the artifacts', async () => {

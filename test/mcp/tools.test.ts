@@ -16,6 +16,7 @@ test.each(['legacy', 'modern'])('a %s client is given the instructions and every
     ccw_continue: ['instanceId', 'ticket', 'result'],
     ccw_status: ['instanceId'],
     ccw_cancel: ['instanceId', 'message'],
+    ccw_changes: ['instanceId', 'node'],
     ccw_resume: ['instanceId', 'from'],
     ccw_validate: ['source'],
     ccw_save: ['source', 'name'],

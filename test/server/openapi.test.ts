@@ -1,11 +1,13 @@
 import { Validator } from '@cfworker/json-schema';
 import { expect, test } from 'vitest';
+import { withGit } from '../checkpoints/support.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { GATED, serve } from './support.ts';
 
 test('every JSON reply to a GET matches the OpenAPI document', async () => {
   const box = sandbox();
-  box.save({ name: 'main', snapshot: 'notes', inputs: { a: { default: 1 } }, nodes: GATED });
+  withGit(box);
+  box.save({ name: 'main', checkpoints: true, snapshot: 'notes', inputs: { a: { default: 1 } }, nodes: GATED });
   const { id, waiting } = await box.json(3, 'run', 'main');
   const server = await serve(box);
   const { paths, components } = await server.get('/openapi.json');

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { chain } from '../changes/support.ts';
+import { chain, tracked } from '../changes/support.ts';
 import { addLfs, withGit } from '../checkpoints/support.ts';
 import { cluster, QUICK_LOSS } from './cluster.ts';
 
@@ -52,4 +52,19 @@ test('children on other workers merge back, or are kept aside for a judge', asyn
     ),
   );
   expect(run.output).toBe('a.txt best first x y\nuncommitted');
+});
+
+test('a run is restored and forked', async () => {
+  const box = withGit(cluster());
+  box.publish();
+  await box.worker('a');
+  const workflow = (bash) =>
+    tracked({ id: 'good', bash: 'echo two >> a.txt; echo good >> "$TRAIL"' }, { id: 'last', bash });
+  const { id } = await box.run(1, workflow('echo mess > a.txt; touch litter; false'));
+  box.save(workflow('echo three >> a.txt; cat *'));
+  expect((await box.json(0, 'resume', id, '--restore')).output).toBe('one\ntwo\nthree');
+  box.save(workflow('echo other >> a.txt; cat *'));
+  const fork = await box.json(0, 'fork', id, '--from', 'last');
+  expect([fork.output, box.trail()]).toEqual(['one\ntwo\nother', ['good']]);
+  expect((await box.json(0, 'changes', fork.id)).patch).toContain(' one\n+two\n+other\n');
 });

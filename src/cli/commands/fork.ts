@@ -1,7 +1,7 @@
 import { Refusal } from '../../errors/refusal.ts';
 import { carry } from '../carry.ts';
 import { type AnyCommand, defineCommand } from '../command.ts';
-import { IRREVERSIBLE_FLAGS } from '../flags.ts';
+import { CLUSTER_FLAGS, IRREVERSIBLE_FLAGS } from '../flags.ts';
 import { START_FLAGS, startOptions } from '../start-options.ts';
 
 const { input, 'input-file': inputFile, provider, model, answers } = START_FLAGS;
@@ -12,6 +12,7 @@ export const command: AnyCommand = defineCommand({
     from: { value: 'NODE', help: 'Run this node and what lies below it, on the files as they were before it' },
     ...{ input, 'input-file': inputFile, provider, model, answers },
     ...IRREVERSIBLE_FLAGS,
+    ...CLUSTER_FLAGS,
     'no-wait': START_FLAGS['no-wait'],
   },
   async run([run], flags, call): Promise<number> {

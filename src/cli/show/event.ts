@@ -70,6 +70,8 @@ export function describeEvent(event: Exclude<FeedEvent, { type: 'node.output' }>
       return { headline: 'merging changes', minor: true };
     case 'merge.undone':
       return { headline: 'no changes were merged', minor: true };
+    case 'restore.requested':
+      return { headline: 'the files are to be restored', minor: true };
     case 'files.restored':
       return { headline: 'files restored', detail: `What was there is in the commit ${event.saved}.`, minor: true };
     case 'run.paused':

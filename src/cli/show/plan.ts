@@ -85,6 +85,7 @@ function summaryLines(plan: Plan): string[] {
     ['Gates', listed((node) => node.gate) || 'none'],
     ['Irreversible', irreversible ? `${irreversible}: proved to be behind a gate` : 'nothing is marked'],
     ['Agent turns', maxAgentTurnsReason === null ? turns : `no fixed bound. ${named(maxAgentTurnsReason)}`],
+    ...[plan, ...plan.children].flatMap(({ setup }) => (setup ? [['Worktree setup', oneLine(setup)]] : [])),
     ['Stopped at', stops.filter(Boolean).join(', or ')],
     ...(blocking > 0 ? [['Ready here', paint('yellow', `no: see ${count(blocking, 'warning')} above`)]] : []),
   ];

@@ -9,6 +9,7 @@ const TYPES: Record<WorkspaceFact['type'], true> = {
   'worktree.opened': true,
   'worktree.closed': true,
   'changes.gathered': true,
+  'restore.requested': true,
   'merge.started': true,
   'merge.undone': true,
   'files.restored': true,
@@ -50,7 +51,11 @@ export function applyToWorkspace(state: ScopeState, event: Event & WorkspaceFact
     case 'merge.undone':
       own.merging = event.type === 'merge.started' || undefined;
       return;
+    case 'restore.requested':
+      state.workspace.restoring = { since: event.since, to: event.to };
+      return;
     case 'files.restored':
+      state.workspace.restoring = undefined;
       for (const node of state.nodes.values()) node.unfinished = undefined;
       return;
   }

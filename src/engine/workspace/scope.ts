@@ -3,13 +3,14 @@ import { endingAfter } from '../attempts.ts';
 import type { RunEnding } from '../events.ts';
 import { Failure } from '../failure.ts';
 import type { Task, TaskOwner, Work } from '../task.ts';
-import { checkpoint } from './checkpoints.ts';
+import { act, checkpoint } from './checkpoints.ts';
 import { closeWorktree, furnishingsOf, openWorktree, runSetup } from './worktrees.ts';
 
 const ABOUT = { kind: 'setup', name: 'worktree setup' };
 
 export function needsPreparing({ engine, state }: TaskOwner): boolean {
   const { workspace } = engine.settings;
+  if (workspace && state.workspace.restoring) return true;
   if (!workspace || state.workspace.isPrepared) return false;
   return state.scope === '' ? workspace.checkpoints || workspace.isWorktree : state.workspace.plan !== undefined;
 }
@@ -35,7 +36,7 @@ function* showSetup(task: Task, source: string): Work<void> {
 /** Gives the run's ending if it cannot begin. */
 export function* prepare(task: Task): Work<RunEnding | undefined> {
   const { machine } = task;
-  const { plan, goesOn = false } = machine.state.workspace;
+  const { plan, goesOn = false, restoring, isPrepared } = machine.state.workspace;
   const settings = machine.engine.settings.workspace;
   try {
     if (machine.stopping) {
@@ -43,6 +44,11 @@ export function* prepare(task: Task): Work<RunEnding | undefined> {
     } else if (plan) {
       machine.record(yield* openWorktree(task, plan, goesOn, (source) => showSetup(task, source)));
     } else {
+      if (restoring) {
+        const { before: saved = '' } = yield* act(task, { kind: 'restore', ...restoring });
+        machine.record({ type: 'files.restored', since: restoring.since, saved });
+      }
+      if (isPrepared) return undefined;
       const { setup } = furnishingsOf(task);
       if (setup && settings?.isWorktree && task.state.status !== 'succeeded') yield* showSetup(task, setup);
       const taken = settings?.checkpoints && (yield* checkpoint(task, { kind: 'checkpoint', afterRest: true }));

@@ -40,6 +40,12 @@ export interface Assignment {
   plan?: WorktreePlan;
 }
 
+/** On a cluster the files are restored by the worker that has them: from the event `since` on, or to the checkpoint `to`. */
+export interface Restoring {
+  since: number;
+  to?: string;
+}
+
 /** These are recorded for a node, or for a scope as a whole. `workspace` is absent for the run's own files. */
 export type WorkspaceFact =
   | {
@@ -57,6 +63,7 @@ export type WorkspaceFact =
   | { type: 'worktree.closed'; workspace: string; aside?: Aside }
   /** What a node's worktrees came to, by item. `list` is set for a fan-out. */
   | { type: 'changes.gathered'; asides: (Aside | null)[]; list?: true; keptAside?: true }
+  | ({ type: 'restore.requested' } & Restoring)
   | { type: 'merge.started' }
   | { type: 'merge.undone' }
   /** The work from the event `since` on was taken back. `saved` holds the files as they were. */
@@ -70,6 +77,7 @@ export type WorkspaceAction =
   | { kind: 'merge'; asides: (Aside & { label: string })[]; advice: string }
   /** Takes back whatever the merge of this attempt wrote. */
   | { kind: 'unmerge' }
+  | ({ kind: 'restore' } & Restoring)
   | { kind: 'patch'; node: string }
   /** For each approved gate above the node that asks, what has changed since it opened. */
   | { kind: 'edits' };
@@ -116,4 +124,5 @@ export interface ScopeWorkspace extends WorkspaceState {
   /** It has been resumed, so its worktree holds what its finished nodes did. */
   goesOn?: true;
   aside?: Aside;
+  restoring?: Restoring;
 }

@@ -7,10 +7,10 @@ const MOST = 3;
 
 /** Those whose work in the run's own files can be restored, each as its scope and its id. */
 async function nodesThatChangedFiles(reader: RunReader): Promise<Set<string>> {
-  const { checkpoints, onCluster } = reader.root.record;
+  const { checkpoints } = reader.root.record;
   const before = new Map<string, string | undefined>();
   const changed = new Set<string>();
-  for await (const event of checkpoints && !onCluster ? reader.events() : []) {
+  for await (const event of checkpoints ? reader.events() : []) {
     if (event.type !== 'checkpoint.taken' || !('node' in event) || event.workspace !== undefined) continue;
     const key = event.scope + event.node;
     if (event.when === 'before') before.set(key, event.id);

@@ -42,7 +42,8 @@ class Simulation {
     const values = given.real.size > 0 ? run.values : memoryValues;
     this.run = run;
     this.standIns = new StandIns(given, run, values);
-    this.tree = new Tree(run.program, emptyRun(), run.settings);
+    // A test touches none of the project's files, so it has no checkpoints and no worktrees.
+    this.tree = new Tree(run.program, emptyRun(), { ...run.settings, workspace: undefined });
     this.trace = { events: [], workflows: new Map(), values, missing: this.standIns.missing };
     const inputs = Object.fromEntries(given.inputs.map(([name, value]) => [name, writeTyped(values, value)]));
     this.inputs = [{ type: 'start', inputs, arguments: values.write(given.arguments) }];

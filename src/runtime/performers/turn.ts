@@ -101,9 +101,17 @@ export function turnOutcome(
   return { ...facts, conversation, ...verdict, reply: 'mismatch' in verdict ? values.write(text) : undefined };
 }
 
+/** An agent remembers absolute paths, and would go on editing the files that they name. */
+function noteOfMove({ setup: { cwd } }: RunContext, { conversation }: TurnRequest): string {
+  const folder = conversation?.folder ?? cwd;
+  return folder === cwd
+    ? ''
+    : `You now work in ${cwd}. It takes the place of ${folder}, which you must leave alone.\n\n`;
+}
+
 export async function performTurn(job: Job, request: TurnRequest): Promise<TurnOutcome> {
   const { run, key } = job;
-  const prompt = launchPrompt(run, request);
+  const prompt = noteOfMove(run, request) + launchPrompt(run, request);
   const { answers } = run.setup;
   const reply = new Stream(job, 'reply');
   try {
@@ -113,6 +121,7 @@ export async function performTurn(job: Job, request: TurnRequest): Promise<TurnO
       : await launch(job, request, prompt, reply);
     if (reply.bytes === 0 && turn.text) reply.write(Buffer.from(turn.text));
     const outcome = turnOutcome(turn, request, run.values);
+    if (outcome.conversation) outcome.conversation.folder = run.setup.cwd;
     if (outcome.problem && outcome.conversation) outcome.conversation.task = digestOf(run, request);
     return outcome;
   } finally {

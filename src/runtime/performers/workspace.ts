@@ -1,9 +1,11 @@
 // Performs what the engine asks about a run's files.
+
 import { existsSync } from 'node:fs';
 import { gateEdits } from '../../changes/gate-edits.ts';
 import { expectDeath, takeAsOf, timeOfDeath } from '../../changes/lost-work.ts';
 import { merge, unmerge } from '../../changes/merging.ts';
 import { close, open, revive } from '../../changes/own-worktree.ts';
+import { resetTo, restoreSince } from '../../changes/restore.ts';
 import { RunFiles } from '../../changes/run-files.ts';
 import { Views } from '../../changes/views.ts';
 import { type Change, diffOf } from '../../checkpoints/diff.ts';
@@ -38,7 +40,7 @@ async function checkpoint(
     lostSince && isShared
       ? await workspace.use((recorder) => takeAsOf(recorder, lostSince, timeOfDeath(run.values.folder)))
       : await workspace.checkpoint(afterRest === true);
-  if (isShared && afterRest) expectDeath(run.values.folder);
+  if (isShared && !lostSince) expectDeath(run.values.folder);
   return { checkpoint: id, notices };
 }
 
@@ -76,6 +78,13 @@ async function byKind(job: Job, action: WorkspaceAction): Promise<Done> {
       return merge(filesOf(run), run.workspace, key, action);
     case 'unmerge':
       return unmerge(filesOf(run), run.workspace, key);
+    case 'restore': {
+      const files = filesOf(run);
+      const { saved, notices } = await (action.to
+        ? resetTo(files, action.to)
+        : restoreSince(files, files.history(), action.since));
+      return { before: saved, notices };
+    }
     case 'patch':
       return patch(job, action.node);
     case 'edits':

@@ -4,6 +4,8 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Admitted, AdmittedStart, Committed, Pending } from '../../app/backend.ts';
+import { apply } from '../../engine/apply.ts';
+import type { Event } from '../../engine/events.ts';
 import { relationsOf, ScopeEngine } from '../../engine/scope-engine.ts';
 import { emptyRun, type RunState } from '../../engine/state.ts';
 import { Refusal } from '../../errors/refusal.ts';
@@ -51,7 +53,13 @@ function checkSize(program: Program): void {
 export async function launch(
   backend: Launching,
   place: Place,
-  { id, manifest, state, after }: { id: string; manifest: Manifest; state: RunState; after: number },
+  {
+    id,
+    manifest,
+    state,
+    after,
+    inherited = [],
+  }: { id: string; manifest: Manifest; state: RunState; after: number; inherited?: Event[] },
   { program, config, opening }: Pick<Admitted, 'program' | 'config'> & Partial<Admitted>,
 ): Promise<Committed | undefined> {
   const { shared } = backend.mirror;
@@ -72,7 +80,7 @@ export async function launch(
   const outbox: Batch = {
     writer: workflowId,
     from: 0,
-    entries: [{ type: 'launched', manifest: launched.manifest }, ...events],
+    entries: [{ type: 'launched', manifest: launched.manifest }, ...inherited, ...events],
   };
   const own: RunState = { ...state, scopes: new Map([...state.scopes].filter(([scope]) => scope === '')) };
   const { lostAfterMs } = backend.settings;
@@ -104,7 +112,9 @@ async function start(
   const id = setup.key
     ? digestOf(`${mirror.shared.identity()} ${setup.key.value}`).slice(0, 16)
     : randomBytes(8).toString('hex');
-  const { repository, notices } = describeRepository(place, id, admitted.program.root.worktree);
+  const { repository, notices } = setup.forkedFrom
+    ? { repository: mirror.manifest(setup.forkedFrom.run).repository, notices: [] }
+    : describeRepository(place, id, program.root.worktree);
   await backend.cluster();
   const manifest: Manifest = {
     workflow: program.root.name,
@@ -116,7 +126,10 @@ async function start(
     stateKey: stateKeyOf(place, repository),
     taskQueue: settings.taskQueue,
   };
-  const committed = await launch(backend, place, { id, manifest, state: emptyRun(), after: 0 }, admitted);
+  const inherited = (await admitted.inheritance?.journal(id, store.folder(id))) ?? [];
+  const state = emptyRun();
+  for (const event of inherited) apply(state, event);
+  const committed = await launch(backend, place, { id, manifest, state, after: inherited.length, inherited }, admitted);
   if (committed) return { ...committed, notices: [...notices, ...committed.notices] };
   for (const deadline = Date.now() + WINNER_MS; store.withPrefix(id).length === 0 && Date.now() < deadline; ) {
     await sleep(50);
