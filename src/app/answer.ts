@@ -115,7 +115,7 @@ async function checkComment({ node, schema }: Gate, message = ''): Promise<void>
 }
 
 export async function answer(core: Core, prefix: string, options: AnswerOptions): Promise<RunHandle> {
-  const { approved, choose = [], node, ticket, via = 'api' } = options;
+  const { approved, choose = [], node, ticket, via = 'api', by } = options;
   const run = await lookAtToGoOn(core, prefix);
   const handle = handleOf(core, run, core.store.journal(run).lastSeq());
   if (enclosingRuns(core.place.env).includes(run.id)) {
@@ -152,11 +152,11 @@ export async function answer(core: Core, prefix: string, options: AnswerOptions)
       : message;
   if (approved) await checkComment(gate, whole);
   const text = whole === undefined ? undefined : new FileValues(core.store.folder(run.id)).write(whole);
-  await give(core, run, { ask: gate, outcome: { ...decided, text, via }, digest, floor });
+  await give(core, run, { ask: gate, outcome: { ...decided, text, via, by }, digest, floor });
   return handle;
 }
 
-export async function submit(core: Core, prefix: string, ticket: string, given: Json): Promise<RunHandle> {
+export async function submit(core: Core, prefix: string, ticket: string, given: Json, by?: string): Promise<RunHandle> {
   const run = await lookAtToGoOn(core, prefix);
   const handle = handleOf(core, run, core.store.journal(run).lastSeq());
   const result = (typeof given === 'string' ? parseJson(given) : undefined) ?? given ?? null;
@@ -169,6 +169,7 @@ export async function submit(core: Core, prefix: string, ticket: string, given: 
       choose: [choose ?? []].flat().map(String),
       message: typeof summary === 'string' ? summary : undefined,
       via: 'host',
+      by,
     });
   }
   refuseDeep(result, 'The result');

@@ -147,6 +147,8 @@ export interface AnswerOptions {
   /** Remarks on lines of the gate's diff. Each is added to the message, with its place and its code. */
   comments?: LineComment[];
   via?: Via;
+  /** Who gave it, for the record. The server puts the name of the token or the browser here. */
+  by?: string;
 }
 
 export interface ResumeOptions {
@@ -238,7 +240,7 @@ export interface Runs extends RunSource, Insight {
   /** Repeating an answer by its ticket changes nothing; any other answer to a closed gate is a `conflict`. */
   answer(run: string, options: AnswerOptions): Promise<RunHandle>;
   /** A host agent's result. A repeat changes nothing; a malformed or conflicting one is refused. */
-  submit(run: string, ticket: string, result: Json): Promise<RunHandle>;
+  submit(run: string, ticket: string, result: Json, options?: Pick<AnswerOptions, 'by'>): Promise<RunHandle>;
   /** A signal that comes before its wait opens is kept. */
   signal(run: string, event: string, options?: SignalOptions): Promise<RunHandle>;
   /** Takes on each run in the home that is due, or only this one. */
@@ -272,6 +274,8 @@ export interface Runs extends RunSource, Insight {
   artifactFile(run: string, path: string): Promise<string>;
   /** The path of a file that holds `text` for as long as the run is kept, for a host agent that cuts long replies. */
   textFile(run: string, text: string): Promise<string>;
+  /** Tries once each notification that is due, and says when the next one is. `serve` and `wake` call it. */
+  sendNotifications(): Promise<{ next: string | null; problems: string[] }>;
   /** Marks every run whose process died as interrupted, and gives their ids. */
   reconcile(): Promise<string[]>;
   prune(options: PruneOptions): Promise<Pruned>;

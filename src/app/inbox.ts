@@ -111,7 +111,11 @@ export function gateState(core: Core, run: StoredRun, ticket: string): GateState
     const show = new Display(core, run);
     const message = event.text ? show.excerpt(event.text) : null;
     const [approved, chosen] = 'chosen' in event ? [false, show.mask(event.chosen)] : [event.approved];
-    return { state: 'answered', chosen, answer: { approved, via: event.via, at: iso(event.at), message } };
+    return {
+      state: 'answered',
+      chosen,
+      answer: { approved, via: event.via, by: event.by, at: iso(event.at), message },
+    };
   }
   // An answer that has been accepted is recorded only when the run's owner acts on it.
   return { state: ask.digest === null ? 'withdrawn' : 'answered' };

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
+import { enqueueEvents, sendNow } from '../notify/queue.ts';
 import { prepareHome } from '../workspace/home.ts';
 import { findPlace } from '../workspace/place.ts';
 import type { Place } from '../workspace/types.ts';
 import type { OpenOptions, Tramline } from './api.ts';
 import { type Core, coreOver, placeOf } from './core.ts';
 import { LocalBackend } from './local-backend.ts';
-import { isNotified, notify } from './notify.ts';
 import { openRuns } from './runs.ts';
 import { openWorkflows } from './workflows.ts';
 
@@ -14,8 +14,8 @@ export function openCore(place: Place): Core {
   const backend = new LocalBackend(place, {
     compile: async (run) =>
       (await import('./stored-program.ts')).compileStored(placeOf(core, run), core.store.definition(run)),
-    isNotified,
-    notify: (run, events) => notify(core, run, events),
+    enqueue: (run, events) => enqueueEvents(core, run, events),
+    send: (ids) => sendNow(core, ids),
   });
   const core = coreOver(backend, place);
   return core;

@@ -18,7 +18,8 @@ export function openRuns(place: Place, core: () => Core, workflows: Workflows): 
   const runs: Runs = {
     start: async (target, options) => (await import('./start.ts')).start(core(), target, options),
     answer: async (run, options) => (await import('./answer.ts')).answer(core(), run, options),
-    submit: async (run, ticket, result) => (await import('./answer.ts')).submit(core(), run, ticket, result),
+    submit: async (run, ticket, result, options) =>
+      (await import('./answer.ts')).submit(core(), run, ticket, result, options?.by),
     signal: async (run, event, options) => (await import('./signal.ts')).signal(core(), run, event, options),
     wake: async (run) => (await import('./wake.ts')).wake(core(), run),
     cancel: async (run, reason) => (await import('./answer.ts')).cancel(core(), run, reason),
@@ -46,6 +47,7 @@ export function openRuns(place: Place, core: () => Core, workflows: Workflows): 
     projects: async () => core().store.projects(),
     board: async () => (await import('./board.ts')).board(core(), await workflows.list()),
     removeSnapshot: async (key) => (await import('./board.ts')).removeSnapshot(core(), key),
+    sendNotifications: async () => (await import('../notify/send.ts')).sendDue(core()),
     reconcile: async () => (await import('./overview.ts')).reconcile(core()),
     artifacts: async (run) => (await import('./artifacts.ts')).listArtifacts(core(), await look(run)),
     artifactFile: async (run, path) => (await import('./artifacts.ts')).artifactFile(core(), await look(run), path),

@@ -204,6 +204,7 @@ export interface GateAnswer {
   approved: boolean;
   text?: Value;
   via: Via;
+  by?: string;
 }
 
 /** The answer to a question. */
@@ -212,6 +213,7 @@ export interface Choice {
   chosen: string[];
   text?: Value;
   via: Via;
+  by?: string;
 }
 
 export type Outcome =

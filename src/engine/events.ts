@@ -299,8 +299,8 @@ export type NodeFact =
     } & Partial<Briefing>)
   /** The gate's approval no longer stands. A flow turns aside to ask it, and then goes back to the step `returnTo`. */
   | { type: 'gate.outdated'; changed: string[]; returnTo?: string }
-  | { type: 'gate.answered'; ticket: string; approved: boolean; text?: Value; via: Via }
-  | { type: 'ask.answered'; ticket: string; chosen: string[]; text?: Value; via: Via }
+  | { type: 'gate.answered'; ticket: string; approved: boolean; text?: Value; via: Via; by?: string }
+  | { type: 'ask.answered'; ticket: string; chosen: string[]; text?: Value; via: Via; by?: string }
   | WaitFact
   /** `error` is the end of what a failed `until_bash` printed. */
   | { type: 'loop.iterated'; iteration: number; output: Value; finished: boolean; error?: string }

@@ -50,7 +50,14 @@ export function* askPerson(task: Task, terms: GateTerms): Work<GateAnswer> {
     runOut(task);
     throw nobodyAnswered(terms.answerWithinMs);
   }
-  task.record({ type: 'gate.answered', ticket, approved: answer.approved, text: answer.text, via: answer.via });
+  task.record({
+    type: 'gate.answered',
+    ticket,
+    approved: answer.approved,
+    text: answer.text,
+    via: answer.via,
+    by: answer.by,
+  });
   return answer;
 }
 

@@ -137,9 +137,9 @@ export interface NodeRecord {
   summary?: string;
   review?: Review;
   next?: { to: string; label?: string };
-  answer?: { approved: boolean; via: Via; at: string };
+  answer?: { approved: boolean; via: Via; by?: string; at: string };
   /** The answer to a question. */
-  choice?: { chosen: string[]; via: Via; at: string };
+  choice?: { chosen: string[]; via: Via; by?: string; at: string };
   /** The part of its time in which it waited for a person, a signal or a time. */
   waitedMs?: number;
   children?: ChildSummary[];
@@ -244,7 +244,7 @@ export interface GateState {
   /** For a question: the options that were chosen. Its `answer` has `approved: false`. */
   chosen?: string[];
   /** The answer that stands, from the moment that the run has recorded it. */
-  answer?: { approved: boolean; via: Via; at: string; message: string | null };
+  answer?: { approved: boolean; via: Via; by?: string; at: string; message: string | null };
 }
 
 export interface ProjectSummary {

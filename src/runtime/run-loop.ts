@@ -33,8 +33,10 @@ export function hasLiveOwner({ owner, id, epoch }: StoredRun): boolean {
 }
 
 export interface RunLoopHooks {
+  /** Is called inside the transaction that appends the events. */
+  appending(events: Event[]): void;
   /** Is told of each commit. The loop is not done until what it gives has resolved. */
-  committed(events: Event[]): Promise<void>;
+  committed(): Promise<void>;
 }
 
 /**
@@ -54,7 +56,6 @@ export class RunLoop {
   private reports: Event[] = [];
   private effects: (Effect | Cancel)[] = [];
   private owns: boolean;
-  private appended: Event[] = [];
   private scheduled = false;
   private over = false;
   private releaseShell?: () => void;
@@ -195,7 +196,7 @@ export class RunLoop {
     const { seq, root } = store.journal(run).append(loaded.seq, events);
     loaded.seq = seq;
     if (root) store.setStatus({ ...run, setup: loaded.context.setup }, root.status, seq);
-    this.appended = events;
+    this.hooks.appending(events);
     const { atRest, wakeAt, run: state } = loaded.tree;
     // A run that is paused and not at rest is making a check. If this process dies, the check is due at once.
     const alarm = atRest ? wakeAt : state.paused ? 0 : undefined;
@@ -208,7 +209,7 @@ export class RunLoop {
     this.effects = [];
     this.releaseShell?.();
     if (!loaded.tree.atRest) for (const effect of effects) this.start(effect);
-    const told = this.hooks.committed(this.appended);
+    const told = this.hooks.committed();
     const { atRest, wakeAt } = loaded.tree;
     clearTimeout(this.timer);
     const left = wakeAt === undefined ? undefined : Math.max(0, wakeAt - Date.now());

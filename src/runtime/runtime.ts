@@ -22,9 +22,10 @@ const KEPT = 16;
 export interface RuntimeHooks {
   /** Compiles the files that a run has stored. */
   compile(run: StoredRun): Promise<Program>;
-  isNotified(event: Event): boolean;
-  /** Is given those events of each commit. It never rejects. */
-  notify(run: StoredRun, events: Event[]): Promise<void>;
+  /** Puts the events' notifications into the outbox, inside their transaction, and gives their ids. */
+  enqueue(run: string, events: Event[]): string[];
+  /** Is given those ids after the commit. It never rejects. */
+  send(ids: string[]): Promise<void>;
 }
 
 /** A run at rest, as of the event `seq`. Without a tree, one is built from the state. */
@@ -126,11 +127,15 @@ export class Runtime {
 
   private hooksFor(run: StoredRun): RunLoopHooks {
     let notified = Promise.resolve();
+    let queued: string[] = [];
     return {
-      committed: (events) => {
+      appending: (events) => {
+        queued = this.hooks.enqueue(run.id, events);
+      },
+      committed: () => {
         this.commits.emit(run.id);
-        const due = events.filter(this.hooks.isNotified);
-        if (due.length > 0) notified = notified.then(() => this.hooks.notify(run, due));
+        const ids = queued.splice(0);
+        if (ids.length > 0) notified = notified.then(() => this.hooks.send(ids));
         return notified;
       },
     };

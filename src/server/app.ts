@@ -86,7 +86,7 @@ export function createApp(tramline: Tramline, access: Access, closing: AbortSign
   });
   const mcp = createMcpHandler(tramline);
   app.all('/mcp', async (c) => {
-    const response = await mcp(c.req.raw);
+    const response = await mcp(c.req.raw, c.get('by'));
     return c.newResponse(response.body, response);
   });
   for (const path of ['/api/*', '/mcp/*']) app.all(path, noSuchRoute);

@@ -6,5 +6,10 @@ const wakeRuns: Job = async ({ runs }) => {
   return { woken, problems, nextAt: next === null ? undefined : Date.parse(next) };
 };
 
+const sendNotifications: Job = async ({ runs }) => {
+  const { next, problems } = await runs.sendNotifications();
+  return { problems, nextAt: next === null ? undefined : Date.parse(next) };
+};
+
 /** All that `serve` does by itself, and that `wake` does once. */
-export const JOBS: Job[] = [wakeRuns];
+export const JOBS: Job[] = [wakeRuns, sendNotifications];

@@ -72,6 +72,11 @@ export const MIGRATIONS: Migration[] = [
   // When each run that no process is working on is next due.
   `CREATE TABLE alarms (run INTEGER PRIMARY KEY, at INTEGER NOT NULL);
   CREATE INDEX alarms_by_time ON alarms (at);`,
+
+  `CREATE TABLE outbox (
+    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, created INTEGER NOT NULL,
+    due INTEGER NOT NULL, holder TEXT, attempts INTEGER NOT NULL, body TEXT NOT NULL
+  );`,
 ];
 
 /** Call it in a transaction. Today's fold writes today's tables, so rows are folded again after all the SQL has run. */

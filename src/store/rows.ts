@@ -71,8 +71,8 @@ export interface NodeRow extends Omit<NodeEnding, 'status' | 'change' | 'reviewV
   usage?: Usage;
   turns?: number;
   iterations?: number;
-  answer?: { approved: boolean; via: Via; at: number };
-  choice?: { chosen: string[]; via: Via; at: number };
+  answer?: { approved: boolean; via: Via; by?: string; at: number };
+  choice?: { chosen: string[]; via: Via; by?: string; at: number };
   ticket?: string;
   /** Since when it has waited for a person, a signal or a time, and how long its earlier waits took. */
   waitingAt?: number;
@@ -254,11 +254,11 @@ function foldNode(rows: Rows, event: NodeEvent & { seq: number }): void {
       rows.openAsk(event.ticket, seq);
       return;
     case 'gate.answered':
-      Object.assign(row, { status: 'running', answer: { approved: event.approved, via: event.via, at } });
+      Object.assign(row, { status: 'running', answer: { approved: event.approved, via: event.via, by: event.by, at } });
       closeAsk();
       return;
     case 'ask.answered':
-      Object.assign(row, { status: 'running', choice: { chosen: event.chosen, via: event.via, at } });
+      Object.assign(row, { status: 'running', choice: { chosen: event.chosen, via: event.via, by: event.by, at } });
       closeAsk();
       return;
     case 'wait.ended':

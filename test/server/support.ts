@@ -16,8 +16,8 @@ export const eventually = (read) => expect.poll(read, { timeout: 30_000, interva
 export const eventsIn = (text) => [...text.matchAll(/^data: (.+)$/gm)].map(([, data]) => JSON.parse(data));
 
 /** Starts `tramline serve` in a sandbox. */
-export async function serve(box, port = 0) {
-  const child = box.spawn('serve', '--port', String(port), '--json');
+export async function serve(box, port = 0, ...flags) {
+  const child = box.spawn('serve', '--port', String(port), '--json', ...flags);
   const [line] = await Promise.race([
     once(createInterface(child.stdout), 'line'),
     child.done.then(({ stderr }) => Promise.reject(new Error(`The server exited: ${stderr}`))),

@@ -114,10 +114,17 @@ export function describeEvent(event: Exclude<FeedEvent, { type: 'node.output' }>
     case 'gate.outdated':
       return { headline: 'is asked again', detail: event.changed.join('\n') };
     case 'gate.answered':
-      return { headline: `${event.approved ? 'approved' : 'rejected'} (${event.via})`, detail: textOf(event.text) };
+      return {
+        headline: `${event.approved ? 'approved' : 'rejected'} (${[event.via, event.by ?? []].flat().join(', ')})`,
+        detail: textOf(event.text),
+      };
     case 'ask.answered':
       return {
-        headline: `answered ${oneLine(event.chosen.join(', '))} (${event.via})`.replace('  ', ' '),
+        headline:
+          `answered ${oneLine(event.chosen.join(', '))} (${[event.via, event.by ?? []].flat().join(', ')})`.replace(
+            '  ',
+            ' ',
+          ),
         detail: textOf(event.text),
       };
     case 'wait.opened':

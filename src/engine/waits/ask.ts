@@ -41,7 +41,7 @@ export function* askQuestion(task: Task, question: Question): Work<{ output: Val
   if (answer) {
     // An earlier release opened Archon's `approval.decisions` as a plain gate.
     chosen = answer.type === 'choice' ? answer.chosen : [answer.approved ? 'approve' : 'reject'];
-    task.record({ type: 'ask.answered', ticket, chosen, text: answer.text, via: answer.via });
+    task.record({ type: 'ask.answered', ticket, chosen, text: answer.text, via: answer.via, by: answer.by });
   } else {
     runOut(task);
     if (question.default === undefined) throw nobodyAnswered(answerWithinMs);

@@ -1,6 +1,6 @@
 import { z } from '@hono/zod-openapi';
 import type { Runs } from '../../app/api.ts';
-import type { RunRecord } from '../../record/record.ts';
+import { briefly } from '../../record/brief.ts';
 import * as schemas from '../schemas.ts';
 import { type Api, Count, json, REFUSED, RunId, Scope } from './describe.ts';
 
@@ -19,10 +19,6 @@ const View = z.object({
   scope: Scope,
   brief: z.enum(['true', 'false']).optional().describe("Leave out the nodes' outputs, prompts and stderr."),
 });
-
-function briefly(record: RunRecord): RunRecord {
-  return { ...record, nodes: record.nodes.map((node) => ({ ...node, output: null, prompt: null, stderr: undefined })) };
-}
 
 export function runRoutes(api: Api, runs: Runs): void {
   api.openapi(

@@ -25,6 +25,15 @@ const Start = z.strictObject({
   ...Seen,
 });
 
+const StartHeaders = z.object({ 'idempotency-key': optional(text, 'The same as `idempotencyKey`.') });
+
+/** The header's standard puts the key in quotes, and most clients do not. */
+function keyOf(header: string | undefined, inBody: string | undefined): string | undefined {
+  const key = header?.replace(/^"(.+)"$/, '$1') ?? inBody;
+  if (inBody === undefined || key === inBody) return key;
+  throw new Refusal('usage', 'The Idempotency-Key header and "idempotencyKey" differ. Send only one of them.');
+}
+
 const LineComment = z.strictObject({
   path: text.min(1),
   line: z.number().int().min(1),
@@ -81,7 +90,7 @@ export function steeringRoutes(api: Api, runs: Runs): void {
       path: '/runs',
       operationId: 'startRun',
       summary: 'Start a run',
-      request: { body: { ...json(Start, 'What to run.'), required: true } },
+      request: { headers: StartHeaders, body: { ...json(Start, 'What to run.'), required: true } },
       responses: {
         201: json(MovedRun, 'The new record.'),
         200: json(MovedRun, 'The run that this idempotency key had started.'),
@@ -90,6 +99,7 @@ export function steeringRoutes(api: Api, runs: Runs): void {
     },
     async (c) => {
       const { workflow, ...options } = c.req.valid('json');
+      options.idempotencyKey = keyOf(c.req.valid('header')['idempotency-key'], options.idempotencyKey);
       const { id, warnings, notices, repeated } = await runs.start(workflow, { ...options, publishedOnly: true });
       c.header('Location', `/api/runs/${id}`);
       return c.json({ ...(await runs.record(id)), warnings, notices }, repeated ? 200 : 201);
@@ -107,7 +117,7 @@ export function steeringRoutes(api: Api, runs: Runs): void {
         responses,
       },
       async (c) => {
-        const answer = { ...c.req.valid('json'), approved: verb === 'approve', via: c.get('via') };
+        const answer = { ...c.req.valid('json'), approved: verb === 'approve', via: c.get('via'), by: c.get('by') };
         const { id } = await runs.answer(c.req.valid('param').id, answer);
         return c.json(await runs.record(id), 200);
       },
@@ -129,6 +139,7 @@ export function steeringRoutes(api: Api, runs: Runs): void {
         ...rest,
         choose: [choose].flat(),
         via: c.get('via'),
+        by: c.get('by'),
       });
       return c.json(await runs.record(id), 200);
     },

@@ -72,8 +72,8 @@ const NodeRecord = z
     agentSession: z.object({ id: text, command: text.optional() }).optional(),
     denials: z.array(z.object({ tool: text, calls: count })).optional(),
     usage: Usage,
-    answer: z.object({ approved: z.boolean(), via: text, at: time }).optional(),
-    choice: z.object({ chosen: z.array(text), via: text, at: time }).optional(),
+    answer: z.object({ approved: z.boolean(), via: text, by: text.optional(), at: time }).optional(),
+    choice: z.object({ chosen: z.array(text), via: text, by: text.optional(), at: time }).optional(),
     waitedMs: z.number().optional(),
     children: z
       .array(z.object({ scope: text, index: count, workflow: text, status: runStatus, item: text.optional() }))
@@ -190,7 +190,9 @@ export const GateState = z
   .object({
     state: z.enum(['open', 'answered', 'withdrawn']),
     chosen: z.array(text).optional(),
-    answer: z.object({ approved: z.boolean(), via: text, at: time, message: text.nullable() }).optional(),
+    answer: z
+      .object({ approved: z.boolean(), via: text, by: text.optional(), at: time, message: text.nullable() })
+      .optional(),
   })
   .openapi('GateState');
 

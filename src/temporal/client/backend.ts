@@ -3,9 +3,11 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Backend, GivenAnswer } from '../../app/backend.ts';
+import { coreOver } from '../../app/core.ts';
 import type { Stop } from '../../engine/effects.ts';
 import type { SentSignal } from '../../engine/waits/types.ts';
 import { messageOf, Refusal } from '../../errors/refusal.ts';
+import { enqueueEvents, sendNow } from '../../notify/queue.ts';
 import { isOpen, type Store, type StoredRun } from '../../store/store.ts';
 import { mergeFloors } from '../../workspace/floor.ts';
 import type { Place } from '../../workspace/types.ts';
@@ -113,8 +115,13 @@ export class TemporalBackend implements Backend {
     const events = await interruptionOf(this.store, this.place, stored);
     const run = this.caughtUp(stored);
     if (!isOpen(run) || run.setup.revision !== stored.setup.revision) return run;
-    this.mirror.shared.write(run.id, { writer: `${idOf(run)} interrupted`, from: 0, entries: events() });
-    return this.caughtUp(run);
+    const entries = events();
+    this.mirror.shared.write(run.id, { writer: `${idOf(run)} interrupted`, from: 0, entries });
+    const ended = this.caughtUp(run);
+    // No worker records these events, so this process tells of them.
+    const core = coreOver(this, this.place);
+    await sendNow(core, enqueueEvents(core, run.id, entries));
+    return ended;
   }
 
   async stop(stored: StoredRun, stop: Stop): Promise<void> {

@@ -16,6 +16,7 @@ import { SharedFolder } from '../shared/folder.ts';
 import { activitiesOf } from './activities.ts';
 import { Checkouts } from './checkouts.ts';
 import { Contexts } from './contexts.ts';
+import { Notifier } from './notifier.ts';
 import { Performer } from './performer.ts';
 
 const SWEEP_MS = 60_000;
@@ -63,18 +64,20 @@ export async function startWorker(flags: Record<string, unknown>, concurrency: n
   const checkouts = new Checkouts(shared, id, folder, place);
   const at = { worker: id, shared, checkouts, contexts: new Contexts(shared, place) };
   const performer = new Performer(at, concurrency);
+  const notifier = new Notifier(place, settings);
   const pollers = await poll(settings, {
     worker: id,
     concurrency,
     cache: join(place.home, 'cache'),
-    activities: activitiesOf(at, place, settings),
+    activities: activitiesOf(at, place, notifier),
     perform: (...given) => performer.perform(...given),
   });
+  void notifier.keepRetrying();
   setInterval(() => checkouts.sweep().catch(() => {}), SWEEP_MS).unref();
   return {
     id,
     settings,
-    done: pollers.done.then(() => rm(folder, { recursive: true, force: true })),
+    done: pollers.done.then(() => notifier.idle()).then(() => rm(folder, { recursive: true, force: true })),
     async drain(): Promise<void> {
       performer.draining = true;
       pollers.leavePool();

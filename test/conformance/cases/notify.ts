@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest';
+import { receiver } from '../../support/receiver.ts';
 
 const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 50 });
 
@@ -34,5 +35,25 @@ export default function cases(open) {
     await box.approve(run);
     await eventually(() => expect(box.lines('new')).toEqual(['succeeded']));
     expect(box.lines('old')).toEqual(['ask']);
+  });
+
+  test("a list's webhook gets a child's question and the run's failure, each with its link", async () => {
+    const box = await open();
+    const { url, bodies } = await receiver();
+    box.configureWorker({ publicUrl: 'https://box.example', notify: [{ type: 'webhook', url }] });
+    box.save({ name: 'child', nodes: [{ id: 'inner', approval: 'Go?' }] });
+    const run = await box.run([
+      { id: 'call', workflow: 'child' },
+      { id: 'break', depends_on: ['call'], bash: 'echo the cause >&2; exit 1' },
+    ]);
+    await box.approve(run, { by: 'phone' });
+    const link = `https://box.example/runs/${run.id}`;
+    await eventually(() =>
+      expect(bodies().filter((body) => body.run.id === run.id)).toMatchObject([
+        { event: 'waiting', message: 'Go?', link },
+        { event: 'failed', message: expect.stringContaining('the cause'), link, run: { status: 'failed' } },
+      ]),
+    );
+    expect((await box.runs.gate(run.id, run.waiting[0].ticket)).answer.by).toBe('phone');
   });
 }
