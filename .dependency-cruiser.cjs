@@ -23,7 +23,7 @@ module.exports = {
     forbid('the-engine-is-above', layer(...BASE), { path: layer('engine', 'store') }),
     // It runs in Temporal's sandbox, so it and all that it imports use no Node API and no library.
     forbid('the-engine-is-pure', PURE, { pathNot: PURE }),
-    forbid('no-cycles', '^src', { circular: true, viaOnly: { dependencyTypesNot: ['type-only', 'dynamic-import'] } }),
+    forbid('no-cycles', '^src', { circular: true }),
   ],
   options: { doNotFollow: { path: 'node_modules' }, tsPreCompilationDeps: true },
 };

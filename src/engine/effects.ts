@@ -224,7 +224,7 @@ export type Outcome =
   | WorkspaceOutcome
   | { type: 'shell'; result: Result; byHost?: true }
   /** A host agent has the step. Its result comes later, by ticket. */
-  | { type: 'offered'; offer: HostTask }
+  | { type: 'handed-over'; step: HostTask }
   | { type: 'child'; ending: ChildEnding }
   | { type: 'yield' }
   | { type: 'signal'; signal: Signal }

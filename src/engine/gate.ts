@@ -9,8 +9,6 @@ import { nobodyAnswered, runOut } from './waits/ask.ts';
 import { outcomeOrTime } from './waits/wait.ts';
 import { beforeGate } from './workspace/checkpoints.ts';
 
-export { isByPerson } from './via.ts';
-
 export const APPROVED: Value = { text: 'approved' };
 
 /** What a gate asks, and what each answer will do. A rejection cancels the run unless this says otherwise. */

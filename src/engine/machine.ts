@@ -7,8 +7,6 @@ import { type Engine, Task, type TaskOwner, type Work } from './task.ts';
 import { finish, needsPreparing, prepare } from './workspace/scope.ts';
 import { SETUP_NODE } from './workspace/types.ts';
 
-export type { Settings } from './settings.ts';
-
 /** Runs one workflow: its tasks, their slots, and how it stops. A graph or a flow decides which tasks there are. */
 export class Machine<Shape extends Workflow = Workflow> implements TaskOwner {
   readonly engine: Engine;

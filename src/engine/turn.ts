@@ -16,8 +16,8 @@ export function* performOrHandOver<Type extends 'turn' | 'shell'>(
   if (!task.state.open) {
     yield* beforeWork(task);
     const outcome: Outcome = yield* task.perform<Outcome['type']>(yield* prepare());
-    if (outcome.type !== 'offered') return outcome as Extract<Outcome, { type: Type }>;
-    task.record({ type: 'step.offered', ticket: task.ticket, offer: outcome.offer });
+    if (outcome.type !== 'handed-over') return outcome as Extract<Outcome, { type: Type }>;
+    task.record({ type: 'step.offered', ticket: task.ticket, offer: outcome.step });
   }
   // A step has no time limit, so its ticket ends only with a result.
   return (yield* outcomeOrTime<Type>(task)) as Extract<Outcome, { type: Type }>;

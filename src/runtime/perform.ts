@@ -17,12 +17,12 @@ export type Shortcut = (effect: Effect) => Outcome | undefined;
 
 /** With it, a host agent's result and its next step are one commit. */
 export async function shortcutFor(run: RunContext): Promise<Shortcut> {
-  const host = run.setup.drive === 'agent' ? await import('./performers/offer.ts') : undefined;
+  const host = run.setup.drive === 'agent' ? await import('./performers/hand-over.ts') : undefined;
   return (effect) => {
     try {
       if (effect.type === 'read') return { type: 'read', result: answerQuery(effect.query, run.values) };
       return effect.type === 'turn' || effect.type === 'shell'
-        ? host?.offer(run.within(effect.workspace), effect)
+        ? host?.handOver(run.within(effect.workspace), effect)
         : undefined;
     } catch (error) {
       return failedOutcome(error);

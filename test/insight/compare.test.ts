@@ -79,7 +79,7 @@ test('the figures count only runs that ended, and only costs that were reported'
   const runs = {
     list: async () =>
       rows.map(([status, wallMs, costUsd]) => ({ status, wallMs, usage: { costUsd }, definitionHash: 'h' })),
-    record: async () => ({ scope: '', outline: [], nodes: [] }),
+    record: async () => ({ scope: '', outline: [], nodes: [], waiting: [] }),
     definition: async () => ({}),
   };
   expect(await stats(runs, { workflow: 'w', currentHash: 'h', limit: 9 })).toMatchObject({

@@ -1,11 +1,15 @@
 // Who waits for what, in one engine. It is derived: each task puts itself here again when the engine is rebuilt.
 import type { Outcome } from '../effects.ts';
 import type { RunState } from '../state.ts';
-import type { Task } from '../task.ts';
 import type { OpenWait, Signal } from './types.ts';
 
+/** The task that waits, as far as it is needed here. */
+interface Waiter {
+  nudge(): void;
+}
+
 interface Holder {
-  task: Task;
+  task: Waiter;
   wait: OpenWait;
   /** When to look at it again, if nothing comes first. */
   at?: number;
@@ -44,7 +48,7 @@ export class Waits {
   }
 
   /** The task is nudged by an answer, by a signal of its event, and at `at`. The function that it gives ends that. */
-  hold(task: Task, wait: OpenWait, at: number | undefined): () => void {
+  hold(task: Waiter, wait: OpenWait, at: number | undefined): () => void {
     const holder: Holder = { task, wait, at };
     const event = wait.kind === 'sleep' ? wait.event : undefined;
     const counter = wait.kind !== 'sleep' ? wait.kind : wait.brief ? 'brief' : at === undefined ? undefined : 'timed';

@@ -70,10 +70,10 @@ export class Dispatcher {
     }
   }
 
-  /** Offers the effect until a worker starts it. From then on, only the engine may try it again. */
+  /** Assigns the effect, again and again, until a worker starts it. From then on, only the engine may try it again. */
   private async place(effect: Effect): Promise<Outcome> {
     for (;;) {
-      const receipt = await this.offer(effect);
+      const receipt = await this.assign(effect);
       if (receipt.type === 'unrecorded') {
         await this.outbox.flush();
         await sleep('1s');
@@ -87,7 +87,7 @@ export class Dispatcher {
     }
   }
 
-  private async offer(effect: Effect): Promise<Receipt> {
+  private async assign(effect: Effect): Promise<Receipt> {
     const { holder } = this.memory;
     const { taskQueue } = workflowInfo();
     const { perform } = proxyActivities<Activities>({

@@ -14,10 +14,10 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { type Cancel, type Effect, onlyReads } from '../../engine/effects.ts';
-import { isByPerson } from '../../engine/gate.ts';
 import { type Message, type Report, ScopeEngine } from '../../engine/scope-engine.ts';
 import type { RunState } from '../../engine/state.ts';
 import type { Decision, Input } from '../../engine/tree.ts';
+import { isByPerson } from '../../engine/via.ts';
 import type { SentSignal } from '../../engine/waits/types.ts';
 import { messageOf } from '../../errors/refusal.ts';
 import { readJson } from '../../expression/json.ts';

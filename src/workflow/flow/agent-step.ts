@@ -7,7 +7,7 @@ import { didYouMean } from '../suggest.ts';
 import { STEP_TRAITS } from '../traits.ts';
 import { AGENT_STEP } from './keys.ts';
 import type { Head } from './outline.ts';
-import type { Reading, Settings } from './steps.ts';
+import type { Reading, Settings } from './reading.ts';
 
 export function readAgentStep(
   head: Head,

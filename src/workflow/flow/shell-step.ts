@@ -1,7 +1,7 @@
 import { type Fields, present } from '../fields.ts';
 import type { ShellStep } from '../model.ts';
 import { CONFIG } from './keys.ts';
-import type { Settings } from './steps.ts';
+import type { Settings } from './reading.ts';
 import type { Templates } from './templates.ts';
 
 const DEFAULT_MAX_BYTES = 65_536;

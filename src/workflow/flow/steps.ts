@@ -17,23 +17,10 @@ import { readAgentStep } from './agent-step.ts';
 import { readBranches } from './branches.ts';
 import { CALL, CONFIG, LIST, STEP } from './keys.ts';
 import { type Head, listOf, type Outline, variableOf } from './outline.ts';
+import type { Reading, Settings } from './reading.ts';
 import { readShellStep } from './shell-step.ts';
 import type { Templates } from './templates.ts';
 import { checkAnswerLabels } from './transitions.ts';
-
-export interface Reading {
-  outline: Outline;
-  templates: Templates;
-  /** The flow's own. */
-  defaults: { model?: string; provider?: string };
-  /** The folders that were searched for an instruction file that is missing. */
-  findInstructions(id: string): string[] | undefined;
-}
-
-/** What a step's type and config give. */
-export type Settings<Kind = Step> = Kind extends Step
-  ? Omit<Kind, 'id' | 'name' | 'site' | 'digest' | 'transitions'>
-  : never;
 
 const GRAPH_KEYS = new Map([
   ['depends_on', 'a flow is joined by "next" and "transitions"'],

@@ -137,7 +137,7 @@ export class Run {
     if (!this.hostDriven || (effect.type !== 'turn' && effect.type !== 'shell')) return undefined;
     const id = `${this.journal.length} ${this.offers.length}`;
     this.offers.push({ at: this.journal.length, id, outcome: this.perform(effect) });
-    return { type: 'offered', offer: { name: id, prompt: { text: '' } } };
+    return { type: 'handed-over', step: { name: id, prompt: { text: '' } } };
   }
 
   launch(effect) {

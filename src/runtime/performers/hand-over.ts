@@ -28,7 +28,7 @@ function limitsText({ systemPrompt, allowedTools, deniedTools, model }: AgentLim
   return asks.length > 0 ? [asks.join(' ')] : [];
 }
 
-function offerTurn(run: RunContext, request: TurnRequest): Outcome {
+function handOverTurn(run: RunContext, request: TurnRequest): Outcome {
   // A start is refused under a floor, but one can join later, through a resume or an answer.
   if (limitsAgents(run.setup.floor)) {
     throw new Failure(
@@ -51,7 +51,7 @@ function offerTurn(run: RunContext, request: TurnRequest): Outcome {
       ...(expects.kind === 'text' ? [GIVE_UP] : []),
     ].join('\n'),
   ].join('\n\n');
-  return { type: 'offered', offer: { name, type, isolation, cwd, prompt: run.values.write(prompt), expects } };
+  return { type: 'handed-over', step: { name, type, isolation, cwd, prompt: run.values.write(prompt), expects } };
 }
 
 /** A credential is masked in all that the host agent is shown, so a command that holds one is read from a file. */
@@ -60,7 +60,7 @@ function showable(run: RunContext, command: string): string {
   return `bash ${quoteFor('bare', run.values.path({ text: command }))}`;
 }
 
-function offerShell(run: RunContext, request: ShellRequest): Outcome {
+function handOverShell(run: RunContext, request: ShellRequest): Outcome {
   const { name, isolation, settings } = request;
   const { command, cwd, expects } = prepareShell(run, request);
   const limit = settings.timeoutMs ? `, stopping it after ${settings.timeoutMs / 1000} s` : '';
@@ -72,8 +72,8 @@ function offerShell(run: RunContext, request: ShellRequest): Outcome {
     `${isolationText(isolation)}${REPORT} {"output": {"exitCode": <number>, ${fields}, "durationMs": <number>}}\n${GIVE_UP}`;
   const { values } = run;
   return {
-    type: 'offered',
-    offer: {
+    type: 'handed-over',
+    step: {
       name,
       type: 'shell',
       isolation,
@@ -85,8 +85,8 @@ function offerShell(run: RunContext, request: ShellRequest): Outcome {
   };
 }
 
-export function offer(run: RunContext, request: TurnRequest | ShellRequest): Outcome {
+export function handOver(run: RunContext, request: TurnRequest | ShellRequest): Outcome {
   // The step's text may name the artifacts folder, which this makes.
   run.environment();
-  return request.type === 'turn' ? offerTurn(run, request) : offerShell(run, request);
+  return request.type === 'turn' ? handOverTurn(run, request) : handOverShell(run, request);
 }
