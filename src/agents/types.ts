@@ -12,7 +12,7 @@ export interface AgentContext {
   project: string;
 }
 
-export type AgentDefaults = Pick<Workflow, 'file' | 'provider' | 'model' | 'effort' | 'lenientLimits'>;
+export type AgentDefaults = Pick<Workflow, 'file' | 'provider' | 'model' | 'effort' | 'fallback' | 'lenientLimits'>;
 
 /** The provider, model and tools that a node ends up with, and where each came from, in words. */
 export interface AgentChoice {

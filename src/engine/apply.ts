@@ -1,6 +1,7 @@
 import { doesWork } from '../workflow/traits.ts';
 import type { ChildEnding, Choices, Event, FlowChange, NodeEvent, RunEvent } from './events.ts';
 import { allBegun, allowRepeat, isRepetition, keepItems, markBegun } from './irreversible.ts';
+import { applyToDetour, endDetour } from './outages/apply.ts';
 import { addressOf, enclosingScopes } from './scope.ts';
 import {
   type Approval,
@@ -157,19 +158,22 @@ function applyToNode(run: RunState, state: ScopeState, event: Exclude<NodeEvent,
       node.retryDue = true;
       return;
     case 'node.ended':
+      endDetour(node);
       ended(state, node, event);
       return;
     case 'node.reset':
+      endDetour(node);
       reset(state, node, event);
       return;
     case 'turn.started':
-      if (!event.inherited) spend(run, event.scope, 1, 0);
+      if (!event.inherited && !event.again) spend(run, event.scope, 1, 0);
       return;
     case 'turn.ended':
       spend(run, event.scope, 0, event.usage.costUsd ?? 0);
       if (event.answer !== undefined) run.answersUsed.set(event.answer, (run.answersUsed.get(event.answer) ?? 0) + 1);
       closeWait(run, node, event.at);
       turnEnded(state.flow, node, event);
+      applyToDetour(node, event);
       return;
     case 'step.offered':
       node.open = { ticket: event.ticket, kind: 'step' };

@@ -1,12 +1,14 @@
 import type { Retry } from '../workflow/model.ts';
 import type { NodeEnding, NodeFact } from './events.ts';
-import { Failure, Stopped } from './failure.ts';
+import { Failure, type Problem, Stopped } from './failure.ts';
 import type { Task, Work } from './task.ts';
 import { delayUntil, finishDelay } from './waits/wait.ts';
 
 const LONGEST_DELAY_MS = 60 * 60 * 1000;
 
-function mayRetry(task: Task, retry: Retry, failure: Failure): boolean {
+export function mayRetry(task: Task, failure: Problem): boolean {
+  const { retry } = task;
+  if (!retry) return false;
   const covered = failure.class === 'transient' || (failure.class === 'other' && retry.onError === 'all');
   return covered && task.state.retries < retry.maxAttempts && !task.machine.stopping;
 }
@@ -30,6 +32,7 @@ export function* withAttempts<Ending extends NodeEnding>(
   { retry, takesSlot }: { retry?: Retry; takesSlot: boolean },
   work: () => Work<Ending>,
 ): Work<Ending | NodeEnding> {
+  task.retry = retry;
   for (let delayMs: number | undefined; ; ) {
     try {
       if (delayMs !== undefined) yield* delayUntil(task, task.machine.engine.now + delayMs, 'retry');
@@ -41,7 +44,7 @@ export function* withAttempts<Ending extends NodeEnding>(
       }
       return yield* work();
     } catch (error) {
-      if (!(error instanceof Failure) || !retry || !mayRetry(task, retry, error)) return endingAfter(task, error);
+      if (!(error instanceof Failure) || !retry || !mayRetry(task, error)) return endingAfter(task, error);
       delayMs = Math.min(retry.delayMs * 2 ** task.state.retries, Math.max(retry.delayMs, LONGEST_DELAY_MS));
       task.record({ type: 'node.retrying', error: error.message, delayMs });
     }

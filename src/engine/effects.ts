@@ -27,7 +27,10 @@ import type { Assignment, WorkspaceOutcome, WorkspaceRequest } from './workspace
 export type { AgentExpectation, Expectation, ShellExpectation } from './expectation.ts';
 
 /** The workflow that an effect comes from: its defaults for agents, and where to look for its files. */
-export type Provenance = Pick<Workflow, 'file' | 'dialect' | 'provider' | 'model' | 'effort' | 'lenientLimits'>;
+export type Provenance = Pick<
+  Workflow,
+  'file' | 'dialect' | 'provider' | 'model' | 'effort' | 'fallback' | 'lenientLimits'
+>;
 
 export interface Surroundings {
   timeoutMs?: number;
@@ -95,6 +98,8 @@ export interface TurnRequest extends Surroundings {
   conversation?: Conversation;
   /** The conversation in which the last attempt failed. */
   unfinished?: Conversation;
+  /** Who takes it: 0 for the first choice, 1 for the first fallback. If absent, whoever has the `conversation`. */
+  candidate?: number;
   /** The last reply was not accepted, for this reason. */
   reask?: { problem: string; reply?: Value; isLast: boolean };
 }
@@ -180,6 +185,11 @@ export interface TurnOutcome {
   agentSession?: AgentSession;
   /** Beside a `problem` that is the provider's. */
   outage?: Outage;
+  /** Who took it, and how many there are who could. */
+  candidate?: number;
+  candidates?: number;
+  /** Beside a `problem`: the agent had called a tool. */
+  usedTools?: true;
   answer?: string;
   reply?: Value;
   /** Exactly one of these three is set. */

@@ -85,6 +85,12 @@ export interface Outage {
   resetsAt?: number;
 }
 
+/** After an outage: the candidate who takes the turn next, at once or when a quota wait ends `at` that time. */
+export interface NextTry {
+  candidate: number;
+  at?: number;
+}
+
 /** An agent's own id for a conversation, and the command with which a person can take it over. */
 export interface AgentSession {
   id: string;
@@ -264,7 +270,12 @@ export type NodeFact =
       quoted?: true;
     }
   /** An `inherited` turn was taken by the run that this one was forked from. */
-  | { type: 'turn.started'; inherited?: true }
+  | {
+      type: 'turn.started';
+      inherited?: true;
+      /** It goes on after an outage, and was counted when it first started. */
+      again?: true;
+    }
   | { type: 'turn.prompted'; prompt: Value; provider: string }
   | {
       type: 'turn.ended';
@@ -275,6 +286,10 @@ export type NodeFact =
       conversation?: Conversation;
       agentSession?: AgentSession;
       outage?: Outage;
+      /** Absent for the first choice, and 1 for the first fallback. */
+      candidate?: number;
+      next?: NextTry;
+      usedTools?: true;
       /** The conversation is the one that a flow's inline steps share. */
       inline?: true;
       reply?: Value;

@@ -27,8 +27,8 @@ export class Machine<Shape extends Workflow = Workflow> implements TaskOwner {
     this.workflow = workflow;
     this.state = state;
     this.onEnd = onEnd;
-    const { file, dialect, provider, model, effort, lenientLimits }: Workflow = workflow;
-    this.provenance = { file, dialect, provider, model, effort, lenientLimits };
+    const { file, dialect, provider, model, effort, fallback, lenientLimits }: Workflow = workflow;
+    this.provenance = { file, dialect, provider, model, effort, fallback, lenientLimits };
     this.freeSlots = workflow.shape === 'graph' ? workflow.maxParallel : 1;
   }
 

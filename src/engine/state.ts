@@ -8,6 +8,7 @@ import type {
   FileDigests,
   FromParent,
   NodeStatus,
+  Outage,
   ResetReason,
   RunEnding,
 } from './events.ts';
@@ -54,6 +55,19 @@ export interface ChildState {
   resumedAt: number;
   /** Absent while it runs. */
   ending?: ChildEnding;
+}
+
+/** A turn that its first choice did not serve, until it has an accepted reply. */
+export interface Detour {
+  candidate: number;
+  /** The candidates who have refused it since it started, or last waited. */
+  refusals: { candidate: number; outage?: Outage; error?: string }[];
+  /** Where each candidate left off. */
+  conversations: Record<number, Conversation>;
+  usedTools?: true;
+  /** Its quota waits, and when the first began. */
+  waits: number;
+  waitingSince?: number;
 }
 
 export interface NodeState {
@@ -127,6 +141,7 @@ export interface NodeState {
   conversation?: Conversation;
   /** The conversation in which its last turn failed. A retry or a resume goes on from there. */
   unfinished?: Conversation;
+  detour?: Detour;
   reasks?: { count: number; problem: string; reply?: Value };
 
   /** The last iteration that ended. */

@@ -1,5 +1,5 @@
 import type { Template } from '../expression/types.ts';
-import type { Program, Workflow } from '../workflow/model.ts';
+import type { Program, Retry, Workflow } from '../workflow/model.ts';
 import { type Binding, type Bound, type Held, soleValue } from './binding.ts';
 import { type Outcome, outlastsStop, type Provenance, type Request, type Stop } from './effects.ts';
 import type { Event, Key, NodeFact, RunEnding, RunFact } from './events.ts';
@@ -55,6 +55,8 @@ export class Task {
   readonly node: string;
   readonly state: NodeState;
   holdsSlot = false;
+  /** What its attempts are made under. */
+  retry?: Retry;
   /** Takes it off the list of those that wait on a ticket. */
   stopWaiting = (): void => {};
   /** The loop or loop group whose `$LOOP_…` values this task reads. */

@@ -215,7 +215,11 @@ function assemble(
   around: Surroundings,
 ): Pick<PlanNode, 'agent' | 'commands' | 'gate' | 'child' | 'details'> {
   const hooks: PlanCommand[] = limits?.hooks ? [{ kind: 'hooks', text: JSON.stringify(limits.hooks) }] : [];
+  const agent = limits && around.chooseAgent(limits);
+  const fallbacks = agent?.fallback?.map(({ provider, model }) => [provider, model].filter(Boolean).join('/'));
   const all: Detail[] = [
+    ['fallback', fallbacks?.join(', then ')],
+    ['on quota', agent?.onQuota === 'wait' && 'waits until it is reset, for at most 8 days'],
     ...details,
     ['mcp', limits?.mcp && `starts the servers in ${limits.mcp}`],
     ...assignments('with', call?.inputs),
@@ -224,7 +228,7 @@ function assemble(
     ...more,
   ];
   return {
-    agent: limits && around.chooseAgent(limits),
+    agent,
     commands: [...commands, ...hooks],
     gate,
     child: call && around.childName(call),

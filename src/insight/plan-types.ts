@@ -12,6 +12,10 @@ export interface PlanAgent {
   modelFrom: string;
   tools: string[];
   toolsFrom: string;
+  /** Who is tried next, in order. */
+  fallback?: { provider: string | null; model: string | null }[];
+  /** As the file says. Without it a spent quota fails the node, unless a trigger started the run. */
+  onQuota?: 'fail' | 'wait';
 }
 
 export interface PlanCommand {

@@ -1,4 +1,5 @@
 import { chooseAgent } from '../agents/plan/choose.ts';
+import { candidatesFor } from '../agents/plan/fallbacks.ts';
 import type { AgentContext } from '../agents/types.ts';
 import { present } from '../workflow/fields.ts';
 import { childNamed } from '../workflow/gates/proof.ts';
@@ -17,7 +18,9 @@ export function planOf(program: Program, agents: AgentContext, files: LoadContex
     const around: Surroundings = {
       chooseAgent(limits: AgentLimits): PlanAgent {
         const { warnings: _warnings, refusals: _refusals, ...choice } = chooseAgent(limits, workflow, agents);
-        return choice;
+        const { fallbacks } = candidatesFor(limits, workflow, agents);
+        const fallback = fallbacks.map(({ plan }) => ({ provider: plan.providerName, model: plan.model.model }));
+        return { ...choice, ...(fallback.length > 0 && { fallback }), onQuota: limits.onQuota ?? workflow.onQuota };
       },
       findScript({ name = '', site }: ScriptNode): { file: string; text: string } | undefined {
         const found = files.findResource('scripts', name, { file: site.file, dialect: workflow.dialect });

@@ -98,9 +98,8 @@ export class Stream {
     this.announce(this.bytes);
   }
 
-  /** After `close`: the exact bytes, less trailing newlines. */
-  value(): Value {
-    const bytes = this.bytes - this.trailingNewlines;
+  /** After `close`: the exact bytes, less trailing newlines unless `bytes` takes them in. */
+  value(bytes = this.bytes - this.trailingNewlines): Value {
     if (bytes === 0) return EMPTY;
     if (!this.file || bytes <= INLINE_LIMIT) {
       const all = this.slice(0, bytes);

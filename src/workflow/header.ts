@@ -4,6 +4,7 @@ import { isContainer } from '../expression/evaluate.ts';
 import { type Fields, present } from './fields.ts';
 import { hashOf } from './hash.ts';
 import { bindInputs } from './inputs.ts';
+import { readOutage } from './limits.ts';
 import type { Flow, Graph, InputDeclaration } from './model.ts';
 import { HEADER, INPUT } from './shared-keys.ts';
 import type { Source } from './source.ts';
@@ -56,6 +57,7 @@ export function readHeader(top: Fields, { file, dialect }: Source): Header {
     provider: HEADER.provider.read(top),
     model: HEADER.model.read(top),
     effort: HEADER.effort.read(top),
+    ...readOutage(top),
     lenientLimits: dialect !== 'native',
     maxCostUsd: HEADER.max_cost_usd.read(top) ?? HEADER.maxBudgetUsd.read(top),
     maxAgentTurns: HEADER.max_agent_turns.read(top) ?? DEFAULT_MAX_AGENT_TURNS,

@@ -3,12 +3,24 @@
 import type { Template } from '../expression/types.ts';
 import { type Fields, present } from './fields.ts';
 import { readAll } from './key.ts';
-import type { AgentLimits, AgentMarker, Retry } from './model.ts';
-import { AGENT, ATTEMPT, RETRY } from './shared-keys.ts';
+import type { AgentLimits, AgentMarker, Fallback, Retry } from './model.ts';
+import { AGENT, ATTEMPT, FALLBACK, OUTAGE, RETRY } from './shared-keys.ts';
 
 const DEFAULT_DELAY_MS = 3000;
 /** What an agent gets when it has no `retry`. */
 export const AGENT_RETRY: Retry = { maxAttempts: 2, delayMs: DEFAULT_DELAY_MS, onError: 'transient' };
+
+function readFallback(fields: Fields): Fallback {
+  if (fields.raw('provider') === undefined && fields.raw('model') === undefined)
+    fields.error([], 'invalid-value', 'A fallback names a "provider", a "model" or both.');
+  return present(readAll(FALLBACK, fields));
+}
+
+export function readOutage(fields: Fields): Pick<AgentLimits, 'fallback' | 'onQuota'> {
+  const listed = OUTAGE.fallback.read(fields)?.map(readFallback);
+  const model = OUTAGE.fallbackModel.read(fields);
+  return { fallback: model ? [...(listed ?? []), { model }] : listed, onQuota: OUTAGE.on_quota.read(fields) };
+}
 
 export function readLimits(fields: Fields): AgentLimits {
   return present({
@@ -16,6 +28,7 @@ export function readLimits(fields: Fields): AgentLimits {
     model: AGENT.model.read(fields),
     modelByProvider: AGENT.model_by_provider.read(fields),
     effort: AGENT.effort.read(fields),
+    ...readOutage(fields),
     systemPrompt: AGENT.systemPrompt.read(fields),
     allowedTools: AGENT.allowed_tools.read(fields),
     deniedTools: AGENT.denied_tools.read(fields),

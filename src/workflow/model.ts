@@ -35,12 +35,22 @@ export interface OwnWorktree {
   keepsBranch?: true;
 }
 
+/** Who takes a turn that the one before could not. With no `provider`, it is the first choice's. */
+export interface Fallback {
+  provider?: string;
+  model?: string;
+}
+
+export type OnQuota = 'fail' | 'wait';
+
 /** What a node or step says about its agent. The workflow's own defaults are not merged in. */
 export interface AgentLimits {
   provider?: string;
   model?: string;
   modelByProvider?: Record<string, string>;
   effort?: string;
+  fallback?: Fallback[];
+  onQuota?: OnQuota;
   systemPrompt?: string;
   allowedTools?: string[];
   deniedTools?: string[];
@@ -78,6 +88,8 @@ interface WorkflowBase {
   provider?: string;
   model?: string;
   effort?: string;
+  fallback?: Fallback[];
+  onQuota?: OnQuota;
   /** A node's own limit that its provider cannot enforce warns, and does not refuse the run. */
   lenientLimits: boolean;
   maxCostUsd?: number;

@@ -11,11 +11,13 @@ import {
   count,
   custom,
   duration,
+  filledText,
   flag,
   type Keys,
   keys,
   type Mapping,
   nested,
+  nestedList,
   type Optional,
   oneOf,
   raw,
@@ -32,6 +34,20 @@ const effort = text('How hard the model thinks.');
 const maxBudgetUsd = amount('The same as max_cost_usd.');
 export const errexit = flag('Stop a shell at the first command that fails, in a pipeline too. False by default.');
 export const via = oneOf('An answer that a host agent relays does not count.', ['person']);
+
+export const FALLBACK = keys({
+  provider: filledText("By default, the first choice's.", 'the name of a provider'),
+  model: filledText('A model, a tier or auto.', 'a model or a tier'),
+});
+
+/** Of a file, and of a node or step that an agent performs. */
+export const OUTAGE = keys({
+  fallback: nestedList(FALLBACK, {
+    description: 'Who is tried next when the quota is spent, or the provider is down after its retries.',
+  }),
+  fallbackModel: filledText('A last fallback, on the same provider.', 'a model or a tier'),
+  on_quota: oneOf('With wait, sleep until a spent quota is reset, and then go on.', ['fail', 'wait']),
+});
 
 export const INPUT = keys({
   required: flag('Refuse a run that lacks it.'),
@@ -91,6 +107,7 @@ export const HEADER = keys({
   provider: text('The provider of every agent turn that names none.'),
   model,
   effort,
+  ...OUTAGE,
   max_cost_usd: amount('Stop the run, children included, once it has cost more.'),
   maxBudgetUsd,
   max_agent_turns: count('Stop the run after this many turns. 1,000 by default.', 0),
@@ -161,6 +178,7 @@ export const AGENT = keys({
     (fields, name) => fields.record(name, (models, provider) => models.text(provider)),
   ),
   effort,
+  ...OUTAGE,
   systemPrompt: text("The agent's system prompt."),
   allowed_tools: { ...texts('The only tools that the agent has. [] means none.'), read: readTools } as Optional<
     string[]

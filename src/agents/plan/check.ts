@@ -3,7 +3,8 @@ import type { Finding } from '../../workflow/source.ts';
 import { agentLimitsOf, unitsOf } from '../../workflow/units.ts';
 import { findProvider } from '../providers/find.ts';
 import type { AgentContext } from '../types.ts';
-import { type Problem, planTurn } from './plan.ts';
+import { candidatesFor } from './fallbacks.ts';
+import type { Problem } from './plan.ts';
 
 interface AgentUse {
   label: string;
@@ -24,6 +25,7 @@ function agentUses(workflow: Workflow): AgentUse[] {
 
 function siteOf(problem: Problem, use: AgentUse, workflow: Workflow): Site {
   const { key } = problem;
+  if (key === 'fallback' && use.limits.fallback === undefined) return { file: workflow.file, path: [key] };
   const inherited = (key === 'provider' || key === 'model' || key === 'effort') && use.limits[key] === undefined;
   if (inherited && workflow[key] !== undefined) return { file: workflow.file, path: [key] };
   return key && !inherited ? { file: use.site.file, path: [...use.site.path, key] } : use.site;
@@ -34,9 +36,11 @@ function checkWorkflow(workflow: Workflow, context: AgentContext, isRun: boolean
   const shared = new Map<string, { problem: Problem; site: Site; labels: string[] }>();
   for (const use of agentUses(workflow)) {
     // What cannot be known yet is refused when the turn is taken.
-    if (use.limits.markers?.some(({ key }) => key === 'provider')) continue;
-    const { problems, provider } = planTurn(use.limits, workflow, context);
-    if (hasBudget && provider && !provider.capabilities.reports.includes('cost')) {
+    const isKnown = !use.limits.markers?.some(({ key }) => key === 'provider');
+    const { first, fallbacks, problems: ofFallbacks } = candidatesFor(use.limits, workflow, context);
+    const problems = [...(isKnown ? first.plan.problems : []), ...ofFallbacks];
+    for (const { provider } of [first, ...fallbacks].map(({ plan }) => plan)) {
+      if (!hasBudget || !provider || provider.capabilities.reports.includes('cost')) continue;
       const message = `the provider "${provider.name}" may report no cost, and the workflow's max_cost_usd counts only what is reported. Set max_agent_turns too`;
       problems.push({ code: 'cost-unreported', level: 'warning', message });
     }

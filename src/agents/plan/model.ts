@@ -9,6 +9,10 @@ const TIERS: [Tier, string][] = [
   ['deep', 'large'],
 ];
 
+export function isTier(written: string | undefined): boolean {
+  return TIERS.some((names) => names.some((name) => name === written));
+}
+
 export interface ModelChoice {
   model: string | null;
   from: string;

@@ -1,5 +1,6 @@
 // What a case puts in place of agents, commands and people. Their results are judged as a real run's are.
 
+import type { TurnResult } from '../../agents/types.ts';
 import { render } from '../../engine/binding.ts';
 import type { Effect, Outcome, ProcessRequest, ShellRequest, TurnRequest } from '../../engine/effects.ts';
 import type { Values } from '../../engine/value.ts';
@@ -16,6 +17,15 @@ import { turnOutcome } from '../../runtime/performers/turn.ts';
 import type { Case, ShellStub } from './cases.ts';
 
 const SILENT: ShellStub = { stdout: '', stderr: '', exitCode: 0 };
+
+/** An answer of `{$error: TEXT}`, `{$quota: TEXT}` or `{$down: TEXT}` is a turn that fails in that way. */
+function failureIn(answer: string): Pick<TurnResult, 'error' | 'outage'> {
+  const data = /^\{"\$(error|quota|down)"/.test(answer) ? parseJson(answer) : undefined;
+  if (!isObject(data)) return {};
+  if ('$quota' in data) return { error: { message: asText(data.$quota), class: 'fatal' }, outage: { kind: 'quota' } };
+  if ('$down' in data) return { error: { message: asText(data.$down), class: 'transient' }, outage: { kind: 'down' } };
+  return { error: { message: asText(data.$error), class: 'other' } };
+}
 
 export class StandIns {
   /** The nodes that the case says nothing for. */
@@ -55,9 +65,9 @@ export class StandIns {
     launchPrompt(this.run, request);
     const turn = scriptedReply(this.given.answers, names, this.run.answerPlaces);
     if (turn.error) this.missing.answers.add(names[0] ?? '');
-    const data = turn.text.startsWith('{"$error"') ? parseJson(turn.text) : undefined;
-    const error = isObject(data) ? ({ message: asText(data.$error), class: 'other' } as const) : turn.error;
-    return turnOutcome({ ...turn, error }, request, this.values);
+    const { candidate, limits, from } = request;
+    const candidates = 1 + ((limits.fallback ?? from.fallback)?.length ?? 0);
+    return turnOutcome({ ...turn, ...failureIn(turn.text), candidate, candidates }, request, this.values);
   }
 
   private process(request: ProcessRequest, names: string[]): Outcome {

@@ -1,26 +1,30 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import type { AgentContext, TurnRequest as AgentRequest, TurnResult } from '../../agents/types.ts';
+import type { Candidate } from '../../agents/plan/fallbacks.ts';
+import type { TurnRequest as AgentRequest } from '../../agents/types.ts';
 import type { TurnOutcome, TurnRequest } from '../../engine/effects.ts';
 import { type Values, writeTyped } from '../../engine/value.ts';
+import type { Environment } from '../../workspace/types.ts';
 import type { Job, RunContext } from '../context.ts';
-import { Stream } from '../stream.ts';
+import { ReplyLog } from '../reply-log.ts';
 import { deliverToAgent } from './delivery.ts';
 import { after, workingFolder } from './execute.ts';
 import { launchPrompt, taskText } from './prompt.ts';
 import { judgeStepReply, judgeText } from './reply.ts';
 import { scriptedReply } from './scripted.ts';
+import type { ServedTurn } from './serve-turn.ts';
 
 /** A failed attempt is continued only while its task is what it was, which an edit before a resume can change. */
 function digestOf(run: RunContext, request: TurnRequest): string {
   return createHash('sha256').update(taskText(run, request).join('\n')).digest('hex').slice(0, 16);
 }
 
-function toolReports(job: Job): Pick<AgentRequest, 'onTool' | 'onToolResult' | 'onToolDenied'> {
+function toolReports(job: Job, onCall: () => void): Pick<AgentRequest, 'onTool' | 'onToolResult' | 'onToolDenied'> {
   const { values } = job.run;
   const running = new Map<string, string>();
   return {
     onTool(tool, input, call): void {
+      onCall();
       if (call !== undefined) running.set(call, tool);
       job.report({ type: 'tool.called', tool, input: writeTyped(values, input), call });
     },
@@ -34,28 +38,30 @@ function toolReports(job: Job): Pick<AgentRequest, 'onTool' | 'onToolResult' | '
   };
 }
 
-async function launch(job: Job, request: TurnRequest, prompt: string, reply: Stream): Promise<TurnResult> {
+interface Launch {
+  job: Job;
+  request: TurnRequest;
+  prompt: string;
+  reply: ReplyLog;
+  abort: AbortController;
+}
+
+async function launch(
+  { job, request, prompt, reply, abort }: Launch,
+  chosen: Candidate,
+  extraEnv: Environment,
+): Promise<ServedTurn> {
   const { run } = job;
-  const { limits, from: defaults, expects, timeoutMs, unfinished } = request;
-  const [{ chooseAgent }, { takeTurn }] = await Promise.all([
-    import('../../agents/plan/choose.ts'),
-    import('../../agents/turn.ts'),
-  ]);
-  const context: AgentContext = {
-    config: run.config,
-    floor: run.setup.floor,
-    flags: run.setup.flags,
-    env: run.place.env,
-    project: run.place.project,
-  };
-  const provider = chooseAgent(limits, defaults, context).provider ?? 'none';
+  const { expects, timeoutMs, unfinished } = request;
+  const { limits, defaults, context, plan } = chosen;
+  const { takeTurn } = await import('../../agents/turn.ts');
+  const provider = plan.providerName ?? 'none';
   const cwd = workingFolder(run, request.cwd);
-  const env = deliverToAgent(run, request.env, prompt);
+  const env = { ...deliverToAgent(run, request.env, prompt), ...extraEnv };
   job.report({ type: 'turn.prompted', prompt: run.values.write(prompt), provider });
 
-  const abort = new AbortController();
+  let usedTools: true | undefined;
   const clear = after(timeoutMs, () => abort.abort('timeout'));
-  job.onCancel(() => abort.abort());
   const result = await takeTurn({
     prompt,
     limits,
@@ -72,27 +78,57 @@ async function launch(job: Job, request: TurnRequest, prompt: string, reply: Str
     scratchDir: join(run.values.folder, 'agents'),
     groupsFile: run.groupsFile,
     signal: abort.signal,
-    onText: (text) => reply.write(Buffer.from(text)),
-    ...toolReports(job),
+    onText: (text) => reply.write(text),
+    ...toolReports(job, () => {
+      usedTools = true;
+      reply.toolCalled();
+    }),
     onNotice: (message) => job.report({ type: 'node.notice', message }),
   });
   clear();
-  const timedOut = result.error && abort.signal.reason === 'timeout';
-  return timedOut
-    ? { ...result, outage: undefined, error: { message: `It timed out after ${timeoutMs} ms.`, class: 'transient' } }
-    : result;
+  if (!result.error) return result;
+  return abort.signal.reason === 'timeout'
+    ? {
+        ...result,
+        usedTools,
+        outage: undefined,
+        error: { message: `It timed out after ${timeoutMs} ms.`, class: 'transient' },
+      }
+    : { ...result, usedTools };
+}
+
+async function askAgent(job: Job, request: TurnRequest, prompt: string, reply: ReplyLog): Promise<ServedTurn> {
+  const abort = new AbortController();
+  job.onCancel(() => abort.abort());
+  const { serveTurn } = await import('./serve-turn.ts');
+  return serveTurn(job, request, abort.signal, (...chosen) =>
+    launch({ job, request, prompt, reply, abort }, ...chosen),
+  );
 }
 
 /** Checks a reply against what the turn expects. */
 export function turnOutcome(
-  turn: TurnResult & { answer?: string },
+  turn: ServedTurn & { answer?: string },
   { expects, reask }: Pick<TurnRequest, 'expects' | 'reask'>,
   values: Values,
 ): TurnOutcome {
-  const { provider, model, usage, session, agentSession, outage, answer, text, error } = turn;
-  const facts = { type: 'turn', provider, model, usage, agentSession, answer } as const;
+  const {
+    provider,
+    model,
+    usage,
+    session,
+    agentSession,
+    outage,
+    answer,
+    text,
+    error,
+    candidate,
+    candidates,
+    usedTools,
+  } = turn;
+  const facts = { type: 'turn', provider, model, usage, agentSession, answer, candidate, candidates } as const;
   const conversation = session === undefined ? undefined : { provider, session };
-  if (error) return { ...facts, conversation, outage, problem: error };
+  if (error) return { ...facts, conversation, outage, usedTools, problem: error };
   if (text.trim() === '') return { ...facts, problem: { message: 'The agent gave an empty reply.', class: 'other' } };
   const verdict =
     expects.kind === 'text'
@@ -113,18 +149,19 @@ export async function performTurn(job: Job, request: TurnRequest): Promise<TurnO
   const { run, key } = job;
   const prompt = noteOfMove(run, request) + launchPrompt(run, request);
   const { answers } = run.setup;
-  const reply = new Stream(job, 'reply');
+  const reply = new ReplyLog(job);
+  let turn: ServedTurn;
   try {
     if (answers) job.report({ type: 'turn.prompted', prompt: run.values.write(prompt), provider: 'scripted' });
-    const turn = answers
+    turn = answers
       ? scriptedReply(answers, [key.node, request.name], run.answerPlaces)
-      : await launch(job, request, prompt, reply);
-    if (reply.bytes === 0 && turn.text) reply.write(Buffer.from(turn.text));
-    const outcome = turnOutcome(turn, request, run.values);
-    if (outcome.conversation) outcome.conversation.folder = run.setup.cwd;
-    if (outcome.problem && outcome.conversation) outcome.conversation.task = digestOf(run, request);
-    return outcome;
+      : await askAgent(job, request, prompt, reply);
+    if (reply.isEmpty) reply.write(turn.text);
   } finally {
     reply.close();
   }
+  const outcome = turnOutcome(turn, request, reply.values());
+  if (outcome.conversation) outcome.conversation.folder = run.setup.cwd;
+  if (outcome.problem && outcome.conversation) outcome.conversation.task = digestOf(run, request);
+  return outcome;
 }

@@ -59,6 +59,8 @@ const PlanNode = z
         modelFrom: text,
         tools: z.array(text),
         toolsFrom: text,
+        fallback: z.array(z.object({ provider: text.nullable(), model: text.nullable() })).optional(),
+        onQuota: z.enum(['fail', 'wait']).optional(),
       })
       .optional(),
     commands: z.array(z.object({ kind: text, text: text.nullable(), file: text.optional() })),

@@ -23,7 +23,6 @@ const FOREIGN = table({
   'every run starts new conversations': ['persist_session', 'persist_sessions'],
   'nothing is sandboxed, and only the tool limits apply': ['sandbox', 'container'],
   'write "effort" here': ['modelReasoningEffort'],
-  'no other model is tried': ['fallbackModel'],
   "the agent's own settings decide this": ['betas', 'webSearchMode', 'additionalDirectories', 'pi'],
   "a turn's tool calls do not decide whether it succeeds": ['require_tool_call', 'fail_on_tool_error'],
   'outputs are stored with the run, with no type': ['output_type'],

@@ -59,6 +59,8 @@ function includedLimits({ draft }: Reading, included: Opened): AgentLimits {
     provider: header.provider,
     model: header.model,
     effort: header.effort,
+    fallback: header.fallback,
+    onQuota: header.onQuota,
   });
   top.finish(TOP_LEFTOVERS);
   return limits;
