@@ -2,20 +2,21 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { fakeEndpoint } from '../agents/fakes.ts';
 import { turnIn } from '../agents/turns.ts';
-import { sandbox } from '../support/sandbox.ts';
+import { nodeOf, sandbox } from '../support/sandbox.ts';
 import { AGENTS, useAgent } from './agents.ts';
 import { inOrder, scriptedModel } from './model.ts';
 
 const DONE = { text: 'Done.' };
 const TWO_HOURS = 7_200_000;
-const RESET = 4_000_000_000;
+const RESET = Math.round(Date.now() / 1000) + 86_400;
 
 async function setUp(name, replies, settings) {
   const box = sandbox();
   const model = await scriptedModel(inOrder(...replies));
   const config = useAgent(box, name, model.url, settings);
-  return { box, ...model, turn: (options) => turnIn(box, config, options) };
+  return { box, config, ...model, turn: (options) => turnIn(box, config, options) };
 }
 
 /** Makes the project a repository, and gives the path of a worktree of it. */
@@ -87,6 +88,21 @@ describe.each(Object.entries(WAYS))('%s', (name, { command, cut, quota, reset })
     expect(requests).toHaveLength(3);
     for (const part of ['made 42', 'Go on from where it stopped'])
       expect(JSON.stringify(requests[2].messages)).toContain(part);
+  });
+
+  test('gives its one place and its turn up when its quota is spent, and the other node sleeps', async () => {
+    const { box, config } = await setUp(name, [quota]);
+    const spare = (await fakeEndpoint([DONE])).provider;
+    const providers = { [name]: { ...config.providers[name], maxConcurrent: 1 }, spare };
+    box.write(join(box.home, 'config.json'), { ...config, providers });
+    const nodes = [
+      { id: 'falls', prompt: 'Hi', fallback: [{ provider: 'spare' }] },
+      { id: 'waits', prompt: 'Hi', on_quota: 'wait' },
+    ];
+    const run = await box.run(3, nodes, '--no-wait');
+    const until = reset?.() ?? expect.closeTo(Date.now() + 15 * 60_000, -5);
+    expect(nodeOf(run, 'falls')).toMatchObject({ status: 'succeeded', provider: 'spare' });
+    expect(run.sleeping.map((each) => [each.reason, Date.parse(each.until)])).toEqual([['quota', until]]);
   });
 });
 
