@@ -15,7 +15,7 @@ module.exports = {
       pathNot: '^src/engine/scope\\.ts',
     }),
     forbid('the-api-is-above', layer('runtime', 'changes', 'store', 'engine', ...BASE), {
-      path: layer('app', 'insight'),
+      path: layer('app', 'insight', 'notify', 'access', 'service'),
     }),
     forbid('insight-only-reads-records', layer('insight', 'record'), { path: layer('app') }),
     forbid('the-runtime-is-above', layer('changes', 'store', 'engine', ...BASE), { path: layer('runtime') }),

@@ -22,6 +22,8 @@ export interface Signed {
   };
 }
 
+const COOKIE_PREFIX = 'tramline-';
+
 const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
 const matches = (given: string, secret: string): boolean => timingSafeEqual(digest(given), digest(secret));
 const bearerOf = (c: Context): string | undefined => c.req.header('authorization')?.match(/^Bearer +(\S+)$/i)?.[1];
@@ -32,7 +34,6 @@ export class Access {
   readonly addresses: Addresses;
   private readonly credentials: Credentials;
   private readonly attempts = new Attempts();
-  private readonly cookieName: string;
   /** A server that a run started may store no sign-in, so its browsers share this one, which ends with it. */
   private readonly passingSession?: string;
 
@@ -40,15 +41,17 @@ export class Access {
     this.addresses = addresses;
     this.credentials = new Credentials(place);
     this.passingSession = isStartedByRun(place) ? randomBytes(32).toString('hex') : undefined;
-    // A browser shares cookies between the ports of a host, so each home names its own.
-    this.cookieName = `tramline-${digest(this.passingSession ?? place.home).toString('hex', 0, 6)}`;
   }
 
-  private browserOf(c: Context): string | undefined {
-    const cookie = getCookie(c, this.cookieName);
-    if (cookie === undefined) return undefined;
-    if (this.passingSession) return matches(cookie, this.passingSession) ? SERVER_TOKEN_NAME : undefined;
-    return this.credentials.nameOf('browser', cookie);
+  /** A sign-in outlives its server, so its cookie may bear the name of an earlier one's port. */
+  private browserOf(c: Context): { name: string; session: string } | undefined {
+    for (const [cookie, session] of Object.entries(getCookie(c))) {
+      if (!cookie.startsWith(COOKIE_PREFIX)) continue;
+      const isPassing = this.passingSession && matches(session, this.passingSession);
+      const name = isPassing ? SERVER_TOKEN_NAME : this.credentials.nameOf('browser', session);
+      if (name) return { name, session };
+    }
+    return undefined;
   }
 
   private callerOf(c: Context): Caller | undefined {
@@ -57,7 +60,7 @@ export class Access {
       bearer && (matches(bearer, this.token) ? SERVER_TOKEN_NAME : this.credentials.nameOf('token', bearer));
     if (token) return { via: 'http', by: token };
     const browser = this.browserOf(c);
-    return browser ? { via: 'browser', by: browser } : undefined;
+    return browser ? { via: 'browser', by: browser.name } : undefined;
   }
 
   /**
@@ -91,8 +94,7 @@ export class Access {
   /** The cookie that a link's secret earns. An API token earns none: the browser would outlive its revocation. */
   private sessionFor(c: Context, secret: string): string | undefined {
     if (!matches(secret, this.token)) return this.passingSession ? undefined : this.credentials.redeem(secret)?.secret;
-    if (this.browserOf(c)) return getCookie(c, this.cookieName);
-    return this.passingSession ?? this.credentials.issue('browser').secret;
+    return this.browserOf(c)?.session ?? this.passingSession ?? this.credentials.issue('browser').secret;
   }
 
   /** Trades `?token=` on a page's address for the cookie, and takes it out of the address bar. */
@@ -104,10 +106,12 @@ export class Access {
     const noteWrong = this.beginAttempt(c, 'link');
     const { origin, protocol } = this.addresses.usedBy(c) ?? url;
     const session = this.sessionFor(c, given);
+    // A browser shares cookies between the ports of a host, so each server names its own.
+    const name = COOKIE_PREFIX + this.addresses.port;
     const maxAge = BROWSER_LIFE_MS / 1000;
     const secure = protocol === 'https:';
     if (!session) noteWrong();
-    else setCookie(c, this.cookieName, session, { httpOnly: true, sameSite: 'Strict', path: '/', maxAge, secure });
+    else setCookie(c, name, session, { httpOnly: true, sameSite: 'Strict', path: '/', maxAge, secure });
     url.searchParams.delete('token');
     // The page that asks for the token reads this.
     const hash = session || this.browserOf(c) ? '' : '#wrong-token';

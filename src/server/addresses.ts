@@ -3,12 +3,14 @@ import type { Context, Next } from 'hono';
 import { Refusal } from '../errors/refusal.ts';
 
 export class Addresses {
+  readonly port: string;
   private readonly direct: URL[];
   private readonly outside?: URL;
 
   /** `url` is where the server listens, and `publicUrl` where a proxy or a tunnel does. */
   constructor(url: string, publicUrl?: string) {
     const port = new URL(url).port || '80';
+    this.port = port;
     this.direct = [url, `http://127.0.0.1:${port}`, `http://localhost:${port}`].map((each) => new URL(each));
     this.outside = publicUrl === undefined ? undefined : new URL(publicUrl);
   }

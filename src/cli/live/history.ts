@@ -1,5 +1,6 @@
 // The lines that stay on the screen once they are written.
 
+import { answererOf } from '../../record/answerer.ts';
 import type { FeedEvent } from '../../record/record.ts';
 import { traitsOf } from '../../workflow/traits.ts';
 import { fit } from '../show/columns.ts';
@@ -71,11 +72,15 @@ export function history(run: string, state: LiveState): History {
       ];
     if (event.type === 'ask.answered') {
       const said = oneLine([event.chosen.join(', '), textOf(event.text)].filter(Boolean).join(': '));
-      return [`  ${name} was answered${event.via === 'terminal' ? '' : ` (${event.via})`}${said ? `: ${said}` : ''}`];
+      return [
+        `  ${name} was answered${event.via === 'terminal' ? '' : ` (${answererOf(event)})`}${said ? `: ${said}` : ''}`,
+      ];
     }
     if (event.type !== 'gate.answered') return [];
     const verdict = event.approved ? paint('green', 'approved') : paint('red', 'rejected');
     const text = oneLine(textOf(event.text));
-    return [`  ${name} was ${verdict}${event.via === 'terminal' ? '' : ` (${event.via})`}${text ? `: ${text}` : ''}`];
+    return [
+      `  ${name} was ${verdict}${event.via === 'terminal' ? '' : ` (${answererOf(event)})`}${text ? `: ${text}` : ''}`,
+    ];
   };
 }

@@ -1,5 +1,6 @@
 import { startOf } from '../../errors/shorten.ts';
 import { writeJson } from '../../expression/json.ts';
+import { answererOf } from '../../record/answerer.ts';
 import type { FeedEvent, Json, Usage } from '../../record/record.ts';
 import { sleepWords } from '../../record/sleeping.ts';
 import { cost, count, duration, oneLine, statusWord } from './text.ts';
@@ -115,16 +116,12 @@ export function describeEvent(event: Exclude<FeedEvent, { type: 'node.output' }>
       return { headline: 'is asked again', detail: event.changed.join('\n') };
     case 'gate.answered':
       return {
-        headline: `${event.approved ? 'approved' : 'rejected'} (${[event.via, event.by ?? []].flat().join(', ')})`,
+        headline: `${event.approved ? 'approved' : 'rejected'} (${answererOf(event)})`,
         detail: textOf(event.text),
       };
     case 'ask.answered':
       return {
-        headline:
-          `answered ${oneLine(event.chosen.join(', '))} (${[event.via, event.by ?? []].flat().join(', ')})`.replace(
-            '  ',
-            ' ',
-          ),
+        headline: `answered ${oneLine(event.chosen.join(', '))} (${answererOf(event)})`.replace('  ', ' '),
         detail: textOf(event.text),
       };
     case 'wait.opened':

@@ -1,6 +1,7 @@
 // Why one visit of a node or step stands as it does.
 
 import type { ResetReason } from '../../engine/events.ts';
+import { answererOf } from '../../record/answerer.ts';
 import type { Comparison, NodeRecord } from '../../record/record.ts';
 import { sleepWords } from '../../record/sleeping.ts';
 import { traitsOf } from '../../workflow/traits.ts';
@@ -40,7 +41,9 @@ async function historyOf(reader: RunReader, level: Level, node: NodeRecord): Pro
     if (event.type === 'turn.ended' && event.mismatch) mismatches.push(event.mismatch);
     if (event.type === 'gate.answered') {
       const words = event.text ? `, with the words ${JSON.stringify(startOf(event.text))}` : '';
-      answers.push(`It was ${event.approved ? 'approved' : 'rejected'} (via ${event.via}) at ${event.at}${words}.`);
+      answers.push(
+        `It was ${event.approved ? 'approved' : 'rejected'} (via ${answererOf(event)}) at ${event.at}${words}.`,
+      );
     }
   }
   if (node.attempts > 1)
@@ -178,7 +181,9 @@ export async function accountOfNode(
       ...(tellsStart ? start.said : []),
       ...(await historyOf(reader, level, node)),
       ...(node.iterations ? [`It ran ${plural(node.iterations, 'iteration')}.`] : []),
-      ...(node.choice?.chosen.length ? [`The answer (via ${node.choice.via}) was ${listed(node.choice.chosen)}.`] : []),
+      ...(node.choice?.chosen.length
+        ? [`The answer (via ${answererOf(node.choice)}) was ${listed(node.choice.chosen)}.`]
+        : []),
       ...(isAsked && node.waitedMs ? [`It spent ${durationText(node.waitedMs)} waiting.`] : []),
       ...verdictOf(node),
       ...agentNotes(node, isAsked),

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { useApi } from '../api/queries.ts';
 import type { FeedEvent, NodeRecord, RunRecord } from '../api/types.ts';
 import { Copy } from '../ui/Copy.tsx';
-import { cost, count, tokens, VIA } from '../ui/format.ts';
+import { answeredHow, cost, count, tokens } from '../ui/format.ts';
 import { Fact, Section } from '../ui/Parts.tsx';
 import { Loaded } from '../ui/States.tsx';
 import { StatusBadge } from '../ui/Status.tsx';
@@ -56,7 +56,7 @@ function Facts({ node }: { node: NodeRecord }): ReactNode {
           </span>
         )}
       </Fact>
-      <Fact name="Answer">{answer && `${answer.approved ? 'Approved' : 'Rejected'} ${VIA[answer.via]}`}</Fact>
+      <Fact name="Answer">{answer && `${answer.approved ? 'Approved' : 'Rejected'} ${answeredHow(answer)}`}</Fact>
       <Fact name="Verdict">{node.review?.verdict}</Fact>
       <Fact name="Went to">{next && (next.label ? `${next.to} (${next.label})` : next.to)}</Fact>
     </dl>

@@ -45,3 +45,8 @@ export const VIA: Record<Via, string> = {
   host: 'by the host agent',
   api: 'through the library',
 };
+
+/** How an answer came, with the name of the token or the browser that gave it. */
+export function answeredHow({ via, by }: { via: Via; by?: string }): string {
+  return by === undefined ? VIA[via] : `${VIA[via]} (${by})`;
+}
