@@ -51,7 +51,8 @@ async function reopen(
   base: JsonObject,
 ): Promise<JsonObject | undefined> {
   const sessionId = text(turn.session?.id);
-  if (!sessionId) return undefined;
+  // OpenCode goes on working in the folder that a session began in, whichever it is told.
+  if (!sessionId || (turn.session?.cwd ?? turn.cwd) !== turn.cwd) return undefined;
   const { fork, resume } = fields(able.sessionCapabilities);
   const method = fork ? 'session/fork' : resume ? 'session/resume' : able.loadSession && 'session/load';
   if (!method || !(fork || claim(turn))) return undefined;
