@@ -1,23 +1,5 @@
-import { createRequire } from 'node:module';
 import { messageOf, Refusal } from '../errors/refusal.ts';
-
-type Parameter = string | number | null;
-
-interface Statement {
-  run(...parameters: Parameter[]): { changes: number; lastInsertRowid: number };
-  get(...parameters: Parameter[]): unknown;
-  all(...parameters: Parameter[]): unknown[];
-}
-
-interface Connection {
-  exec(sql: string): void;
-  prepare(sql: string): Statement;
-  close(): void;
-}
-
-interface Driver {
-  DatabaseSync: new (file: string) => Connection;
-}
+import { type Connection, driver, type Parameter, type Statement } from './driver.ts';
 
 /** The format that this release writes, and how a file of an earlier one is brought to it. */
 export interface Schema {
@@ -27,21 +9,6 @@ export interface Schema {
 
 const BUSY_TIMEOUT_MS = 60_000;
 const BUSY = 5;
-
-/** Node's own SQLite where it has one without the WAL race that 3.51.3 mended, and an addon with the same API elsewhere. */
-function driver(): Driver {
-  const require = createRequire(import.meta.filename);
-  const [major = 0, minor = 0, patch = 0] = (process.versions.sqlite ?? '').split('.').map(Number);
-  if (major * 1e6 + minor * 1e3 + patch < 3_051_003) return require('@photostructure/sqlite');
-  // Loading it warns that it is experimental, which is nothing that a user can act on.
-  const { emitWarning } = process;
-  process.emitWarning = (): void => {};
-  try {
-    return require('node:sqlite');
-  } finally {
-    process.emitWarning = emitWarning;
-  }
-}
 
 /** The addon's `all` throws SQLite's words for an error without its code. */
 const CODES = new Map([
