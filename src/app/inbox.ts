@@ -58,13 +58,6 @@ function namesIn({ record, outline }: Level, { covers, failed, changed }: Waitin
 }
 
 function entriesOf(core: Core, run: StoredRun): InboxEntry[] {
-  if (
-    !core.store
-      .journal(run)
-      .openAsks()
-      .some(({ type }) => type === 'gate.opened')
-  )
-    return [];
   const levels = new Map<string, Level>();
   function levelAt(scope: string): Level {
     const level = levels.get(scope) ?? readLevel(core, run, scope);
@@ -97,7 +90,7 @@ function entriesOf(core: Core, run: StoredRun): InboxEntry[] {
 
 export async function inbox(core: Core): Promise<InboxEntry[]> {
   await reconcile(core);
-  return core.store.list({ status: ['paused', 'running'] }).flatMap((run) => entriesOf(core, run));
+  return core.store.withOpenGates().flatMap((run) => entriesOf(core, run));
 }
 
 export function gateState(core: Core, run: StoredRun, ticket: string): GateState {

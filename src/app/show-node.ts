@@ -65,6 +65,9 @@ export function nodeRecorder(
       .filter((wait) => wait.type !== 'step.offered' && !('brief' in wait))
       .map((ask) => ask.scope.slice(0, ask.scope.indexOf('/', scope.length) + 1)),
   );
+  const sleeps = new Set<string | undefined>(
+    waits.flatMap((wait) => (wait.type === 'wait.opened' && !wait.brief ? wait.ticket : [])),
+  );
   const rows = new Map(direct.map((child) => [child.scope, child]));
   const parents = new Set(direct.map(({ origin }) => origin?.node));
   const histories = new Map<string, Map<number, PastChild[]>>();
@@ -92,6 +95,7 @@ export function nodeRecorder(
     const latest = new Map(childrenOf(visits.at(-1) as NodeRow).map((child) => [child.index, child]));
     const children = [...latest.values()].sort((a, b) => a.index - b.index).map(withStatus);
     const waitedMs = waitedFor(visits.at(-1) as NodeRow, () => journal.scope(''), Date.now()) || undefined;
-    return { ...nodeRecord(show, visits, started, children), waitedMs };
+    const asleep = sleeps.has((visits.at(-1) as NodeRow).ticket) || undefined;
+    return { ...nodeRecord(show, visits, started, children), waitedMs, asleep };
   };
 }

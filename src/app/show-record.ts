@@ -40,6 +40,7 @@ export function summaryOf(core: Core, run: StoredRun, row = scopeRow(core.store.
     endedAt: isoOrNull(row.endedAt),
     wallMs: (row.endedAt ?? Date.now()) - row.startedAt,
     waitedMs: pausedFor(row, Date.now()),
+    asleep: (row.status === 'paused' && !core.store.journal(run).hasOpenGate(row.scope)) || undefined,
     wakesAt: row.timed && wakesAtOf(core, run),
     project: run.project,
     drive: run.setup.drive,

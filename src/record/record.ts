@@ -58,6 +58,8 @@ export interface RunSummary {
   interruption?: Interruption;
   /** Those that it was started with. */
   labels?: Record<string, string>;
+  /** It is paused, and nothing is open for a person to answer. */
+  asleep?: true;
   /** For a paused run: when it is next due, if a time is pending. */
   wakesAt?: string;
   forkedFrom?: { run: string; node: string };
@@ -138,6 +140,8 @@ export interface NodeRecord {
   review?: Review;
   next?: { to: string; label?: string };
   answer?: { approved: boolean; via: Via; by?: string; at: string };
+  /** It is paused for a time or a signal, and not for a person. */
+  asleep?: true;
   /** The answer to a question. */
   choice?: { chosen: string[]; via: Via; by?: string; at: string };
   /** The part of its time in which it waited for a person, a signal or a time. */

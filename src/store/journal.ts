@@ -22,6 +22,9 @@ export function isAnswerable(wait: Ask | OpenSleep): wait is Ask {
   return wait.type !== 'wait.opened' && !hasRunOut(wait);
 }
 
+export const OPEN_GATES = `asks INDEXED BY open_asks CROSS JOIN events USING (run, seq)
+  WHERE open AND body LIKE '%"type":"gate.opened"%'`;
+
 const nodeColumn = (scope: string, node: string): string => JSON.stringify([scope, node]);
 
 /** One run's events, and the rows that are folded from them. */
@@ -166,6 +169,11 @@ export class Journal {
   /** Those of the open waits that a person or a host agent can answer. */
   openAsks(scope = ''): Ask[] {
     return this.openWaits(scope).filter((wait) => isAnswerable(wait));
+  }
+
+  hasOpenGate(scope: string): boolean {
+    const sql = `SELECT 1 FROM ${OPEN_GATES} AND run = ? AND substr(ticket, 1, length(?)) = ? LIMIT 1`;
+    return this.db.get(sql, this.run, scope, scope) !== undefined;
   }
 
   /** Whether a signal with this id has come. It reads the whole journal. */

@@ -8,7 +8,7 @@ import type { Definition } from '../workflow/source.ts';
 import type { Floor, KeptEnvironment, Worktree } from '../workspace/types.ts';
 import { Alarms } from './alarms.ts';
 import { Database } from './database.ts';
-import { Journal } from './journal.ts';
+import { Journal, OPEN_GATES } from './journal.ts';
 import { SCHEMA } from './migrations.ts';
 
 /** How a run was started. It holds through every approval and resume. */
@@ -148,6 +148,12 @@ export class Store {
     const index = status?.[0] === 'running' || status?.[0] === 'paused' ? 'INDEXED BY runs_by_status' : '';
     const sql = `SELECT * FROM runs ${index} WHERE ${tests.map(([test]) => test).join(' AND ')} ORDER BY number DESC LIMIT ?`;
     return this.db.all<RunColumns>(sql, ...tests.flatMap(([, ...values]) => values), limit).map(this.fromColumns);
+  }
+
+  /** The runs that have a gate or a question open, newest first. */
+  withOpenGates(): StoredRun[] {
+    const sql = `SELECT * FROM runs WHERE number IN (SELECT run FROM ${OPEN_GATES}) ORDER BY number DESC`;
+    return this.db.all<RunColumns>(sql).map(this.fromColumns);
   }
 
   /** The runs that a process is executing, or was when it died. */

@@ -8,7 +8,17 @@ import { via } from './shared-keys.ts';
 
 const DEFAULT_EVERY_MS = 30_000;
 
-export const answerTimeout = duration('How long to wait for an answer. With none, it waits for ever.');
+const timeout = duration('How long to wait for an answer. With none, it waits for ever.');
+
+/** The `timeout` of an approval or a gate. */
+export const answerTimeout: typeof timeout = {
+  ...timeout,
+  read(fields: Fields, name: string): number | undefined {
+    const message = 'An approval is never given by time, so it cannot have "default".';
+    if (fields.raw('default') !== undefined) fields.error('default', 'invalid-value', message, ON_KEY);
+    return timeout.read(fields, name);
+  },
+};
 
 export const WAIT = keys({
   for: duration('How long to wait.'),
@@ -35,7 +45,7 @@ export const ASK = keys({
     description: 'What may be chosen: a list of ids or of {id, label}, or one reference that gives such a list.',
   }),
   multiple: flag('Several options may be chosen.'),
-  timeout: answerTimeout,
+  timeout,
   default: text('The option to take when the timeout passes.'),
   via,
 });

@@ -33,7 +33,8 @@ export async function openApp(box, path, options = {}) {
     /** A node of the graph, in any status or only in the one given. */
     node: (id, status) => page.locator(`.station${status ? `[data-status="${status}"]` : ''} > [data-node="${id}"]`),
     /** A gate's card, by any text on it. */
-    card: (text, within = page) => within.getByRole('region', { name: /^Approval: / }).filter({ hasText: text }),
+    card: (text, within = page) =>
+      within.getByRole('region', { name: /^(Approval|Question): / }).filter({ hasText: text }),
     /** Keeps the page from learning anything new on a route, as if the person were quicker than its next poll. */
     async freeze(route, within = page) {
       const body = await (await within.request.get(route.replace('*', ''))).body();

@@ -40,7 +40,7 @@ export function explanationLines({ scope, causes, omitted, spending, next }: Exp
   const totals = [
     `the ${scope === '' ? 'run' : 'child'} took ${duration(wallMs)}`,
     `${duration(criticalPathMs)} on its critical path`,
-    waitedMs > 0 && `${duration(waitedMs)} at gates`,
+    waitedMs > 0 && `${duration(waitedMs)} waiting`,
     usage.costUsd === null ? 'no cost was reported' : `it cost ${cost(usage.costUsd)}`,
   ];
   const steps = next.flatMap(({ why, command }) => [`  ${oneLine(why)}:`, `    ${commandLine(...command)}`]);

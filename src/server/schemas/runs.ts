@@ -13,6 +13,7 @@ export const RunSummary = z
     endedAt: time.nullable(),
     wallMs: z.number(),
     waitedMs: z.number().describe('The part of wallMs in which the run was paused.'),
+    asleep: z.boolean().optional().describe('It is paused, and nothing is open for a person to answer.'),
     wakesAt: time.optional().describe('For a paused run: when it is next due.'),
     project: text,
     drive: z.enum(['engine', 'agent']),
@@ -73,6 +74,7 @@ const NodeRecord = z
     denials: z.array(z.object({ tool: text, calls: count })).optional(),
     usage: Usage,
     answer: z.object({ approved: z.boolean(), via: text, by: text.optional(), at: time }).optional(),
+    asleep: z.boolean().optional(),
     choice: z.object({ chosen: z.array(text), via: text, by: text.optional(), at: time }).optional(),
     waitedMs: z.number().optional(),
     children: z

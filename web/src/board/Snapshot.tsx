@@ -20,7 +20,11 @@ function Behind({ latest }: Pick<BoardEntry, 'latest'>): ReactNode {
   return (
     <Notice tone={paused ? 'warning' : 'error'}>
       <Link to={runAddress(latest.id)}>The latest run</Link>{' '}
-      {paused ? 'is waiting for approval. Answer or cancel it before you refresh.' : `did not succeed: ${latest.error}`}
+      {latest.asleep
+        ? 'is asleep. Let it finish, or cancel it before you refresh.'
+        : paused
+          ? 'is waiting for approval. Answer or cancel it before you refresh.'
+          : `did not succeed: ${latest.error}`}
     </Notice>
   );
 }

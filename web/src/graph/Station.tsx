@@ -23,7 +23,8 @@ const failedChildren = ({ children = [] }: NodeRecord): number =>
   children.filter(({ status }) => status === 'failed').length;
 
 function caption(kind: string, record: NodeRecord | undefined): ReactNode {
-  if (record?.status === 'paused') return 'Needs approval';
+  if (record?.status === 'paused')
+    return record.asleep ? 'Asleep' : kind === 'ask' ? 'Needs an answer' : 'Needs approval';
   if (record?.status === 'skipped') return `${kind} · skipped`;
   if (!record?.startedAt) return kind;
   const failed = failedChildren(record);

@@ -1,4 +1,5 @@
 // A gate's card is a column of parts: whose it is, the question, what follows from the answer, and the answer.
+import { ChoiceForm } from './ChoiceForm.tsx';
 import './gate.css';
 import { Hand } from 'lucide-react';
 import { type ReactNode, useEffect, useLayoutEffect, useRef, useState } from 'react';
@@ -44,17 +45,23 @@ export function GateCard({ gate, inRun, isListed, mayShrink }: CardProps): React
     if (!isClosed) formHeight.current = foot.current?.offsetHeight;
   });
 
+  const Form = gate.options ? ChoiceForm : AnswerForm;
   const title = [...(inRun ? [] : [gate.workflow]), ...gate.trail].join(' › ');
   return (
-    <section className="gate" aria-label={`Approval: ${gate.trail.join(' › ')}`} data-closed={isClosed}>
+    <section
+      className="gate"
+      aria-label={`${gate.options ? 'Question' : 'Approval'}: ${gate.trail.join(' › ')}`}
+      data-closed={isClosed}
+    >
       <header className="row">
         <Hand />
         <h2>
           <Link to={runAddress(gate.run, { scope: gate.scope, node: gate.id })}>{title}</Link>
-          {inRun && !isClosed && ' is waiting for your approval'}
+          {inRun && !isClosed && ` is waiting for your ${gate.options ? 'answer' : 'approval'}`}
         </h2>
         <span className="muted">
           asked <Ago at={gate.openedAt} />
+          {gate.until && !isClosed && `, and times out at ${new Date(gate.until).toLocaleString()}`}
         </span>
         {!isShrunk && <Segments choices={TEXT_FORMATS} chosen={format} onChoose={setFormat} />}
       </header>
@@ -68,7 +75,7 @@ export function GateCard({ gate, inRun, isListed, mayShrink }: CardProps): React
         </div>
       )}
       <div ref={foot} className="gate-foot" style={{ height: isClosed && !isShrunk ? formHeight.current : undefined }}>
-        {isClosed ? <Receipt gate={gate} answer={answer} /> : <AnswerForm gate={gate} answer={answer} />}
+        {isClosed ? <Receipt gate={gate} answer={answer} /> : <Form gate={gate} answer={answer} />}
       </div>
     </section>
   );

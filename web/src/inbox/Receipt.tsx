@@ -9,16 +9,28 @@ import type { Answer } from './answer.ts';
 
 const UNTIL_RECORDED_MS = 500;
 
-function whatStands(gate: GateState | undefined): string {
+const WORDS = {
+  approve: { past: 'approved', noun: 'approval' },
+  reject: { past: 'rejected', noun: 'rejection' },
+  answer: { past: 'answered', noun: 'answer' },
+};
+
+function whatStands(gate: GateState | undefined, until: string | undefined): string {
+  if (gate?.state === 'withdrawn' && until && Date.parse(until) <= Date.now())
+    return 'It timed out before anyone answered.';
   if (gate?.state === 'withdrawn') return 'The question was withdrawn before anyone answered it.';
   if (!gate?.answer) return 'It is no longer open.';
   const { approved, via, message } = gate.answer;
   const words = message ? `, with the comment “${message}”` : '';
+  if (gate.chosen) {
+    const choice = gate.chosen.length > 0 ? `: ${gate.chosen.join(', ')}` : '';
+    return `It was already answered ${VIA[via]}${choice}${words}. That answer stands.`;
+  }
   return `It was already ${approved ? 'approved' : 'rejected'} ${VIA[via]}${words}. That answer stands.`;
 }
 
 /** What became of a gate that has closed, whoever closed it. */
-export function Receipt({ gate: { run, ticket }, answer }: { gate: InboxEntry; answer: Answer }): ReactNode {
+export function Receipt({ gate: { run, ticket, until }, answer }: { gate: InboxEntry; answer: Answer }): ReactNode {
   const { sent, comment } = answer;
   const isOurs = sent?.counted ?? false;
   const state = useApi<GateState>(
@@ -38,16 +50,16 @@ export function Receipt({ gate: { run, ticket }, answer }: { gate: InboxEntry; a
     if (wasTried && document.activeElement === document.body) element.current?.focus({ preventScroll: true });
   }, [wasTried]);
 
-  const isApproval = sent?.verb === 'approve';
+  const { past, noun } = WORDS[sent?.verb ?? 'answer'];
   const isLost = wasTried && !isOurs;
-  const Icon = isOurs ? (isApproval ? Check : X) : isLost ? TriangleAlert : Info;
+  const Icon = isOurs ? (sent?.verb === 'reject' ? X : Check) : isLost ? TriangleAlert : Info;
   return (
     <div ref={element} className="receipt" role={isLost ? 'alert' : 'status'} data-lost={isLost} tabIndex={-1}>
       <Icon />
       <p>
-        {isOurs && <b>You {isApproval ? 'approved' : 'rejected'} this.</b>}
-        {isLost && <b>Your {isApproval ? 'approval' : 'rejection'} did not count. </b>}
-        {!isOurs && whatStands(state)} <Link to={runAddress(run)}>Open the run {shortId(run)}</Link>
+        {isOurs && <b>You {past} this.</b>}
+        {isLost && <b>Your {noun} did not count. </b>}
+        {!isOurs && whatStands(state, until)} <Link to={runAddress(run)}>Open the run {shortId(run)}</Link>
         {!isOurs && comment && <span className="unsent description muted">Your comment was not sent: {comment}</span>}
       </p>
     </div>

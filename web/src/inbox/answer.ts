@@ -4,13 +4,18 @@ import { type ApiError, get, post, UNREACHABLE } from '../api/client.ts';
 import type { GateState, InboxEntry } from '../api/types.ts';
 import { useStored } from '../ui/stored.ts';
 
-export type Verb = 'approve' | 'reject';
+export type Verb = 'approve' | 'reject' | 'answer';
+
+type Given = 'approve' | 'reject' | string[];
+
+const verbOf = (given: Given): Verb => (Array.isArray(given) ? 'answer' : given);
 
 /** One person's answer to one gate, from the first key that they type to what became of it. */
 export interface Answer {
   comment: string;
   setComment(text: string): void;
-  send(verb: Verb): void;
+  /** A list answers a question, with the ids of the options that are chosen. */
+  send(given: Given): void;
   isSending: boolean;
   /** Why an answer was refused while the gate stayed open. */
   error: ApiError | null;
@@ -24,10 +29,11 @@ export function useAnswer({ run, ticket }: InboxEntry, isListed: boolean): Answe
   const key = `comment ${run} ${ticket}`;
   const [comment = '', store] = useStored<string>(localStorage, key);
   const [outcome, setOutcome] = useState<'counted' | 'late'>();
-  const action = useAction(async (verb: Verb) => {
+  const action = useAction(async (given: Given) => {
+    const choose = Array.isArray(given) ? given : undefined;
     try {
       // The ticket ties the answer to what is on the screen, even if the gate has since closed and opened again.
-      await post(['runs', run, verb], { ticket, message: comment.trim() || undefined });
+      await post(['runs', run, verbOf(given)], { ticket, choose, message: comment.trim() || undefined });
       setOutcome('counted');
     } catch (error) {
       const { state } = await get<GateState>(['runs', run, 'gate'], { ticket });
@@ -37,7 +43,7 @@ export function useAnswer({ run, ticket }: InboxEntry, isListed: boolean): Answe
   });
   const isClosed = outcome !== undefined || (!isListed && !action.isPending);
   // With no reply from the server, nobody can say whether the answer counted.
-  const verb = action.error?.status === UNREACHABLE ? undefined : action.variables;
+  const verb = action.error?.status === UNREACHABLE ? undefined : action.variables && verbOf(action.variables);
   useEffect(() => {
     if (isClosed) localStorage.removeItem(key);
   }, [isClosed, key]);

@@ -4,6 +4,7 @@ import {
   Check,
   CornerDownRight,
   Hand,
+  Hourglass,
   Info,
   type LucideIcon,
   MessageSquare,
@@ -14,6 +15,7 @@ import {
 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { isContainer } from '../../../src/expression/evaluate.ts';
+import { sleepWords } from '../../../src/record/sleeping.ts';
 import type { FeedEvent, Json } from '../api/types.ts';
 import { asText, cost, count, duration, tokens, VIA } from '../ui/format.ts';
 import { Section } from '../ui/Parts.tsx';
@@ -98,6 +100,12 @@ function entryOf(event: FeedEvent): Entry | undefined {
         body: event.text,
         failed: !event.approved,
       };
+    case 'ask.answered':
+      return { icon: Check, title: 'Answered', hint: `${event.chosen.join(', ')} ${VIA[event.via]}`, body: event.text };
+    case 'wait.opened':
+      return event.brief
+        ? undefined
+        : { icon: Hourglass, title: 'Asleep', hint: sleepWords(event, (at) => at.toLocaleString()) };
     case 'node.notice':
       return { icon: Info, title: 'Notice', hint: event.message, body: event.message };
     default:

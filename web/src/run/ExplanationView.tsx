@@ -49,7 +49,7 @@ function Spending({ explanation: { run, spending } }: { explanation: Explanation
   const slowest = Math.max(1, ...nodes.map(({ ms }) => ms));
   const waited = waitedMs > 0 && (
     <span className="muted">
-      {duration(waitedMs)} of {duration(wallMs)} at gates
+      {duration(waitedMs)} of {duration(wallMs)} waiting
     </span>
   );
   return (

@@ -72,6 +72,7 @@ export function RunHeader({ run, lost }: { run: RunRecord; lost: boolean }): Rea
       </div>
       <dl className="figures">
         <Fact name="Wall clock">{endedAt ? duration(run.wallMs) : <Elapsed from={startedAt} to={null} />}</Fact>
+        {run.waitedMs >= 1000 && <Fact name="Waiting">{duration(run.waitedMs)}</Fact>}
         <Fact name="Critical path">{duration(run.criticalPathMs)}</Fact>
         <Fact name="Cost">
           <span title={tokens(usage) ?? 'No provider reported any'}>{cost(usage.costUsd)}</span>

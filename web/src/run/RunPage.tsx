@@ -1,3 +1,4 @@
+import { Sleeping } from './Sleeping.tsx';
 import './run.css';
 import { ChartGantt, ChevronRight, Info, Lightbulb, Network, Package } from 'lucide-react';
 import { Fragment, type ReactNode } from 'react';
@@ -125,6 +126,7 @@ function RunView({ root, view }: { root: RunRecord; view: View }): ReactNode {
       <RunHeader run={root} lost={lost} />
       {/* Above the notices, which come and go and would move its buttons. */}
       <Gates open={gates} inRun />
+      <Sleeping run={root} />
       {root.error && <Notice tone={root.status === 'failed' ? 'error' : 'info'}>{root.error}</Notice>}
       {notices.length > 0 && <Notice tone="warning">{notices.join('\n')}</Notice>}
       {root.drive === 'agent' && root.status === 'running' && (

@@ -28,7 +28,7 @@ function visitsOf(node: NodeRecord): NodeRecord[] {
   return [...earlier.map((visit) => ({ ...node, reason: null, ...visit })), node];
 }
 
-const isGate = ({ kind }: NodeRecord): boolean => traitsOf(kind).performer === 'person';
+const isWaiting = ({ kind }: NodeRecord): boolean => kind === 'wait' || traitsOf(kind).performer === 'person';
 const percent = (share: number): string => `${share * 100}%`;
 
 export function Timeline({ run, selected, visit, onSelect }: TimelineProps): ReactNode {
@@ -41,7 +41,7 @@ export function Timeline({ run, selected, visit, onSelect }: TimelineProps): Rea
   const critical = useMemo(() => new Set(run.criticalPath), [run]);
   // A gate whose rework took turns was at work for some of its time.
   const busy = rows.flatMap((node) =>
-    (isGate(node) && node.turns === 0) || node.children ? [] : (spanOf(node, whole.to) ?? []),
+    (isWaiting(node) && node.turns === 0) || node.children ? [] : (spanOf(node, whole.to) ?? []),
   );
   // Only a child's own record says when it worked, so it counts as work unless it is waiting now.
   const children = rows.flatMap((node) =>
@@ -104,7 +104,7 @@ export function Timeline({ run, selected, visit, onSelect }: TimelineProps): Rea
                 </span>
                 <span className="lane">
                   {span && (
-                    <i className="bar" data-status={node.status} data-gate={isGate(node)} style={extent(span)} />
+                    <i className="bar" data-status={node.status} data-gate={isWaiting(node)} style={extent(span)} />
                   )}
                   {node.reason && !span && <small className="muted">{node.reason}</small>}
                 </span>

@@ -17,7 +17,8 @@ const PAGE_SIZE = 25;
 const STATUSES: RunStatus[] = ['running', 'paused', 'succeeded', 'failed', 'cancelled'];
 
 function Row({ run, here }: { run: RunSummary; here: string | undefined }): ReactNode {
-  const note = run.status === 'paused' ? 'Waiting for approval' : run.error;
+  const asleep = run.wakesAt ? `Asleep until ${new Date(run.wakesAt).toLocaleString()}` : 'Asleep';
+  const note = run.asleep ? asleep : run.status === 'paused' ? 'Waiting for approval' : run.error;
   return (
     <li>
       <Link to={runAddress(run.id)}>

@@ -6,9 +6,11 @@ import {
   Flag,
   GitBranch,
   Hand,
+  Hourglass,
   Layers,
   ListChecks,
   type LucideIcon,
+  MessageCircleQuestion,
   OctagonX,
   Play,
   Repeat,
@@ -29,6 +31,8 @@ const BY_PERFORMER: Record<Traits['performer'], LucideIcon> = {
 /** The kinds that look different from others with the same performer. */
 const OWN: Partial<Record<Kind, LucideIcon>> = {
   script: Code,
+  wait: Hourglass,
+  ask: MessageCircleQuestion,
   loop: Repeat,
   loop_group: Repeat,
   decision: GitBranch,
