@@ -15,7 +15,6 @@ test('questions are answered on their cards, and a sleeping run says what it wai
   await card('Which fix?').getByLabel('Rewrite <b>it</b>').check();
   for (const host of ['eu', 'ap']) await card('Which hosts?').getByLabel(host, { exact: true }).check();
   await card('Why now?').getByLabel('Answer').fill('It broke');
-  if (process.env.SHOT) await page.screenshot({ path: '/tmp/waits-inbox.png' });
   for (const question of ['Which fix?', 'Which hosts?', 'Why now?']) {
     await button('Send answer', card(question)).click();
     await card(question).getByText('You answered this.').waitFor();
@@ -31,7 +30,6 @@ test('questions are answered on their cards, and a sleeping run says what it wai
   await page.getByText('Asleep until').click();
   await page.getByRole('note').getByText('waits for the event deploy.done, until').waitFor();
   await page.locator('.station', { hasText: 'deployed' }).getByText('Asleep').waitFor();
-  if (process.env.SHOT) await page.screenshot({ path: '/tmp/waits-run.png' });
   await server.post(`/runs/${id}/signal`, { event: 'deploy.done' });
   await runIs('succeeded');
 });

@@ -141,7 +141,10 @@ describe('an answer', () => {
     const box = sleeper();
     const run = await box.start([{ id: 'gate', approval: { message: 'Go?', timeout: '1h' } }, logs('after', ['gate'])]);
     box.skip(DAY);
-    await expect(box.approve(run)).rejects.toMatchObject({ kind: 'conflict', message: /too late/ });
+    await expect(box.approve(run)).rejects.toMatchObject({
+      kind: 'conflict',
+      message: expect.stringContaining('too late'),
+    });
     expect(await box.open().runs.record(run.id)).toMatchObject({ waiting: [], sleeping: [{ reason: 'timeout' }] });
     const again = await box.resume(run);
     expect([again.waiting.length, box.log()]).toEqual([1, '']);

@@ -35,11 +35,11 @@ function report(what) {
 test.runIf(SEEDS >= 100)('the seeds reach every way that a run repeats, branches or waits', async () => {
   const seen = new Set();
   for (let seed = 1; seed <= 100; seed++) {
-    for (const { type, why, kind, status, mismatch } of (await baselineOf(seed)).journal)
-      for (const word of [type, why, kind, `${type} ${status}`, mismatch && 'mismatch']) seen.add(word);
+    for (const { type, why, kind, status, mismatch, by } of (await baselineOf(seed)).journal)
+      for (const word of [type, why, kind, `${type} ${status}`, mismatch && 'mismatch', by]) seen.add(word);
   }
   const wanted = `round converge rework exhausted include loop workflow sub_workflow execute_task_list review gate
-    step.offered node.retrying mismatch`.split(/\s+/);
+    step.offered node.retrying mismatch ask.answered time signal check`.split(/\s+/);
   const endings = ['succeeded', 'failed', 'cancelled'].map((status) => `run.ended ${status}`);
   expect([...wanted, ...endings].filter((word) => !seen.has(word))).toEqual([]);
 });

@@ -1,7 +1,9 @@
 import { addressOf } from '../../../src/engine/scope.ts';
 import { load } from '../../graph/support.ts';
-import { Run } from './run.ts';
+import { INTERRUPTED, Run } from './run.ts';
+import { checkWaits } from './waits.ts';
 import { workflowsOf } from './workflows.ts';
+import { timeless } from './world.ts';
 
 /** The uninterrupted run of a seed. */
 export async function baselineOf(seed) {
@@ -17,7 +19,7 @@ function endingOf({ root }) {
   if (status === 'cancelled') return [status];
   const nodes = [...root.nodes].filter(([, node]) => node.status !== 'pending');
   const shown = nodes.map(([id, node]) => `${id} ${node.status} ${node.status === 'succeeded' && node.output?.text}`);
-  return [`${status} ${output?.text}`, ...shown.sort()];
+  return [`${status} ${output?.text}`, ...shown.sort()].map(timeless);
 }
 
 /** These do no work of their own, and a resume may pass through one again. */
@@ -45,7 +47,7 @@ function checkGates({ journal, answers }) {
   const approved = new Map();
   for (const event of journal) {
     const name = event.scope + event.node;
-    if (event.type === 'gate.opened') approved.set(name, false);
+    if (event.type === 'gate.opened' && !event.ask) approved.set(name, false);
     if (event.type === 'gate.answered') {
       const given = answers.some(({ ticket, approved }) => ticket === event.ticket && approved === event.approved);
       if (!given) throw new Error(`Nobody gave the answer to ${event.ticket}.`);
@@ -83,6 +85,7 @@ export function crashEverywhere(baseline, lengths) {
     const run = before.crashedAt(length);
     try {
       checkGates(run.recover().finish());
+      checkWaits(run, INTERRUPTED);
       if (baseline.racy || revivesLoop(run)) return run;
       mustEqual('It ended otherwise', ending, endingOf(run));
       if (work) mustEqual('Finished work differs', work, finishedWork(run));
@@ -93,6 +96,7 @@ export function crashEverywhere(baseline, lengths) {
     }
   };
   checkGates(baseline);
+  checkWaits(baseline, INTERRUPTED);
   for (const length of lengths) {
     const run = survive(baseline, length, length);
     // The first commit after the crash is recovery's, after which the run has ended and nothing can crash.

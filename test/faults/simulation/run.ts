@@ -7,8 +7,8 @@ import { addressOf } from '../../../src/engine/scope.ts';
 import { emptyRun } from '../../../src/engine/state.ts';
 import { Tree } from '../../../src/engine/tree.ts';
 import { memoryValues } from '../../../src/engine/value.ts';
-import { randomOf } from './random.ts';
-import { answerOf, outcomeOf, textOf } from './world.ts';
+import { hash, randomOf } from './random.ts';
+import { answerOf, outcomeOf, textOf, timeless } from './world.ts';
 
 export const INTERRUPTED = 'The process died.';
 const MAX_DECISIONS = 5000;
@@ -22,6 +22,7 @@ export class Run {
   sends = [];
   answers = [];
   offers = [];
+  signals = [];
   flights = new Map();
   now = 0;
 
@@ -34,7 +35,10 @@ export class Run {
     const run = new Run(this.program, this.hostDriven, `${this.seed} ${length}`);
     run.journal = this.journal.slice(0, length);
     run.commits = [...this.commits.filter((commit) => commit < length), length];
-    for (const list of ['sends', 'answers', 'offers']) run[list] = this[list].filter(({ at }) => at <= length);
+    for (const list of ['sends', 'answers', 'offers', 'signals'])
+      run[list] = this[list].filter(({ at }) => at <= length);
+    // A signal is accepted only when its commit is whole.
+    run.signals = run.signals.filter(({ at }) => this.commits.some((commit) => at <= commit && commit <= length));
     run.now = run.journal.at(-1)?.at ?? 0;
     run.reopen();
     return run;
@@ -60,6 +64,11 @@ export class Run {
   /** What the next command does, and then a person who consents to exactly what they are asked about. */
   recover() {
     if (this.tree.ended) return this;
+    // A paused run has lost nothing, unless its process died with a message waiting.
+    if (this.tree.run.paused && this.random.chance(70)) {
+      this.commit([{ type: 'wake' }]);
+      return this;
+    }
     this.commit([{ type: 'stop', stop: { ending: { status: 'failed', error: INTERRUPTED }, mode: 'interrupt' } }]);
     if (!this.tree.ended || this.flights.size > 0) throw new Error('Recovery did not end the run.');
     this.reopen();
@@ -74,27 +83,46 @@ export class Run {
     while (!this.tree.ended) {
       if (this.commits.length > MAX_DECISIONS) throw new Error('The run does not end.');
       // No process has to stay for an answer.
-      if (this.tree.atRest && this.random.chance(30)) this.reopen();
-      const ready = [...this.flights.keys(), ...this.openAsks(), ...(this.tree.wakeAt === undefined ? [] : [TIME])];
+      const { atRest, wakeAt } = this.tree;
+      if (atRest && this.random.chance(30)) {
+        this.reopen();
+        this.tree.waits.checkedBefore = wakeAt ?? 0;
+      }
+      this.wakeAt = wakeAt;
+      const ready = [...this.flights.keys(), ...this.openWaits(), ...(wakeAt === undefined ? [] : [TIME])];
       if (ready.length === 0) throw new Error('The run is stuck.');
       const batch = new Set([this.random.pick(ready), ...ready.filter(() => this.random.chance(10))]);
+      if (this.random.chance(10)) batch.add({ event: this.random.pick(['a', 'b']) });
       this.commit([...batch].map((one) => this.happen(one)));
     }
     return this;
   }
 
+  /** The clock moves to the time that is due, or to just before it, or well past it as on a machine that slept. */
   happen(what) {
-    if (what !== TIME) return typeof what === 'number' ? this.land(what) : this.answer(what);
-    this.now = Math.max(this.now, this.tree.wakeAt);
+    if (typeof what === 'number') return this.land(what);
+    if (what !== TIME) return what.event ? this.signal(what.event) : this.answer(what.ticket);
+    this.now = Math.max(this.now, this.wakeAt + this.random.pick([-2, -1, -1, 86_400_000]));
     return { type: 'wake' };
   }
 
-  openAsks() {
-    const open = [];
-    for (const { nodes } of this.tree.run.scopes.values()) {
-      for (const node of nodes.values()) if (node.open && node.open.kind !== 'sleep') open.push(node.open.ticket);
-    }
-    return open;
+  /** Those that a person, a host agent or a signal can end. */
+  openWaits() {
+    const open = [...this.tree.run.scopes.values()].flatMap(({ nodes }) =>
+      [...nodes.values()].flatMap((node) => node.open ?? []),
+    );
+    const unused = [...this.tree.run.signals.unused.values()];
+    const missed = open.find(({ event }) => unused.some((signal) => signal.event === event));
+    if (missed && !this.root.stopping) throw new Error(`${missed.ticket} waits, though its signal has come.`);
+    return open.filter(({ kind, event }) => kind !== 'sleep' || event);
+  }
+
+  /** A sender may repeat itself. */
+  signal(event) {
+    const repeat = this.random.chance(15) && this.signals.findLast((sent) => sent.event === event);
+    const id = repeat ? repeat.id : `${this.journal.length} ${this.signals.length}`;
+    if (!repeat) this.signals.push({ at: this.journal.length + 1, id, event });
+    return { type: 'signal', signal: { event, id, payload: { text: event } } };
   }
 
   land(id) {
@@ -109,7 +137,9 @@ export class Run {
       const { outcome } = this.offers.findLast(({ id }) => id === asked.offer.name);
       return { type: 'answer', ticket, outcome: { ...outcome, byHost: true } };
     }
-    const question = `${addressOf(asked.scope, asked.node)} ${asked.message.text}`;
+    const question = `${addressOf(asked.scope, asked.node)} ${timeless(asked.message.text)}`;
+    const chosen = [hash(question) % 2 ? 'x' : 'y'];
+    if (asked.ask) return { type: 'answer', ticket, outcome: { type: 'choice', chosen, via: 'api' } };
     const objected = this.answers.some((given) => given.question === question);
     const outcome = answerOf(question, objected);
     this.answers.push({ at: this.journal.length + 1, ticket, question, approved: outcome.approved });
@@ -143,8 +173,14 @@ export class Run {
   launch(effect) {
     const { id, type } = effect;
     if (type === 'yield') this.flights.set(id, { type });
+    else if (effect.poll) this.flights.set(id, this.check());
     else if (type !== 'cancel') this.flights.set(id, this.perform(effect));
     else if (this.flights.has(id) && this.random.chance(70)) this.flights.set(id, ABORTED);
+  }
+
+  check() {
+    const problem = this.random.chance(60) ? { message: 'Not yet.', class: 'other' } : undefined;
+    return { type: 'process', exitCode: problem ? 1 : 0, output: { text: '' }, problem };
   }
 
   perform(effect) {

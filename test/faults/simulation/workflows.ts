@@ -5,7 +5,8 @@ import { randomOf } from './random.ts';
 
 const MAX_DEPTH = 2;
 const INPUTS = { given: { default: 'root' } };
-const RETRY = { max_attempts: 1, delay_ms: 1000, on_error: 'all' };
+/** The process stays for the first delay, and the second pauses the run. */
+const RETRIES = [1000, 600_000].map((delay_ms) => ({ max_attempts: 1, delay_ms, on_error: 'all' }));
 
 class Author {
   workflows = {};
@@ -24,6 +25,22 @@ class Author {
 
   failure() {
     return this.mayFail && this.random.chance(30) ? 'BREAKS' : '';
+  }
+
+  /** Whether a time limit is met is a matter of timing. */
+  limit(...choices) {
+    if (!this.random.chance(25)) return {};
+    this.racy = true;
+    return this.random.pick(choices);
+  }
+
+  wait() {
+    const on = this.random.pick([{ for: '40d' }, { event: 'a' }, { event: 'b' }, { until_bash: 'true', every: '1h' }]);
+    return { ...on, ...this.limit({ deadline: '3h' }, { timeout: '3h' }) };
+  }
+
+  question(message) {
+    return { message, options: ['x', 'y'], ...this.limit({ timeout: '2h', default: 'x' }, { timeout: '2h' }) };
   }
 
   workflow(depth, shape = this.random.pick(['graph', 'graph', 'flow'])) {
@@ -73,7 +90,7 @@ class Author {
   /** A node, or a chain of them. */
   node(depth, text) {
     const { random } = this;
-    const simple = ['bash', 'prompt', 'flaky', 'send', 'loop', 'gate', 'amend', 'rework'];
+    const simple = ['bash', 'prompt', 'flaky', 'send', 'loop', 'gate', 'amend', 'rework', 'wait', 'question'];
     const kind = random.pick(depth < MAX_DEPTH ? [...simple, 'child', 'fan', 'group', 'include'] : simple);
     const id = this.id(kind);
     const bash = (IN, own = id) => ({ id: own, bash: 'true', env: { IN } });
@@ -85,7 +102,12 @@ class Author {
       case 'prompt':
         return [{ id, prompt: `${text} ${random.pick(['', 'SLOPPY'])} ${this.failure()}` }];
       case 'flaky':
-        return [{ ...(random.chance(50) ? bash(`FLAKY ${text}`) : { id, prompt: `FLAKY ${text}` }), retry: RETRY }];
+        return [
+          {
+            ...(random.chance(50) ? bash(`FLAKY ${text}`) : { id, prompt: `FLAKY ${text}` }),
+            retry: random.pick(RETRIES),
+          },
+        ];
       case 'send':
         return [{ ...bash(`SENDS ${text} ${this.failure()}`), irreversible: true }];
       case 'loop': {
@@ -94,7 +116,15 @@ class Author {
         return [{ id, loop: { prompt, max_iterations, ...until, ...asks } }];
       }
       case 'gate':
-        return [{ id, approval: `${this.mayFail ? 'REFUSES' : ''} ${text}` }];
+        return [
+          { id, approval: { message: `${this.mayFail ? 'REFUSES' : ''} ${text}`, ...this.limit({ timeout: '2h' }) } },
+        ];
+      case 'wait': {
+        const { timeout, ...wait } = this.wait();
+        return [{ id, wait, timeout }];
+      }
+      case 'question':
+        return [{ id, ask: this.question(text) }];
       case 'amend':
         return [{ id, approval: { message: `OBJECTS ${text}`, on_reject: { prompt: `${text} $REJECTION_REASON` } } }];
       case 'rework': {
@@ -155,7 +185,7 @@ class Author {
 
   steps(depth, text) {
     const { random } = this;
-    const simple = ['ask', 'shell', 'send', 'gate', 'set', 'cycle', 'review', 'tasks'];
+    const simple = ['ask', 'shell', 'send', 'gate', 'set', 'cycle', 'review', 'tasks', 'wait', 'question'];
     const kind = random.pick(depth < MAX_DEPTH ? [...simple, 'child', 'each'] : simple);
     const id = this.id(kind);
     const step = (type, config, more) => ({ id: this.id(type), type, config, ...more });
@@ -171,6 +201,10 @@ class Author {
         return [step('shell', { command: `echo SENDS ${text} ${this.failure()}` }, { irreversible: true })];
       case 'gate':
         return [step('gate', { message: `${this.mayFail ? 'REFUSES' : ''} ${text}` })];
+      case 'wait':
+        return [step('wait', this.wait())];
+      case 'question':
+        return [step('ask', this.question(text))];
       case 'set':
         return [step('set_variable', { variableName: id, valueTemplate: `v ${text}` }), ask(`{{${id}}}`)];
       case 'cycle': {

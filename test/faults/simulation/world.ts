@@ -7,10 +7,13 @@ import { hash } from './random.ts';
 
 const json = (data) => ({ text: JSON.stringify(data), json: true });
 
+/** How long a wait took differs from one run to the next, and must decide nothing. */
+export const timeless = (text) => text?.replaceAll(/(waited_ms\W+)\d+/g, '$1');
+
 /** What a process, a turn or a shell step was asked to do. */
 export function textOf(effect) {
-  if (effect.until) return effect.outputs.map(({ value }) => value.text).join(' ');
-  return render(effect.prompt ?? effect.command ?? effect.env[0][1], memoryValues);
+  if (effect.until) return timeless(effect.outputs.map(({ value }) => value.text).join(' '));
+  return timeless(render(effect.prompt ?? effect.command ?? effect.env[0][1], memoryValues));
 }
 
 /** `sent` is the text of the effect. */
