@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { messageOf } from '../errors/refusal.ts';
 import { quoteFor } from '../expression/quote.ts';
 import { watchActivity } from './driver/activity.ts';
-import { type Driver, LostConversation, noUsage, type Report, TurnError } from './driver/types.ts';
+import { type Driver, LostConversation, noUsage, type Report, type Turn, TurnError } from './driver/types.ts';
 import { type Plan, planTurn } from './plan/plan.ts';
 import type { ProviderType } from './providers/capabilities.ts';
 import type { Provider } from './providers/find.ts';
@@ -43,7 +43,7 @@ async function drive(provider: Provider, plan: Plan, request: TurnRequest & Star
     stop.signal.throwIfAborted();
     // An agent refuses to be given a folder that is not there.
     for (const given of [request.artifactsDir, request.stateDir]) mkdirSync(given, { recursive: true });
-    await driver({
+    const turn: Turn = {
       ...request,
       provider,
       model: plan.model.model,
@@ -59,7 +59,14 @@ async function drive(provider: Provider, plan: Plan, request: TurnRequest & Star
         writeFileSync(file, content, { mode: 0o600 });
         return file;
       },
-    });
+    };
+    const { openSandbox } = request;
+    const inside = openSandbox ? await (await import('./driver/enclose.ts')).enclose(turn, openSandbox, folder) : turn;
+    try {
+      await driver(inside);
+    } finally {
+      await inside.sandbox?.close();
+    }
     stop.signal.throwIfAborted();
   } catch (error) {
     throw stop.signal.aborted ? stop.signal.reason : error;
@@ -87,6 +94,20 @@ async function continueOrStart(provider: Provider, plan: Plan, request: TurnRequ
 
 /** Takes one agent turn within the node's limits and the floor. It never rejects. */
 export async function takeTurn(request: TurnRequest): Promise<TurnResult> {
+  const { hide } = request;
+  if (!hide) return planAndDrive(request);
+  // Text is streamed, and is hidden where it is stored.
+  const { text, error, ...rest } = await planAndDrive({
+    ...request,
+    onTool: (name, input, id) => request.onTool(hide(name), hide(input), id),
+    onToolResult: (id, output, isError) => request.onToolResult(id, hide(output), isError),
+    onToolDenied: (name, input) => request.onToolDenied(hide(name), hide(input)),
+    onNotice: (message) => request.onNotice(hide(message)),
+  });
+  return { ...rest, text: hide(text), ...(error && { error: { ...error, message: hide(error.message) } }) };
+}
+
+async function planAndDrive(request: TurnRequest): Promise<TurnResult> {
   const report: Report = { text: '', model: null, usage: noUsage() };
   let name = 'none';
   let error: TurnResult['error'];
@@ -116,9 +137,9 @@ export async function takeTurn(request: TurnRequest): Promise<TurnResult> {
     error = { message, class: known?.class ?? 'other' };
     outage = known?.outage;
   }
-  const { session: state, sessionId: id, ...rest } = report;
+  const { session: state, sessionId: id, cannotBeTakenOver, ...rest } = report;
   const session = keptSession(request, state && { provider: name, state }, error, hasWorked);
-  const takeOver = provider?.capabilities.takeOver;
+  const takeOver = !cannotBeTakenOver && provider?.capabilities.takeOver;
   return {
     provider: name,
     ...rest,

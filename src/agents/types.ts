@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '../expression/types.ts';
+import type { Needs, Sandbox } from '../sandbox/types.ts';
 import type { AgentLimits, Workflow } from '../workflow/model.ts';
 import type { Config, Environment, Floor } from '../workspace/types.ts';
 
@@ -10,6 +11,8 @@ export interface AgentContext {
   flags: { provider?: string; model?: string };
   env: Environment;
   project: string;
+  /** Set for a node with a sandbox or secrets, whose `mcp` file gets the node's variables and not Tramline's. */
+  node?: { env: Environment; isSandboxed: boolean };
 }
 
 export type AgentDefaults = Pick<Workflow, 'file' | 'provider' | 'model' | 'effort' | 'fallback' | 'lenientLimits'>;
@@ -34,6 +37,8 @@ export interface Usage {
   costUsd: number | null;
 }
 
+export type OpenSandbox = (needs: Needs) => Promise<Sandbox>;
+
 export interface TurnRequest {
   prompt: string;
   limits: AgentLimits;
@@ -54,6 +59,9 @@ export interface TurnRequest {
   scratchDir: string;
   /** Passed to `startProcess`, so that recovery finds what the turn started. */
   groupsFile: string;
+  openSandbox?: OpenSandbox;
+  /** Replaces the run's named secrets, if it has any, in what is about to be stored. */
+  hide?<Data extends Json>(data: Data): Data;
   /** Aborted on a cancel or on the node's `timeout`. The turn then ends its processes and resolves. */
   signal: AbortSignal;
   onText(text: string): void;

@@ -1,9 +1,11 @@
 // What must hold before any node runs, for a new run and a resumed one alike.
 
 import { Refusal } from '../errors/refusal.ts';
+import type { Circumstances } from '../sandbox/check.ts';
 import type { Setup } from '../store/store.ts';
+import { isConfined, needsEngine } from '../workflow/confinement.ts';
 import type { Program } from '../workflow/model.ts';
-import type { Diagnostic, Loaded } from '../workflow/source.ts';
+import type { Diagnostic, Finding, Loaded } from '../workflow/source.ts';
 import { agentLimitsIn, unitsOf, workflowsOf } from '../workflow/units.ts';
 import type { Config, Place } from '../workspace/types.ts';
 import { repositoryRoot } from '../workspace/worktree.ts';
@@ -11,6 +13,12 @@ import { repositoryRoot } from '../workspace/worktree.ts';
 export function programOf({ program, diagnostics, definition }: Loaded): Program {
   if (program) return program;
   throw new Refusal('invalid', `${definition.root.file} has errors, so nothing was run.`, diagnostics);
+}
+
+/** What is wrong with a program's sandboxes and secrets. One that has neither loads no code for them. */
+export async function confinementFindings(program: Program, circumstances: Circumstances): Promise<Finding[]> {
+  if (!isConfined(program, circumstances.floor)) return [];
+  return (await import('../sandbox/check.ts')).checkConfinement(program, circumstances);
 }
 
 /** Gives the warnings, or refuses because a file, runtime or provider is missing or a limit cannot be enforced. */
@@ -43,6 +51,15 @@ export async function preflight(
     if (setup.drive === 'engine' && !setup.answers)
       loaded.definition.models = (await import('../agents/plan/choose.ts')).chosenModels(program, context);
   }
+  if (setup.drive === 'agent' && needsEngine(program)) {
+    throw new Refusal(
+      'forbidden',
+      `"${program.root.name}" has a sandbox or a secret, and a host agent can be given neither. Start it with drive: "engine".`,
+    );
+  }
+  const here = elsewhere ? undefined : { isScripted: setup.answers !== undefined };
+  const confinement = await confinementFindings(program, { place, config, floor: setup.floor, here });
+  found.push(...confinement.map((finding) => loaded.locate(finding)));
   const diagnostics = found.map(
     (diagnostic): Diagnostic => (diagnostic.blocksRun ? { ...diagnostic, severity: 'error' } : diagnostic),
   );

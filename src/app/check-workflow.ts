@@ -4,6 +4,7 @@ import type { Loaded, Source } from '../workflow/source.ts';
 import { readConfig } from '../workspace/config.ts';
 import { loadContext } from '../workspace/load-context.ts';
 import type { Place } from '../workspace/types.ts';
+import { confinementFindings } from './admit.ts';
 
 export type Checked = Pick<Loaded, 'program' | 'diagnostics'>;
 
@@ -14,5 +15,14 @@ export async function checkWorkflow(place: Place, source: Source): Promise<Check
   const context = { config, floor: config.floor, flags: {}, env: place.env, project: place.project };
   const model = program ?? broken;
   const agents = model ? checkAgents(model, context, 'validate').map((finding) => locate(finding)) : [];
-  return { program, diagnostics: [...diagnostics, ...agents, ...(config.diagnostics ?? [])] };
+  const confinement = program ? await confinementFindings(program, { place, config, floor: config.floor }) : [];
+  return {
+    program,
+    diagnostics: [
+      ...diagnostics,
+      ...agents,
+      ...confinement.map((finding) => locate(finding)),
+      ...(config.diagnostics ?? []),
+    ],
+  };
 }

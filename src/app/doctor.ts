@@ -2,9 +2,11 @@ import { accessSync, constants } from 'node:fs';
 import { describeProviders } from '../agents/providers/describe.ts';
 import { messageOf } from '../errors/refusal.ts';
 import { which } from '../process/which.ts';
+import { SANDBOX_NAME } from '../sandbox/tools.ts';
+import { trySandbox } from '../sandbox/trial.ts';
 import { readConfig } from '../workspace/config.ts';
 import { version } from '../workspace/installation.ts';
-import type { Config, Place } from '../workspace/types.ts';
+import type { Config, Floor, Place } from '../workspace/types.ts';
 import type { Tramline } from './api.ts';
 
 export interface Check {
@@ -94,12 +96,23 @@ function configChecks({ floor, maxCostUsdPerDay, warnings }: Config): Check[] {
     floor.provider && `every turn goes to ${floor.provider}`,
     floor.deniedTools.length > 0 && `denied tools: ${floor.deniedTools.join(', ')}`,
     maxCostUsdPerDay !== undefined && `turns may cost $${maxCostUsdPerDay} a day`,
+    floor.sandbox && `${floor.sandbox === 'all' ? 'every node' : 'every agent'} is sandboxed`,
+    floor.network && `a sandbox may list ${floor.network.join(', ') || 'no host'}`,
     floor.via && 'every gate needs a person',
   ].filter(Boolean);
   return [
     ...warnings.map((detail): Check => ({ name: 'config', status: 'warning', detail })),
     { name: 'floor', status: 'ok', detail: limits.join('; ') || 'none is set' },
   ];
+}
+
+/** It is tried for real, because many systems have bubblewrap and forbid what it does. */
+async function sandboxCheck(place: Place, floor: Floor | undefined): Promise<Check> {
+  const trouble = await trySandbox(place).catch(messageOf);
+  if (!trouble) return { name: 'sandbox', status: 'ok', detail: `${SANDBOX_NAME} confined a trial command` };
+  const status = floor?.sandbox ? 'error' : 'absent';
+  const fix = floor?.sandbox ? 'floor.sandbox needs it.' : 'Only workflows with `sandbox` need it.';
+  return { name: 'sandbox', status, detail: trouble, fix };
 }
 
 function agentCheck(providers: Providers, { floor, defaultProvider }: Config): Check {
@@ -137,6 +150,7 @@ export async function examine(place: Place, open: () => Promise<Tramline>): Prom
     )),
     ...(await attempt('project', 'The catalog cannot be read until this is mended.', () => open().then(catalogChecks))),
     ...programChecks(place),
+    await sandboxCheck(place, (await readConfig(place).catch(() => undefined))?.floor),
     ...(await attempt('config', 'No run can start until this is mended.', async () => {
       const config = await readConfig(place);
       const { env, project } = place;

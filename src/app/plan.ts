@@ -1,5 +1,6 @@
 import { checkAgents } from '../agents/plan/check.ts';
 import { Refusal } from '../errors/refusal.ts';
+import { unsandboxedAfterAgent } from '../insight/exposure.ts';
 import { planOf } from '../insight/plan.ts';
 import { loadWorkflow } from '../workflow/load.ts';
 import type { Diagnostic } from '../workflow/source.ts';
@@ -7,6 +8,7 @@ import { findSource } from '../workspace/catalog.ts';
 import { readConfig } from '../workspace/config.ts';
 import { loadContext } from '../workspace/load-context.ts';
 import type { Place } from '../workspace/types.ts';
+import { confinementFindings } from './admit.ts';
 import type { Plan, PlanOptions } from './api.ts';
 
 const isError = ({ severity }: Diagnostic): boolean => severity === 'error';
@@ -29,8 +31,13 @@ export async function planWorkflow(place: Place, target: string, options: PlanOp
   const refusals = check('run').map(
     (found): Diagnostic => (isError(found) ? { ...found, severity: 'warning', blocksRun: true } : found),
   );
+  const { floor } = config;
+  const confinement = [
+    ...(await confinementFindings(program, { place, config, floor, here: { isScripted: false } })),
+    ...unsandboxedAfterAgent(program, floor),
+  ].map((finding) => locate(finding));
   return {
     ...planOf(program, agents, files),
-    diagnostics: [...diagnostics, ...refusals, ...(config.diagnostics ?? [])],
+    diagnostics: [...diagnostics, ...refusals, ...confinement, ...(config.diagnostics ?? [])],
   };
 }

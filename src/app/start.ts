@@ -4,6 +4,7 @@ import { Refusal } from '../errors/refusal.ts';
 import type { Drive } from '../record/record.ts';
 import { keepEnvironment } from '../runtime/kept-environment.ts';
 import type { Setup } from '../store/store.ts';
+import { needsEngine } from '../workflow/confinement.ts';
 import { bindInputs } from '../workflow/inputs.ts';
 import { loadWorkflow } from '../workflow/load.ts';
 import type { Program } from '../workflow/model.ts';
@@ -41,7 +42,7 @@ function chooseDrive(wanted: StartOptions['drive'], program: Program, floor: Flo
   }
   if (wanted !== 'auto') return wanted ?? 'engine';
   const limitsTools = agentLimitsIn(program).some((limits) => limits.allowedTools || limits.deniedTools?.length);
-  return hasFloor || limitsTools ? 'engine' : 'agent';
+  return hasFloor || limitsTools || needsEngine(program) ? 'engine' : 'agent';
 }
 
 async function load({ place }: Core, target: Target, options: StartOptions, files: LoadContext): Promise<Loaded> {

@@ -228,6 +228,7 @@ function applyToNode(run: RunState, state: ScopeState, event: Exclude<NodeEvent,
     case 'tool.called':
     case 'tool.ended':
     case 'tool.denied':
+    case 'host.refused':
     case 'node.notice':
       return;
   }

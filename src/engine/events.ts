@@ -342,6 +342,8 @@ export type NodeFact =
   | { type: 'tool.ended'; tool: string; call: string; output: Value; failed?: true }
   /** The model asked for a call that it was not allowed to make. */
   | { type: 'tool.denied'; tool: string; input: Value }
+  /** The node's sandbox kept it from `host`, which has its port. */
+  | { type: 'host.refused'; host: string }
   | { type: 'node.notice'; message: string };
 
 /** `at` is in milliseconds since the epoch. */

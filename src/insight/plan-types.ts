@@ -33,6 +33,15 @@ export interface PlanGate {
   via: 'person' | 'any';
 }
 
+/** What a sandboxed node has besides its own folders and its provider's endpoint. */
+export interface PlanSandbox {
+  write: string[];
+  read: string[];
+  network: string[];
+  /** Who asks for the sandbox, in words. */
+  from: string;
+}
+
 /** A graph's node or a flow's step. */
 export interface PlanNode {
   id: string;
@@ -48,6 +57,9 @@ export interface PlanNode {
   agent?: PlanAgent;
   commands: PlanCommand[];
   gate?: PlanGate;
+  /** Null if it is not sandboxed. Absent, with `secrets`, on a node that starts nothing. */
+  sandbox?: PlanSandbox | null;
+  secrets?: string[];
   /** The name of the child that it starts, which is among `Plan.children`. */
   child?: string;
   /** Its other settings that bear on what runs, in words. */

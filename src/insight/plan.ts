@@ -7,12 +7,14 @@ import type { AgentLimits, ChildCall, Program, ScriptNode, Workflow } from '../w
 import type { LoadContext } from '../workflow/source.ts';
 import { workflowsOf } from '../workflow/units.ts';
 import { planNode, planStep, type Surroundings } from './plan-nodes.ts';
+import { confinementPlanner } from './plan-sandbox.ts';
 import { turnCounter } from './plan-turns.ts';
 import type { Plan, PlanAgent, PlanWorkflow } from './plan-types.ts';
 
 /** What a run of the program would do. Nothing is run. */
 export function planOf(program: Program, agents: AgentContext, files: LoadContext): Omit<Plan, 'diagnostics'> {
   const turnsOf = turnCounter(program);
+  const confinementOf = confinementPlanner(program, agents.floor);
 
   function describe(workflow: Workflow): PlanWorkflow {
     const around: Surroundings = {
@@ -32,8 +34,8 @@ export function planOf(program: Program, agents: AgentContext, files: LoadContex
     const turns = turnsOf(workflow);
     const nodes =
       workflow.shape === 'graph'
-        ? workflow.nodes.map((node) => planNode(node, workflow, around))
-        : workflow.steps.map((step) => planStep(step, around));
+        ? workflow.nodes.map((node) => ({ ...planNode(node, workflow, around), ...confinementOf(node) }))
+        : workflow.steps.map((step) => ({ ...planStep(step, around), ...confinementOf(step) }));
     return {
       workflow: workflow.name,
       description: workflow.description,

@@ -99,6 +99,10 @@ export function prepareToLaunch(): void {
 
 /** Starts a process. Every process of a node, an agent or a notification starts here. */
 export function launch(command: Command, policy: Policy, options: LaunchOptions = {}): Running {
+  if (policy.sandbox) {
+    const outside = policy.sandbox.wrap(command, policy);
+    return launch(outside.command, { cwd: '/', env: outside.env, groupsFile: policy.groupsFile }, options);
+  }
   const shell = asShell(command, options.prelude ? AWAIT_PRELUDE : AWAIT_GO);
   const stdin = options.stdin && new PassThrough().on('error', () => {});
   const outputs: [Output, Output] = [new Output(), new Output()];

@@ -12,6 +12,12 @@ export interface ShellCommand {
 /** A program by its full path (see `which`), or source for `shell -c`. */
 export type Command = { program: string; args: string[] } | ShellCommand;
 
+/** A sandbox, as the launcher sees it. */
+export interface Confiner {
+  /** What to start, and with which variables, so that `command` runs inside. */
+  wrap(command: Command, policy: Policy): { command: Command; env: Policy['env'] };
+}
+
 /** Where a process runs, what it is given, and who answers for it. */
 export interface Policy {
   cwd: string;
@@ -19,6 +25,7 @@ export interface Policy {
   env: Record<string, string | undefined>;
   /** Where its group is noted, for recovery. */
   groupsFile?: string;
+  sandbox?: Confiner;
 }
 
 export interface Exit {

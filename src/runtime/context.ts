@@ -4,11 +4,13 @@ import { basename, join } from 'node:path';
 import type { Exchange } from '../changes/run-files.ts';
 import type { Event, Key, NodeFact } from '../engine/events.ts';
 import type { Settings } from '../engine/settings.ts';
+import type { Needs, Sandbox } from '../sandbox/types.ts';
 import type { Setup } from '../store/store.ts';
 import { FileValues } from '../store/values.ts';
 import type { Program } from '../workflow/model.ts';
 import type { LoadContext } from '../workflow/source.ts';
 import type { Config, Environment, Place } from '../workspace/types.ts';
+import type { Hider } from './hider.ts';
 import { RunSecrets } from './run-secrets.ts';
 import { secretsIn } from './secrets.ts';
 import { setupWithin, workspaceSettings } from './workspace-settings.ts';
@@ -93,12 +95,17 @@ export class RunContext {
 
   /** What every process of the run is given. The first call makes the folders that it names. */
   environment(): Environment {
-    if (this.base) return this.base;
+    this.base ??= this.environmentOf((name) => !OUTER_RUN.test(name));
+    return this.base;
+  }
+
+  /** The run's own variables, and those of this process that `isInherited` picks. */
+  environmentOf(isInherited: (name: string) => boolean): Environment {
     for (const folder of [this.artifactsDir, this.stateDir]) mkdirSync(folder, { recursive: true, mode: 0o700 });
     const env = { ...this.setup.kept?.values, ...this.place.env };
     const outer = enclosingRuns(env);
-    this.base = {
-      ...Object.fromEntries(Object.entries(env).filter(([name]) => !OUTER_RUN.test(name))),
+    return {
+      ...Object.fromEntries(Object.entries(env).filter(([name]) => isInherited(name))),
       ...(outer.length > 0 && { TRAMLINE_OUTER_RUNS: outer.join(',') }),
       TRAMLINE_RUN_ID: this.id,
       KEELSON_RUN_ID: this.id,
@@ -107,7 +114,6 @@ export class RunContext {
       ARTIFACTS_DIR: this.artifactsDir,
       STATE_DIR: this.stateDir,
     };
-    return this.base;
   }
 }
 
@@ -132,6 +138,10 @@ export interface Job {
   committed?: Promise<void>;
   /** Only the end of what it prints is held, and no file is made. */
   keepsNothing?: true;
+  /** Set in a run that names secrets. */
+  hider?: Hider;
+  /** Set for a sandboxed node. It may read the stored values whose files `texts` name. */
+  openSandbox?(needs: Needs, texts: string[]): Promise<Sandbox>;
   /** Sets what a cancel does. It is called at once if the cancel came first. */
   onCancel(end: () => void): void;
   /** Adds to the feed something that the engine does not decide on. */

@@ -4,6 +4,7 @@ import { filesOf, type Unit } from '../engine/approval/units.ts';
 import { Failure } from '../engine/failure.ts';
 import type { RunState } from '../engine/state.ts';
 import { unfinishedUnits } from '../engine/unfinished.ts';
+import { confinementAsked } from '../workflow/confinement.ts';
 import type { Program, Workflow } from '../workflow/model.ts';
 import type { LoadContext } from '../workflow/source.ts';
 import type { Environment, KeptEnvironment } from '../workspace/types.ts';
@@ -47,13 +48,14 @@ export function keepEnvironment(
   before?: KeptEnvironment,
 ): KeptEnvironment | undefined {
   const named = namedIn(program, find);
+  const secrets = confinementAsked(program).secrets.flatMap((name) => env[name]?.trim() || []);
   const values = { ...before?.values };
   const credentials = new Set(before?.credentials);
   for (const [name, value] of Object.entries(env)) {
     if (value === undefined || !named.has(name) || SET_ANEW.test(name)) continue;
     delete values[name];
     credentials.delete(name);
-    if (isCredential(name, env)) credentials.add(name);
+    if (isCredential(name, env) || secrets.some((secret) => value.includes(secret))) credentials.add(name);
     else values[name] = value;
   }
   return credentials.size + Object.keys(values).length > 0 ? { values, credentials: [...credentials] } : undefined;

@@ -2,6 +2,7 @@ import type { Effect, Outcome } from '../engine/effects.ts';
 import { Failure } from '../engine/failure.ts';
 import { answerQuery } from '../engine/query.ts';
 import { codeOf, messageOf } from '../errors/refusal.ts';
+import { isConfined } from '../workflow/confinement.ts';
 import type { Job, RunContext } from './context.ts';
 import { performProcess } from './performers/process.ts';
 
@@ -59,5 +60,8 @@ async function byType(job: Job, effect: Effect): Promise<Outcome> {
 
 /** Never rejects: whatever goes wrong is the effect's outcome. */
 export function perform(job: Job, effect: Effect): Promise<Outcome> {
-  return byType(job, effect).catch(failedOutcome);
+  if (!isConfined(job.run.program, job.run.setup.floor)) return byType(job, effect).catch(failedOutcome);
+  return import('./performers/confined.ts')
+    .then(({ performConfined }) => performConfined(job, effect, byType))
+    .catch(failedOutcome);
 }

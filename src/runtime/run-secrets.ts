@@ -52,9 +52,9 @@ export class RunSecrets {
   private readonly searchedTo = new Map<string, number>();
   private isRead = false;
 
-  constructor(runFolder: string, own: string[]) {
+  constructor(runFolder: string, own: string[], folder = 'masks') {
     this.runFolder = runFolder;
-    this.folder = join(runFolder, 'masks');
+    this.folder = join(runFolder, folder);
     this.known = [...own];
   }
 
@@ -65,9 +65,21 @@ export class RunSecrets {
 
   /** How many bytes beside a window show the whole of any secret that its edge cuts. */
   get margin(): number {
+    return Math.max(this.longestUnknown, ...this.known.map((secret) => Buffer.byteLength(`${secret}…`)));
+  }
+
+  /** The length of the longest secret that this process has only a fingerprint of. */
+  get longestUnknown(): number {
     this.read();
-    const lengths = [...this.unknown.values()].map(({ length }) => length);
-    return Math.max(0, ...lengths, ...this.known.map((secret) => Buffer.byteLength(`${secret}…`)));
+    return Math.max(0, ...[...this.unknown.values()].map(({ length }) => length));
+  }
+
+  /** Makes a secret one of this process's own. With `isAbroad` it gets a fingerprint at once, wherever it may turn up. */
+  add(secret: string, isAbroad: boolean): void {
+    this.read();
+    if (!this.known.includes(secret)) this.known.push(secret);
+    this.unknown.delete(fingerprintOf(Buffer.from(secret)));
+    if (isAbroad) this.noteBytes(Buffer.from(secret));
   }
 
   /** What must be masked in some bytes, or in plain data. */

@@ -24,13 +24,20 @@ export class Stream {
   private announced = 0;
   private trailingNewlines = 0;
   private timer?: NodeJS.Timeout;
+  private readonly filter?: (chunk?: Buffer) => Buffer;
 
   constructor(job: Job, name: Stream['name']) {
     this.job = job;
     this.name = name;
+    this.filter = job.hider?.filter();
   }
 
   write(chunk: Buffer): void {
+    this.keep(this.filter ? this.filter(chunk) : chunk);
+  }
+
+  private keep(chunk: Buffer): void {
+    if (chunk.length === 0) return;
     if (this.job.keepsNothing) {
       const end = Buffer.from(
         Buffer.concat([...this.held, chunk])
@@ -88,6 +95,7 @@ export class Stream {
   }
 
   close(): void {
+    if (this.filter) this.keep(this.filter());
     clearTimeout(this.timer);
     try {
       // An event holds only text, so bytes that are not UTF-8 are kept in a file however few they are.

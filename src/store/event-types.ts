@@ -32,6 +32,7 @@ export const EVENT_TYPES: Record<Event['type'], 'rows' | 'feed'> = {
   'tool.called': 'feed',
   'tool.ended': 'feed',
   'tool.denied': 'rows',
+  'host.refused': 'feed',
   'step.offered': 'rows',
   'gate.opened': 'rows',
   'gate.answered': 'rows',

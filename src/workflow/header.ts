@@ -66,6 +66,7 @@ export function readHeader(top: Fields, { file, dialect }: Source): Header {
     requiresProject: HEADER.requiresProject.read(top) ?? false,
     locking: HEADER.locking.read(top) ?? (mutates ? 'exclusive' : undefined),
     snapshot: HEADER.snapshot.read(top),
+    sandbox: HEADER.sandbox.read(top),
     errexit: HEADER.errexit.read(top),
   });
 }

@@ -28,6 +28,19 @@ export interface AgentMarker {
   template: Template;
 }
 
+/** What a sandbox allows besides the node's own folders and its provider. The paths are as written. */
+export interface Sandbox {
+  network: string[];
+  write: string[];
+  read: string[];
+}
+
+/** What a node or step itself says. `confinement.ts` works out what it ends up with. */
+interface Confined {
+  sandbox?: Sandbox | false;
+  secrets?: string[];
+}
+
 /** A worktree for one node, or for each of its children. */
 export interface OwnWorktree {
   /** Otherwise its changes are kept aside. */
@@ -99,6 +112,7 @@ interface WorkflowBase {
   /** Absent leaves it to whether the run has an agent or a worktree. */
   checkpoints?: boolean;
   requiresProject: boolean;
+  sandbox?: Sandbox | false;
   locking?: 'exclusive' | 'shared';
   snapshot?: string;
   /** The default for its shell source, which the loader has already applied. */
@@ -163,7 +177,7 @@ export interface ShellBody {
   errexit?: boolean;
 }
 
-interface NodeBase {
+interface NodeBase extends Confined {
   /** Unique in the compiled graph: a member of a group is `<group>__<id>`. */
   id: string;
   /** The id as written. */
@@ -288,6 +302,8 @@ export interface GroupNode extends NodeBase {
   returns: string;
   /** Present on a loop group. */
   until?: Until;
+  /** The top-level `sandbox` of the file that is included. */
+  includedSandbox?: Sandbox | false;
 }
 
 export type GraphNode =
@@ -326,7 +342,7 @@ export interface Transition {
   label?: string;
 }
 
-interface StepBase {
+interface StepBase extends Confined {
   id: string;
   name: string;
   site: Site;

@@ -28,6 +28,7 @@ import {
   type Values,
   type Written,
 } from './key.ts';
+import { CONFINEMENT } from './sandbox-keys.ts';
 
 const model = text('A model, a tier (fast, balanced, deep) or auto. It may hold markers.');
 const effort = text('How hard the model thinks.');
@@ -118,6 +119,7 @@ export const HEADER = keys({
   mutates_checkout: flag('The same as locking: exclusive.'),
   snapshot: text("The key under which each successful run's output is published."),
   errexit,
+  sandbox: CONFINEMENT.sandbox,
 });
 
 export const RETRY = keys({

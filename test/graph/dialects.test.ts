@@ -33,7 +33,7 @@ test('what the other tools pass over only warns in their dialects', async () => 
 
 describe('keelson', () => {
   test('keys that are not honoured warn, and memory is empty', async () => {
-    const nodes = [prompt('a', [], { prompt: 'Seen: $memory.recall.items', memory: {}, notebook: {}, sandbox: {} })];
+    const nodes = [prompt('a', [], { prompt: 'Seen: $memory.recall.items', memory: {}, notebook: {}, container: {} })];
     expect(await codes(nodes, keelson)).toEqual(Array(3).fill('warning unhonoured-key'));
     expect((await compiled(nodes, keelson)).a.prompt.text).toEqual(['Seen: []']);
   });

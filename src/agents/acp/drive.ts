@@ -57,7 +57,7 @@ function keepSession(turn: Turn, session: Session, profile: Profile, told: numbe
 
 export async function driveAcp(turn: Turn, type: AcpType): Promise<void> {
   const profile = await PROFILES[type](turn);
-  const program = startAgent(turn, [...(turn.provider.config.args ?? []), ...profile.args], profile.env);
+  const program = startAgent(turn, [...(turn.provider.config.args ?? []), ...profile.args], profile.env, profile.paths);
   const agent = connect(turn, program);
   const over = new AbortController();
   let session: Session | undefined;

@@ -28,6 +28,8 @@ function spentQuota({ message, next }: JsonObject): TurnError | undefined {
 }
 
 export async function watchRetries(turn: Turn): Promise<Pick<Profile, 'args' | 'env' | 'watch'>> {
+  // In a sandbox it serves on a loopback of its own. `idle_timeout` then ends a long sleep.
+  if (turn.sandbox) return { args: [] };
   const [port, password] = [await freePort(), randomUUID()];
   const url = `http://127.0.0.1:${port}/session/status?${new URLSearchParams({ directory: turn.cwd })}`;
   const headers = { authorization: `Basic ${btoa(`tramline:${password}`)}` };

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { which } from '../../process/which.ts';
 import { errorOfRequest } from '../driver/errors.ts';
@@ -24,8 +24,16 @@ const LOST_CONNECTION =
   /^(Connection error|Request timed out|fetch failed|terminated|socket hang up|WebSocket (closed|error))|stream ended (without|before)/i;
 
 function logIn(folder: string): string | undefined {
-  const name = readdirSync(folder).find((entry) => entry.endsWith('.jsonl'));
-  return name && join(folder, name);
+  const log = readdirSync(folder, { withFileTypes: true }).find(
+    (entry) => entry.isFile() && entry.name.endsWith('.jsonl'),
+  );
+  return log && join(folder, log.name);
+}
+
+/** The log is in the run's folder, where no file may hold a secret. */
+function withoutSecrets({ hide }: Turn, log: string | undefined): string | undefined {
+  if (log && hide) writeFileSync(log, hide(readFileSync(log, 'utf8')));
+  return log;
 }
 
 /** The adapter passes on no error, usage or served model, and adds notices to the reply. pi's own log has them right. */
@@ -79,8 +87,9 @@ export function piProfile(turn: Turn): Profile {
   return {
     args: [],
     env: { PI_ACP_PI_COMMAND: writeLauncher(turn, 'pi', command) },
+    paths: { write: [folder], read: earlier ? [earlier] : [] },
     settled: ['model', 'conversation'],
-    log: () => logIn(folder),
+    log: () => withoutSecrets(turn, logIn(folder)),
     review: () => review(turn, logIn(folder)),
   };
 }

@@ -1,3 +1,4 @@
+import type { Paths } from '../../sandbox/types.ts';
 import type { Environment } from '../../workspace/types.ts';
 import type { Turn, TurnError } from '../driver/types.ts';
 import { allowsTool } from '../permissions/rules.ts';
@@ -6,6 +7,8 @@ import { allowsTool } from '../permissions/rules.ts';
 export interface Profile {
   args: string[];
   env?: Environment;
+  /** Files of Tramline's that it needs in a sandbox. */
+  paths?: Paths;
   /** What `args` and `env` have seen to. The client asks for the rest over the protocol. */
   settled?: ('model' | 'servers' | 'conversation')[];
   /** A mode to select in the session. */

@@ -1,33 +1,26 @@
-import { mkdir, readFile, stat, writeFile } from 'node:fs/promises';
-import { dirname, relative, resolve } from 'node:path';
+import { stat } from 'node:fs/promises';
+import { relative, resolve } from 'node:path';
 import { runInNewContext } from 'node:vm';
 import { glob } from 'tinyglobby';
 import { startOf } from '../../errors/shorten.ts';
 import type { Turn } from '../driver/types.ts';
 import { isInside, realTarget } from '../permissions/paths.ts';
 import { refuseCall } from '../permissions/refuse-call.ts';
+import { readText, writeText } from './disk.ts';
 
-const MAX_FILE_BYTES = 20 * 1024 * 1024;
 const MAX_RESULTS = 500;
 const SEARCH_TIMEOUT_MS = 2000;
 
 function isReachable(turn: Turn, real: string): boolean {
+  if (turn.sandbox) return turn.sandbox.mayRead(real);
   return [turn.cwd, turn.artifactsDir].some((folder) => isInside(realTarget(folder), real));
 }
 
-/** The real place of a path that the model gave, which has to be in the working or the artifacts folder. */
+/** The real place of a path that the model gave, which has to be in the working or the artifacts folder, or in the sandbox. */
 function confine(turn: Turn, path: string): string {
   const real = realTarget(resolve(turn.cwd, path));
-  if (!isReachable(turn, real)) throw new Error(`${path} is outside the working and artifacts folders.`);
-  return real;
-}
-
-async function readText(file: string): Promise<string> {
-  const info = await stat(file);
-  // Reading a pipe or a device might never end.
-  if (!info.isFile()) throw new Error(`${file} is not a regular file.`);
-  if (info.size > MAX_FILE_BYTES) throw new Error(`${file} is too large (${info.size} bytes).`);
-  return new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(await readFile(file));
+  if (isReachable(turn, real)) return real;
+  throw new Error(`${path} is outside the ${turn.sandbox ? 'sandbox' : 'working and artifacts folders'}.`);
 }
 
 function listed(lines: string[]): string {
@@ -54,7 +47,7 @@ async function findFiles(turn: Turn, pattern: string, folder: string): Promise<s
 }
 
 export async function read(turn: Turn, input: { file_path: string; offset?: number; limit?: number }): Promise<string> {
-  const lines = (await readText(confine(turn, input.file_path))).split('\n');
+  const lines = (await readText(turn, confine(turn, input.file_path))).split('\n');
   const start = Math.max(input.offset ?? 1, 1) - 1;
   const end = start + (input.limit ?? 2000);
   const more = end < lines.length ? `\n… ${lines.length - end} more lines. Continue at offset ${end + 1}.` : '';
@@ -65,8 +58,7 @@ export async function write(turn: Turn, input: { file_path: string; content: str
   const file = confine(turn, input.file_path);
   const existing = await stat(file).catch(() => undefined);
   if (existing && !existing.isFile()) throw new Error(`${input.file_path} is not a regular file.`);
-  await mkdir(dirname(file), { recursive: true });
-  await writeFile(file, input.content);
+  await writeText(turn, file, input.content);
   return `Wrote ${input.file_path}.`;
 }
 
@@ -75,14 +67,14 @@ export async function edit(
   input: { file_path: string; old_string: string; new_string: string; replace_all?: boolean },
 ): Promise<string> {
   const file = confine(turn, input.file_path);
-  const content = await readText(file);
+  const content = await readText(turn, file);
   // A model writes "\n" whatever the file's own line ending is.
   const spell = (part: string): string => (content.includes('\r\n') ? part.replace(/\r?\n/g, '\r\n') : part);
   const parts = content.split(spell(input.old_string));
   if (parts.length === 1) throw new Error(`old_string is not in ${input.file_path}.`);
   if (parts.length > 2 && !input.replace_all)
     throw new Error(`old_string stands in ${parts.length - 1} places. Give more of it, or set replace_all.`);
-  await writeFile(file, parts.join(spell(input.new_string)));
+  await writeText(turn, file, parts.join(spell(input.new_string)));
   return `Edited ${input.file_path}.`;
 }
 
@@ -102,7 +94,7 @@ export async function grep(turn: Turn, input: { pattern: string; path?: string; 
     turn.signal.throwIfAborted();
     if (found.length > MAX_RESULTS) break;
     if (refuseCall(turn.grant, 'Grep', { path: file }, turn.cwd)) continue;
-    const content = await readText(file).catch(() => '');
+    const content = await readText(turn, file).catch(() => '');
     scope.search = (): void => {
       for (const [index, line] of content.split(/\r?\n/).entries())
         if (expression.test(line)) found.push(`${shown(turn, file)}:${index + 1}:${startOf(line, 500)}`);

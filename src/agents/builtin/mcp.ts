@@ -9,6 +9,7 @@ import {
 import { messageOf } from '../../errors/refusal.ts';
 import { launch, type Running } from '../../process/launch.ts';
 import { which } from '../../process/which.ts';
+import { hostOfUrl } from '../../workflow/hosts.ts';
 import { LONGEST_WAIT_MS } from '../driver/activity.ts';
 import { policyOf } from '../driver/policy.ts';
 import { type Turn, TurnError } from '../driver/types.ts';
@@ -49,7 +50,14 @@ function stdioTransport(turn: Turn, server: McpServer & { type: 'stdio' }): Tran
 function transportOf(turn: Turn, server: McpServer): Transport {
   if (server.type === 'stdio') return stdioTransport(turn, server);
   const Remote = server.type === 'sse' ? SSEClientTransport : StreamableHTTPClientTransport;
-  return new Remote(new URL(server.url), { requestInit: { headers: server.headers } });
+  const { sandbox } = turn;
+  // These requests leave from Tramline's own process, so it holds them to the node's hosts itself.
+  const confined: typeof fetch = async (url, init) => {
+    const host = hostOfUrl(new URL(url instanceof Request ? url.url : url));
+    if (!sandbox?.mayReach(host)) throw new Error(`the sandbox refused ${host}`);
+    return fetch(url, { ...init, redirect: 'error' });
+  };
+  return new Remote(new URL(server.url), { requestInit: { headers: server.headers }, fetch: sandbox && confined });
 }
 
 /** The server's tools. Its transport goes into `opened` first, for the caller to close whatever happens. */

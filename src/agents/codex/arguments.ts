@@ -61,6 +61,12 @@ function writableFolders(turn: Turn): string[] {
   return [...folders].flatMap((folder) => ['--add-dir', folder]);
 }
 
+/** Its own sandbox cannot start inside Tramline's, which then also keeps a node without Write from writing. */
+function sandboxArguments(turn: Turn): string[] {
+  if (turn.sandbox) return ['-s', 'danger-full-access'];
+  return allowsTool(turn.grant, 'Write') ? ['-s', 'workspace-write', ...writableFolders(turn)] : ['-s', 'read-only'];
+}
+
 export async function codexLaunch(turn: Turn): Promise<{ args: string[]; env: Environment; input: string }> {
   const has = (tool: string): boolean => allowsTool(turn.grant, tool);
   const features = [...FEATURES_OFF, ['shell_tool', has('Bash')], ['view_image', has('Read')]];
@@ -96,7 +102,7 @@ export async function codexLaunch(turn: Turn): Promise<{ args: string[]; env: En
     }),
     ...['exec', '--json', '--skip-git-repo-check'],
     ...(turn.model ? [`--model=${turn.model}`] : []),
-    ...(has('Write') ? ['-s', 'workspace-write', ...writableFolders(turn)] : ['-s', 'read-only']),
+    ...sandboxArguments(turn),
     ...(schema ? ['--output-schema', turn.writeFile('schema.json', JSON.stringify(schema))] : []),
     // Forked, so that a retry or a parallel node finds the conversation as it was left.
     ...(continued ? ['fork', continued] : []),

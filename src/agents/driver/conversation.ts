@@ -31,6 +31,9 @@ export function saveConversation<Message>(turn: Turn, messages: Message[]): stri
   const id = randomUUID();
   mkdirSync(turn.scratchDir, { recursive: true, mode: 0o700 });
   const part = { after: turn.session?.conversation, messages };
-  writeFileSync(conversationFile(turn, id), JSON.stringify(part), { mode: 0o600, flush: true });
+  writeFileSync(conversationFile(turn, id), JSON.stringify(turn.hide?.(JSON.parse(JSON.stringify(part))) ?? part), {
+    mode: 0o600,
+    flush: true,
+  });
   return id;
 }

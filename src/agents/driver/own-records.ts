@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { endOf } from '../../errors/shorten.ts';
 import type { JsonObject } from '../../expression/types.ts';
 import { launch } from '../../process/launch.ts';
+import { readPlainFile } from '../../sandbox/folder.ts';
 import { parseObject } from '../json.ts';
 import { programOf } from '../providers/find.ts';
 import { policyOf } from './policy.ts';
@@ -20,12 +21,8 @@ export function agentHome(turn: Turn, variable: string, name: string): string {
 
 /** The entries of a JSON Lines file, and none if it cannot be read. */
 export function readLog(file: string | undefined): JsonObject[] {
-  try {
-    const lines = file ? readFileSync(file, 'utf8').split('\n') : [];
-    return lines.map(parseObject).filter((entry) => entry !== undefined);
-  } catch {
-    return [];
-  }
+  const lines = (file && readPlainFile(file)?.toString().split('\n')) || [];
+  return lines.map(parseObject).filter((entry) => entry !== undefined);
 }
 
 /** Runs a command of the agent's that prints JSON, and gives that, or else what it said was wrong. */
@@ -35,7 +32,7 @@ export async function queryAgent(turn: Turn, args: string[]): Promise<{ answer: 
   const file = turn.writeFile('answer.json', '');
   const program = programOf(turn.provider, turn.context) ?? '';
   const command = { shell: '/bin/sh', source: 'exec "$@" >"$0"', args: [file, program, ...args] };
-  const { stdout, stderr, exited, end } = launch(command, policyOf(turn));
+  const { stdout, stderr, exited, end } = launch(command, policyOf(turn, {}, { write: [file] }));
   stdout.resume();
   let problem = '';
   stderr.setEncoding('utf8').on('data', (chunk: string) => {

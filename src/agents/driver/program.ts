@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { endOf, startOf } from '../../errors/shorten.ts';
 import type { JsonObject } from '../../expression/types.ts';
 import { type Exit, launch } from '../../process/launch.ts';
+import type { Paths } from '../../sandbox/types.ts';
 import type { Environment } from '../../workspace/types.ts';
 import { parseObject } from '../json.ts';
 import { programOf } from '../providers/find.ts';
@@ -34,10 +35,10 @@ function describeExit({ code, signal, error }: Exit): string {
   return `${signal ? `was killed by ${signal}` : `exited with code ${code}`} before it finished its turn`;
 }
 
-export function startAgent(turn: Turn, args: string[], env: Environment = {}): AgentProgram {
+export function startAgent(turn: Turn, args: string[], env: Environment = {}, paths?: Paths): AgentProgram {
   turn.signal.throwIfAborted();
   const program = programOf(turn.provider, turn.context) ?? '';
-  const child = launch({ program, args }, policyOf(turn, env), { stdin: 'pipe' });
+  const child = launch({ program, args }, policyOf(turn, env, paths), { stdin: 'pipe' });
   const { exited, end } = child;
   const endTools = trackToolGroups(turn, child);
   let stderr = '';

@@ -1,5 +1,6 @@
 // What `takeTurn` and a provider's driver say to each other.
 import type { Json, JsonObject } from '../../expression/types.ts';
+import type { Sandbox } from '../../sandbox/types.ts';
 import { count, fields } from '../json.ts';
 import type { Grant } from '../permissions/rules.ts';
 import type { McpServer } from '../plan/mcp-file.ts';
@@ -16,6 +17,8 @@ export interface Report {
   session?: JsonObject;
   /** The agent's own id for the conversation. */
   sessionId?: string;
+  /** The conversation is not among the user's own. */
+  cannotBeTakenOver?: true;
 }
 
 export interface Turn extends Omit<TurnRequest, 'defaults' | 'session' | 'unfinished'> {
@@ -28,6 +31,7 @@ export interface Turn extends Omit<TurnRequest, 'defaults' | 'session' | 'unfini
   session?: JsonObject;
   activity: Activity;
   report: Report;
+  sandbox?: Sandbox;
   /** Writes a private file that is removed when the turn ends, and gives its path. */
   writeFile(name: string, content: string): string;
 }

@@ -2,8 +2,11 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { messageOf } from '../../errors/refusal.ts';
 import type { Json } from '../../expression/types.ts';
+import { isInside, realPath } from '../../workspace/files.ts';
+import { workflowsFolderOf } from '../../workspace/layers.ts';
 import type { Environment } from '../../workspace/types.ts';
 import { fields, list, text } from '../json.ts';
+import type { AgentContext } from '../types.ts';
 
 export type McpServer = { name: string } & (
   | { type: 'stdio'; command: string; args: string[]; env: Record<string, string> }
@@ -36,10 +39,16 @@ function serverOf(name: string, value: Json | undefined, env: Environment): McpS
 }
 
 /** Reads `{mcpServers: {…}}`, or the bare map, from the project or from beside the workflow. */
-export function readMcpFile(path: string, project: string, workflowFile: string, env: Environment): McpFile {
+export function readMcpFile(path: string, workflowFile: string, context: AgentContext): McpFile {
+  const { project, node } = context;
+  const { env } = node ?? context;
   const places = [...new Set([resolve(project, path), resolve(dirname(workflowFile), path)])];
   const file = places.find((place) => existsSync(place));
   if (!file) return { problem: `its mcp file is missing. Create ${places.join(' or ')}` };
+  // The user's own files of servers hold tokens, which a server would then bring into the sandbox.
+  const homes = [project, dirname(workflowsFolderOf(workflowFile) ?? workflowFile)];
+  if (node?.isSandboxed && !homes.some((home) => isInside(realPath(home), realPath(file))))
+    return { problem: `it is sandboxed, and its mcp file ${file} is neither in the project nor beside the workflow` };
   try {
     const document = fields(JSON.parse(new TextDecoder().decode(readFileSync(file))));
     const entries = Object.entries(fields(document.mcpServers ?? document));

@@ -173,7 +173,7 @@ function checkToolNames({ limits, defaults, context, report }: Subject): void {
 
 function readServers({ limits, defaults, context, report }: Subject): McpServer[] {
   if (limits.mcp === undefined) return [];
-  const file = readMcpFile(limits.mcp, context.project, defaults.file, context.env);
+  const file = readMcpFile(limits.mcp, defaults.file, context);
   if ('servers' in file) return file.servers;
   // Files for other engines name an optional mcp file on a node that `when` skips without it.
   report('mcp-file', defaults.lenientLimits ? 'warning' : 'refusal', file.problem, 'mcp');

@@ -146,6 +146,8 @@ export function describeEvent(event: Exclude<FeedEvent, { type: 'node.output' }>
         detail: firstLines(textOf(event.output)),
         minor: true,
       };
+    case 'host.refused':
+      return { headline: `the sandbox refused ${event.host}` };
     case 'tool.denied':
       return { headline: `not allowed: tool ${toolCall(event.tool, event.input)}` };
   }

@@ -33,7 +33,24 @@ function headingOf({ id, name = id, kind, dependsOn = [], triggerRule, next = []
   return `${title}  ${dot([paint('cyan', kind), irreversible && paint('red', 'irreversible'), after, exits])}`;
 }
 
-function nodeLines(node: PlanNode): string[] {
+/** Where nothing is sandboxed, the summary says so once. */
+function sandboxLines({ sandbox, secrets = [], agent }: PlanNode, isAnySandboxed: boolean): string[] {
+  const list = (label: string, items: string[]): string[] =>
+    field(label, items.length > 0 ? [named(items.join(', '))] : []);
+  const held = list('secrets', secrets);
+  if (!sandbox)
+    return [...field('sandbox', sandbox === null && isAnySandboxed ? [paint('yellow', 'no')] : []), ...held];
+  const hosts = [...(agent ? ['its provider'] : []), ...sandbox.network];
+  return [
+    ...field('sandbox', [`yes ${paint('dim', `(${named(sandbox.from)})`)}`]),
+    ...list('may write', ["the run's folders", ...sandbox.write]),
+    ...list('may read', sandbox.read),
+    ...list('may reach', hosts.length > 0 ? hosts : ['nothing']),
+    ...held,
+  ];
+}
+
+function nodeLines(node: PlanNode, isAnySandboxed: boolean): string[] {
   const { when, agent, commands, gate, child, details } = node;
   return [
     headingOf(node),
@@ -42,6 +59,7 @@ function nodeLines(node: PlanNode): string[] {
     ...field('starts', child === undefined ? [] : linesOf(child)),
     ...details.flatMap(({ label, text }) => field(label, linesOf(text))),
     ...(agent ? agentLines(agent) : []),
+    ...sandboxLines(node, isAnySandboxed),
     ...commands.flatMap(({ kind, text }) =>
       field(kind === 'bash' || kind === 'shell' ? 'runs' : kind, linesOf(text ?? '(the file is missing)')),
     ),
@@ -55,10 +73,11 @@ function gateLines({ message, via }: NonNullable<PlanNode['gate']>): string[] {
 
 function workflowLines({ workflow, description, shape, file, nodes }: PlanWorkflow, role?: string): string[] {
   const depths = new Map<string | undefined, number>([[undefined, 0]]);
+  const isAnySandboxed = nodes.some(({ sandbox }) => sandbox);
   const body = nodes.flatMap((node) => {
     const depth = (depths.get(node.parent) ?? 0) + 1;
     depths.set(node.id, depth);
-    return nodeLines(node).map((line) => ('  '.repeat(depth) + line).trimEnd());
+    return nodeLines(node, isAnySandboxed).map((line) => ('  '.repeat(depth) + line).trimEnd());
   });
   const heading = `${paint('bold', named(workflow))}  ${dot([role, shape, shortPath(file)])}`;
   return [heading, ...(description ? [paint('dim', oneLine(description, 200))] : []), '', ...body, ''];
@@ -84,6 +103,7 @@ function summaryLines(plan: Plan): string[] {
   const rows = [
     ['Gates', listed((node) => node.gate) || 'none'],
     ['Irreversible', irreversible ? `${irreversible}: proved to be behind a gate` : 'nothing is marked'],
+    ['Sandboxed', listed((node) => node.sandbox) || 'nothing'],
     ['Agent turns', maxAgentTurnsReason === null ? turns : `no fixed bound. ${named(maxAgentTurnsReason)}`],
     ...[plan, ...plan.children].flatMap(({ setup }) => (setup ? [['Worktree setup', oneLine(setup)]] : [])),
     ['Stopped at', stops.filter(Boolean).join(', or ')],

@@ -6,6 +6,7 @@ import { messageOf } from '../../errors/refusal.ts';
 import { type Command, launch } from '../../process/launch.ts';
 import { Chain } from '../../process/preload.ts';
 import { which } from '../../process/which.ts';
+import type { Needs, Sandbox } from '../../sandbox/types.ts';
 import type { Environment } from '../../workspace/types.ts';
 import type { Job, RunContext } from '../context.ts';
 import { Stream } from '../stream.ts';
@@ -55,14 +56,31 @@ function chainOf(run: RunContext): Chain {
   return chain;
 }
 
+interface Conditions {
+  cwd: string;
+  env: Environment;
+  timeoutMs?: number;
+  nextSource?: string;
+  /** What it needs if it is sandboxed. */
+  needs?: Needs;
+}
+
 /** Runs a process to its end, within its time and output limits, with both streams going to watchers and to disk. */
-export async function execute(
-  job: Job,
-  command: Command,
-  options: { cwd: string; env: Environment; timeoutMs?: number; nextSource?: string },
-): Promise<Executed> {
-  const { cwd, env, timeoutMs, nextSource } = options;
-  const policy = { cwd, env, groupsFile: job.run.groupsFile };
+export async function execute(job: Job, command: Command, conditions: Conditions): Promise<Executed> {
+  if (!job.openSandbox) return attend(job, command, conditions);
+  const [program, ...words] = 'shell' in command ? [command.shell, command.source] : [command.program];
+  const texts = [...words, ...command.args, ...Object.values(conditions.env).map(String)];
+  const sandbox = await job.openSandbox({ ...conditions.needs, programs: [program], cwd: conditions.cwd }, texts);
+  try {
+    return await attend(job, command, conditions, sandbox);
+  } finally {
+    await sandbox.close();
+  }
+}
+
+async function attend(job: Job, command: Command, conditions: Conditions, sandbox?: Sandbox): Promise<Executed> {
+  const { cwd, env, timeoutMs, nextSource } = conditions;
+  const policy = { cwd, env, groupsFile: job.run.groupsFile, sandbox };
   const running = job.committed
     ? chainOf(job.run).launch(command, policy, job.committed, nextSource)
     : launch(command, policy);

@@ -10,7 +10,7 @@ export async function performProcess(job: Job, request: ProcessRequest): Promise
   const script =
     request.runtime === 'bash' ? undefined : await (await import('./script.ts')).prepareScript(run, request);
   const { env, prelude, unexported } = deliver(run, request, script?.source ?? request.source);
-  requireCredentials(run.setup.kept, env, script?.source ?? request.source);
+  if (!job.openSandbox) requireCredentials(run.setup.kept, env, script?.source ?? request.source);
   const command = script?.command ?? bash(run, prelude + request.source);
   for (const { variable, failure, isOwn } of unexported) {
     if (!(await import('./expansions.ts')).isOnlyExpanded(request.source, variable)) throw failure;
@@ -22,6 +22,7 @@ export async function performProcess(job: Job, request: ProcessRequest): Promise
     env,
     timeoutMs: request.timeoutMs,
     nextSource: request.nextSource,
+    needs: script?.folder ? { read: [script.folder] } : undefined,
   });
   const { exitCode, stdout, stderr } = executed;
   const problem =

@@ -72,7 +72,7 @@ async function nodeArguments(run: RunContext, source: string, file?: string): Pr
 export async function prepareScript(
   run: RunContext,
   request: ProcessRequest,
-): Promise<{ source: string; command: Command }> {
+): Promise<{ source: string; command: Command; folder?: string }> {
   const { script, from, deps = [] } = request;
   const runtime = request.runtime === 'bash' ? 'node' : request.runtime;
   const { file, text: source } =
@@ -89,5 +89,5 @@ export async function prepareScript(
     ],
   };
   const program = runtime === 'node' ? process.execPath : findProgram(run, runtime);
-  return { source, command: { program, args: await args[runtime]() } };
+  return { source, command: { program, args: await args[runtime]() }, folder: file && dirname(file) };
 }

@@ -56,16 +56,20 @@ function inOwnBash(run: RunContext, text: string): string {
   return `bash ${quoteFor('bare', run.values.path({ text }))}`;
 }
 
+function commandOf(run: RunContext, request: ShellRequest): string {
+  const written = render(request.command, run.values);
+  if (written.includes('\0'))
+    throw new Failure('A value in the command holds a NUL byte, which no shell can take.', 'fatal');
+  return request.errexit ? inOwnBash(run, strictSource(written)) : written;
+}
+
 export function prepareShell(
   run: RunContext,
   request: ShellRequest,
 ): { command: string; cwd: string; expects: ShellExpectation } {
   const { settings, captureToFile } = request;
   const cwd = workingFolder(run);
-  const written = render(request.command, run.values);
-  if (written.includes('\0'))
-    throw new Failure('A value in the command holds a NUL byte, which no shell can take.', 'fatal');
-  const command = request.errexit ? inOwnBash(run, strictSource(written)) : written;
+  const command = commandOf(run, request);
   if (!captureToFile && !settings.verifyHash) return { command, cwd, expects: { kind: 'shell', settings } };
   const capture = Array.isArray(captureToFile)
     ? resolve(cwd, render(captureToFile, run.values))
@@ -114,11 +118,26 @@ export function judgeShell(
   return { output: writeTyped(values, output), failed: passed ? undefined : `${why}${tail && `\n${tail}`}` };
 }
 
+/**
+ * For a sandboxed step, Tramline opens no path that the step could turn into a link. And a file of Tramline's must not
+ * hold a secret. So the output is taken from the stream, and a file that the step names is written from inside.
+ */
+function prepareStreamed(run: RunContext, request: ShellRequest): ReturnType<typeof prepareShell> {
+  const { settings, captureToFile } = request;
+  const [cwd, command] = [workingFolder(run), commandOf(run, request)];
+  if (!Array.isArray(captureToFile))
+    return { command: captureToFile ? `exec 2>&1; ${command}` : command, cwd, expects: { kind: 'shell', settings } };
+  const capture = resolve(cwd, render(captureToFile, run.values));
+  const shown = `${wrap(command, capture)} >/dev/null; code=$?; cat ${quoteFor('bare', capture)}; exit "$code"`;
+  return { command: shown, cwd, expects: { kind: 'shell', settings, capture } };
+}
+
 export async function performShell(job: Job, request: ShellRequest): Promise<Outcome> {
   const { run } = job;
-  const { command, cwd, expects } = prepareShell(run, request);
+  const isStreamed = job.openSandbox !== undefined || job.hider !== undefined;
+  const { command, cwd, expects } = (isStreamed ? prepareStreamed : prepareShell)(run, request);
   const written = request.command.filter((part) => typeof part === 'string').join(' ');
-  requireCredentials(run.setup.kept, run.environment(), written);
+  if (!job.openSandbox) requireCredentials(run.setup.kept, run.environment(), written);
   const started = performance.now();
   const timeoutMs = request.settings.timeoutMs ?? DEFAULT_TIMEOUT_MS;
   let cancelled = false;
@@ -139,7 +158,12 @@ export async function performShell(job: Job, request: ShellRequest): Promise<Out
     writeFileSync(`${hashed}.exit`, `${ran.exitCode}\n`);
   }
   if (problem && (cancelled || problem.class === 'fatal')) return { type: 'failed', problem };
-  const fromFiles = expects.capture && !problem ? readCapture(expects.capture) : undefined;
+  let fromFiles: Partial<ShellReport> | undefined;
+  if (isStreamed && request.captureToFile) {
+    const stored = run.values.store(ran.stdout.slice(0, ran.stdout.bytes));
+    expects.capture ??= run.values.path(stored);
+    fromFiles = { outputHash: stored.digest };
+  } else if (expects.capture && !problem) fromFiles = readCapture(expects.capture);
   const report = { ...ran, durationMs: Math.round(performance.now() - started), ...fromFiles };
   return { type: 'shell', result: judgeShell(expects, report, run.values, problem?.message) };
 }

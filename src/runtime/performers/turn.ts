@@ -19,6 +19,20 @@ function digestOf(run: RunContext, request: TurnRequest): string {
   return createHash('sha256').update(taskText(run, request).join('\n')).digest('hex').slice(0, 16);
 }
 
+/** The turn's sandbox and what hides its secrets, if it has them. */
+function confinementOf(
+  { openSandbox, hider }: Job,
+  context: AgentRequest['context'],
+  env: Environment,
+  prompt: string,
+): Pick<AgentRequest, 'context' | 'openSandbox' | 'hide'> {
+  return {
+    context: openSandbox || hider ? { ...context, node: { env, isSandboxed: openSandbox !== undefined } } : context,
+    openSandbox: openSandbox && ((needs) => openSandbox(needs, [prompt, ...Object.values(env).map(String)])),
+    hide: hider && ((data) => hider.hide(data)),
+  };
+}
+
 function toolReports(job: Job, onCall: () => void): Pick<AgentRequest, 'onTool' | 'onToolResult' | 'onToolDenied'> {
   const { values } = job.run;
   const running = new Map<string, string>();
@@ -66,7 +80,6 @@ async function launch(
     prompt,
     limits,
     defaults,
-    context,
     // A reply that must give a signal or a whole result cannot be held to the schema of its output.
     schema: expects.kind === 'text' && !expects.signal ? (request.requestSchema ?? expects.schema) : undefined,
     session: request.conversation?.session,
@@ -78,6 +91,7 @@ async function launch(
     scratchDir: join(run.values.folder, 'agents'),
     groupsFile: run.groupsFile,
     signal: abort.signal,
+    ...confinementOf(job, context, env, prompt),
     onText: (text) => reply.write(text),
     ...toolReports(job, () => {
       usedTools = true;

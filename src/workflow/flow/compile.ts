@@ -48,6 +48,6 @@ export function compileFlow(top: Fields, header: Header, context: LoadContext | 
   };
   checkStructure(top, outline, steps);
   reading.templates.check(flow);
-  top.finish();
+  top.finish({ guarded: ['sandbox', 'secrets'] });
   return flow;
 }

@@ -19,6 +19,7 @@ import {
   texts,
 } from '../key.ts';
 import type { Step } from '../model.ts';
+import { CONFINEMENT } from '../sandbox-keys.ts';
 import { AGENT, ATTEMPT, errexit, HEADER, OWN_WORKTREE, via } from '../shared-keys.ts';
 import { ASK, answerTimeout, WAIT } from '../waiting.ts';
 
@@ -34,9 +35,11 @@ export const AGENT_STEP = {
   ...AGENT,
   ...ATTEMPT,
   ...OWN_WORKTREE,
+  ...CONFINEMENT,
 };
 
 export const CALL = keys({
+  ...CONFINEMENT,
   worktree: OWN_WORKTREE.worktree,
   workflowId: requiredText("The child's name or id.", "the child's name or id"),
   inputMapping: mapping("The child's inputs. A lone placeholder keeps its value's type."),
@@ -93,6 +96,7 @@ export const CONFIG = {
   ask: ASK,
   wait: { ...WAIT, timeout: ATTEMPT.timeout },
   shell: keys({
+    ...CONFINEMENT,
     worktree: OWN_WORKTREE.worktree,
     command: requiredText('Each {{value}} is quoted for its position.', 'the command to run'),
     expectedExitCodes: custom<number[]>(

@@ -8,6 +8,7 @@ import { type Fields, present } from '../fields.ts';
 import { hashOf } from '../hash.ts';
 import type { Key, TextKey } from '../key.ts';
 import type { ChildCall, Step } from '../model.ts';
+import { CONFINEMENT } from '../sandbox-keys.ts';
 import { TOOL_KEYS } from '../shared-keys.ts';
 import { didYouMean } from '../suggest.ts';
 import { STEP_TRAITS } from '../traits.ts';
@@ -51,9 +52,14 @@ export function compileStep(head: Head, type: Step['type'], reading: Reading): S
   const worktree =
     performer === 'engine' || performer === 'person' ? undefined : [config, fields].map(readOwnWorktree).find(Boolean);
   if (worktree) step.worktree = worktree;
+  // Taken in either place too, and on any step: one that was ignored would let the step run unconfined.
+  for (const holder of [fields, config]) {
+    const { sandbox, secrets } = CONFINEMENT;
+    Object.assign(step, present({ sandbox: sandbox.read(holder), secrets: secrets.read(holder) }));
+  }
 
   const toolKeys = 'limits' in step ? TOOL_KEYS : [];
-  const guarded = ['irreversible', ...toolKeys];
+  const guarded = ['irreversible', 'sandbox', 'secrets', ...toolKeys];
   config.finish({ guarded, unhonoured: (key) => (key === 'next' ? 'it belongs beside "config"' : undefined) });
   for (const key of toolKeys.filter((each) => Object.hasOwn(fields.data, each))) {
     fields.raw(key);

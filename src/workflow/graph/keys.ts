@@ -23,6 +23,7 @@ import {
   type Written,
 } from '../key.ts';
 import type { GraphNode } from '../model.ts';
+import { CONFINEMENT } from '../sandbox-keys.ts';
 import { AGENT, ATTEMPT, errexit, HEADER, OWN_WORKTREE, via } from '../shared-keys.ts';
 import { ASK, answerTimeout, WAIT } from '../waiting.ts';
 
@@ -86,6 +87,7 @@ export const NODE = {
   ...ATTEMPT,
   ...OWN_WORKTREE,
   ...ISOLATION,
+  ...CONFINEMENT,
 };
 
 export const UNTIL = keys({

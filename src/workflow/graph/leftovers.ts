@@ -3,7 +3,7 @@ import type { Leftovers } from '../fields.ts';
 import { AGENT, ATTEMPT, TOOL_KEYS } from '../shared-keys.ts';
 import { KIND_KEYS, KINDS } from './keys.ts';
 
-const GUARDED = ['depends_on', 'when', 'trigger_rule', 'irreversible', ...TOOL_KEYS];
+const GUARDED = ['depends_on', 'when', 'trigger_rule', 'irreversible', 'sandbox', 'secrets', ...TOOL_KEYS];
 
 function table(rows: Record<string, string[]>): Map<string, string> {
   return new Map(Object.entries(rows).flatMap(([value, keys]) => keys.map((key) => [key, value] as const)));
@@ -21,7 +21,7 @@ const SYNONYMS = table({
 const FOREIGN = table({
   'nothing is recalled or kept between runs; use files in $STATE_DIR': ['memory', 'notebook'],
   'every run starts new conversations': ['persist_session', 'persist_sessions'],
-  'nothing is sandboxed, and only the tool limits apply': ['sandbox', 'container'],
+  'no container is started; "sandbox" confines a node': ['container'],
   'write "effort" here': ['modelReasoningEffort'],
   "the agent's own settings decide this": ['betas', 'webSearchMode', 'additionalDirectories', 'pi'],
   "a turn's tool calls do not decide whether it succeeds": ['require_tool_call', 'fail_on_tool_error'],
@@ -52,7 +52,10 @@ function isNodeKey(key: string): boolean {
   return (ELSEWHERE.has(key) || key === 'always_run') && !GUARDED.includes(key);
 }
 
-export const TOP_LEFTOVERS: Leftovers = { guarded: TOOL_KEYS, unhonoured: (key) => FOREIGN.get(key) };
+export const TOP_LEFTOVERS: Leftovers = {
+  guarded: [...TOOL_KEYS, 'sandbox', 'secrets'],
+  unhonoured: (key) => FOREIGN.get(key),
+};
 /** For the map under a node's kind, such as `loop`. */
 export const INNER_LEFTOVERS: Leftovers = {
   guarded: GUARDED,

@@ -87,6 +87,8 @@ function readCommon(reading: Reading): Common {
     ...readRepetition(reading),
     outputSchema: draft.outputSchema,
     worktree: worktreeOf(draft),
+    sandbox: NODE.sandbox.read(fields),
+    secrets: NODE.secrets.read(fields),
     ...(NODE_TRAITS[kind].takes.includes('surroundings') && readSurroundings(reading)),
     inputs: inherited.inputs,
   });

@@ -81,7 +81,7 @@ function readRounds(reading: Reading): GroupNode['until'] {
 
 /** A group's own part of the model, and what it adds to what its members inherit. */
 export function readGroup(reading: Reading): {
-  group: Pick<GroupNode, 'members' | 'returns' | 'until'>;
+  group: Pick<GroupNode, 'members' | 'returns' | 'until' | 'includedSandbox'>;
   handed: Pick<Inherited, 'inputs' | 'limits' | 'errexit'>;
 } {
   const { draft, inherited } = reading;
@@ -104,6 +104,7 @@ export function readGroup(reading: Reading): {
       members: draft.group?.members.map(({ id }) => id) ?? [],
       returns: draft.returns ?? '',
       until: draft.kind === 'loop_group' ? readRounds(reading) : undefined,
+      includedSandbox: included?.header.sandbox,
     }),
     handed: included
       ? {

@@ -1,0 +1,138 @@
+// Which sandbox and which secrets a node ends up with, given its workflow, its groups, its callers and the floor.
+import type { GraphNode, Program, Sandbox, Step, Workflow } from './model.ts';
+import { traitsOf } from './traits.ts';
+import { agentLimitsOf, unitsOf, workflowsOf } from './units.ts';
+
+type Unit = GraphNode | Step;
+export type SandboxFloor = { sandbox?: 'agents' | 'all' };
+
+export interface Confinement {
+  sandbox?: Sandbox;
+  secrets: string[];
+  /** The node in another file whose sandbox this is, which nothing below it can widen. */
+  heldBy?: string;
+  /** Only the floor asks for the sandbox. */
+  byFloor?: true;
+}
+
+const BARE: Sandbox = { network: [], write: [], read: [] };
+
+function add(base: Sandbox | undefined, own: Sandbox | false | undefined): Sandbox | undefined {
+  if (own === undefined) return base;
+  if (own === false || !base) return own || undefined;
+  const both = (key: keyof Sandbox): string[] => [...new Set([...base[key], ...own[key]])];
+  return { network: both('network'), write: both('write'), read: both('read') };
+}
+
+const indexes = new WeakMap<Workflow, Map<string, Unit>>();
+
+function unitOf(workflow: Workflow, id: string | undefined): Unit | undefined {
+  const index = indexes.get(workflow) ?? new Map(unitsOf(workflow).map((unit) => [unit.id, unit]));
+  indexes.set(workflow, index);
+  return id === undefined ? undefined : index.get(id);
+}
+
+/** What a node hands to the nodes of another file: its child's, or those that it includes. */
+function handed({ sandbox, heldBy }: Confinement, from: Unit, file: Sandbox | false | undefined): Confinement {
+  return sandbox ? { sandbox, heldBy: heldBy ?? from.id, secrets: [] } : { sandbox: file || undefined, secrets: [] };
+}
+
+/** What a workflow gives its nodes. `caller` is the node that starts it, with what that one has. */
+export function confinementAtTop(workflow: Workflow, caller?: [Unit, Confinement]): Confinement {
+  return caller
+    ? handed(caller[1], caller[0], workflow.sandbox)
+    : { sandbox: workflow.sandbox || undefined, secrets: [] };
+}
+
+/** What the files say of a node, before the floor. `top` is from `confinementAtTop`. */
+export function confinementIn(workflow: Workflow, unit: Unit, top: Confinement): Confinement {
+  const group = 'parent' in unit ? unitOf(workflow, unit.parent) : undefined;
+  let outer = group ? confinementIn(workflow, group, top) : top;
+  if (group && 'kind' in group && group.kind === 'include')
+    outer = { ...handed(outer, group, group.includedSandbox), secrets: outer.secrets };
+  return {
+    sandbox: outer.heldBy ? outer.sandbox : add(outer.sandbox, unit.sandbox),
+    secrets: [...new Set([...outer.secrets, ...(unit.secrets ?? [])])],
+    heldBy: outer.heldBy,
+  };
+}
+
+export function underFloor(confinement: Confinement, unit: Unit | undefined, floor: SandboxFloor): Confinement {
+  const applies = floor.sandbox === 'all' || (floor.sandbox === 'agents' && unit && agentLimitsOf(unit));
+  return applies && !confinement.sandbox ? { ...confinement, sandbox: BARE, byFloor: true } : confinement;
+}
+
+/** `callers` are the nodes that started its workflow, the root's first. A worktree's setup is no node of the file. */
+export function confinementOf(program: Program, callers: string[], node: string, floor: SandboxFloor): Confinement {
+  let workflow = program.root;
+  let top = confinementAtTop(workflow);
+  for (const id of callers) {
+    const caller = unitOf(workflow, id);
+    const child = caller && 'call' in caller ? program.children[caller.call.workflow] : undefined;
+    if (!caller || !child) throw new Error(`"${id}" starts no child of "${workflow.name}".`);
+    top = confinementAtTop(child, [caller, confinementIn(workflow, caller, top)]);
+    workflow = child;
+  }
+  const unit = unitOf(workflow, node);
+  return underFloor(unit ? confinementIn(workflow, unit, top) : top, unit, floor);
+}
+
+/** Whether the node itself starts a command, or else takes a turn. */
+export function performs(unit: Unit): 'process' | 'agent' | undefined {
+  const { performer } = traitsOf('kind' in unit ? unit.kind : unit.type);
+  const hasTest = ('until' in unit && unit.until?.bash) || ('wait' in unit && 'check' in unit.wait.on);
+  return performer === 'process' || hasTest ? 'process' : agentLimitsOf(unit) && 'agent';
+}
+
+export interface Use {
+  workflow: Workflow;
+  unit: Unit;
+  /** With the floor applied. */
+  confinement: Confinement;
+  caller?: [Unit, Confinement];
+}
+
+/** Every node of a program. One of a child comes once for each different confinement that its callers have. */
+export function* usesOf(program: Program, floor: SandboxFloor): Generator<Use> {
+  const seen = new Set<string>();
+  const calls: [Workflow, Use['caller']][] = [[program.root, undefined]];
+  for (const [workflow, caller] of calls) {
+    const top = confinementAtTop(workflow, caller);
+    for (const unit of unitsOf(workflow)) {
+      const confinement = confinementIn(workflow, unit, top);
+      yield { workflow, unit, confinement: underFloor(confinement, unit, floor), caller };
+      if (!('call' in unit)) continue;
+      const child = program.children[unit.call.workflow];
+      const key = JSON.stringify([unit.call.workflow, confinement]);
+      if (child && !seen.has(key)) calls.push([child, [unit, confinement]]);
+      seen.add(key);
+    }
+  }
+}
+
+const mentions = new WeakMap<Program, { sandbox: boolean; secrets: string[] }>();
+
+/** Whether any file of a program asks for a sandbox, and all the secrets that they name. */
+export function confinementAsked(program: Program): { sandbox: boolean; secrets: string[] } {
+  const known = mentions.get(program);
+  if (known) return known;
+  const workflows = workflowsOf(program);
+  const units = workflows.flatMap(unitsOf);
+  const asked = {
+    sandbox: [...workflows, ...units].some((one) => one.sandbox || ('includedSandbox' in one && one.includedSandbox)),
+    secrets: [...new Set(units.flatMap(({ secrets }) => secrets ?? []))],
+  };
+  mentions.set(program, asked);
+  return asked;
+}
+
+/** A host agent can neither be sandboxed nor be given a secret. */
+export function needsEngine(program: Program): boolean {
+  const { sandbox, secrets } = confinementAsked(program);
+  return sandbox || secrets.length > 0;
+}
+
+/** Whether anything in a run may be sandboxed or given a secret. Other runs load nothing of `src/sandbox`. */
+export function isConfined(program: Program, floor: SandboxFloor): boolean {
+  return needsEngine(program) || floor.sandbox !== undefined;
+}
