@@ -1,5 +1,5 @@
 // The server and the run page under load. With names, only those parts: node bench/server.mjs list watchers
-import { spawn } from 'node:child_process';
+import { execSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
@@ -29,14 +29,14 @@ async function timed(work) {
 }
 
 /** A server with a project and a home of its own. Each workflow waits at a gate, so that watchers can attach first. */
-async function serve(workflows) {
+async function serve(workflows, header = {}) {
   const cwd = mkdtempSync(join(root, 'project-'));
   mkdirSync(join(cwd, '.tramline/workflows'), { recursive: true });
   for (const [name, nodes] of Object.entries(workflows)) {
     const gated = [{ id: 'go', approval: 'Go?' }, ...nodes.map((node) => ({ depends_on: ['go'], ...node }))];
     writeFileSync(
       join(cwd, `.tramline/workflows/${name}.yaml`),
-      JSON.stringify({ name, max_parallel: 4, nodes: gated }),
+      JSON.stringify({ name, max_parallel: 4, ...header, nodes: gated }),
     );
   }
   const env = { PATH: '/usr/bin:/bin', HOME: root, TRAMLINE_HOME: join(cwd, 'home') };
@@ -63,7 +63,7 @@ async function serve(workflows) {
     }
   }
   const paused = async (workflow) => (await reaches((await api('/runs', { workflow })).id, 'paused')).id;
-  return { url, token, home: env.TRAMLINE_HOME, cli, api, reaches, paused };
+  return { url, token, cwd, home: env.TRAMLINE_HOME, cli, api, reaches, paused };
 }
 
 let browser;
@@ -209,6 +209,66 @@ const parts = {
       );
       await page.close();
     }
+  },
+
+  async diff() {
+    const nodes = [
+      { id: 'edit', bash: "sed -i 's/price/cost/' src/*.ts" },
+      { id: 'look', depends_on: ['edit'], approval: 'Good?' },
+    ];
+    const server = await serve({ big: nodes }, { checkpoints: true });
+    mkdirSync(join(server.cwd, 'src'));
+    const line = (_, at) =>
+      `export const total${at} = (items: Item[]): number => sum(items, 'price') * ${at}; // cents\n`;
+    // Each line is replaced, which makes two in the diff. The first file is large enough to be folded.
+    for (let file = 0; file < 300; file++)
+      writeFileSync(join(server.cwd, `src/f${file}.ts`), Array.from({ length: file ? 30 : 1030 }, line).join(''));
+    const git =
+      'git init -q; echo home > .gitignore; git add -A; git -c user.name=b -c user.email=b@b.invalid commit -qm b';
+    execSync(git, { cwd: server.cwd });
+    const id = await server.paused('big');
+    await server.api(`/runs/${id}/approve`, {});
+    while ((await server.api('/inbox'))[0]?.id !== 'look') await sleep(100);
+
+    const page = await watch(server, id, 'go');
+    await page.addInitScript(() => {
+      window.tasks = [50];
+      new PerformanceObserver((list) => tasks.push(...list.getEntries().map((task) => task.duration))).observe({
+        type: 'longtask',
+      });
+    });
+    // Playwright finds a role by walking the whole page, in the page's own tasks, so these are plain selectors.
+    const steps = {
+      opening: () => page.reload().then(() => page.locator('.diff-line').first().waitFor()),
+      unfolding: () => page.locator('.diff-note button').click(),
+      scrolling: () =>
+        page.evaluate(async () => {
+          const files = document.querySelector('.diff-files');
+          for (; files.scrollTop + files.clientHeight < files.scrollHeight - 1; files.scrollTop += 1200)
+            await new Promise((later) => setTimeout(later, 40));
+        }),
+      commenting: async () => {
+        await page.locator('.diff-file:last-child [data-arrows]').last().click();
+        await page.locator('.line-comment textarea').pressSequentially('Why was this changed?');
+      },
+      'side by side': async () => {
+        await page.locator('.diff-tools .segments button').last().click();
+        await page.locator('.diff-split').first().waitFor({ state: 'attached' });
+      },
+    };
+    const longest = [];
+    for (const [name, step] of Object.entries(steps)) {
+      await step();
+      await sleep(1000);
+      longest.push([name, await page.evaluate(() => Math.max(50, ...tasks.splice(0)))]);
+    }
+    const each = longest.map(([name, took]) => `${name} ${ms(took)}`).join(', ');
+    report(
+      `a diff of ${await page.locator('.diff-tools > span').textContent()}: longest task at most ${each}, against 200 ms`,
+      Math.max(...longest.map(([, took]) => took)) / 200,
+      1,
+    );
+    await page.close();
   },
 
   async watchers() {

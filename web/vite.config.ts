@@ -10,7 +10,7 @@ export default defineConfig({
     target: ['chrome123', 'firefox120', 'safari17.5'],
     // The content security policy allows no data: URL.
     assetsInlineLimit: 0,
-    // One script, read from loopback and cached: splitting it would only add a way to fail when the server restarts.
+    // One script but for the diff's viewer: each further one is a way to fail when the server is out of reach.
     chunkSizeWarningLimit: 1000,
     // "use client" in a library means nothing to an app with no server rendering.
     rolldownOptions: {

@@ -1,6 +1,7 @@
 // What a run did to the files: seeing it, undoing it, applying it, and deleting the run.
 import { z } from '@hono/zod-openapi';
 import type { Runs } from '../../app/api.ts';
+import { Refusal } from '../../errors/refusal.ts';
 import { type Api, json, REFUSED, RunId, Scope } from './describe.ts';
 
 const text = z.string();
@@ -28,6 +29,7 @@ const Query = z.object({
   node: text.optional().describe('A node or step, or one item of a fan-out as `tries[1]`. By default, the whole run.'),
   scope: Scope,
   ticket: text.optional().describe("A gate's ticket, for the files as that gate shows them."),
+  against: text.optional().describe('Another run. Gives the patch from the files that it left to those of this one.'),
   encoding: z.enum(['utf8', 'base64', 'none']).optional().describe('Of the patch. `none` leaves it out.'),
 });
 
@@ -51,7 +53,15 @@ export function changeRoutes(api: Api, runs: Runs): void {
       request: { params: RunId, query: Query },
       responses: { 200: json(Changes, 'As `tramline changes --json` prints it.'), ...REFUSED },
     },
-    async (c) => c.json(await runs.changes(c.req.valid('param').id, c.req.valid('query')), 200),
+    async (c) => {
+      const { id } = c.req.valid('param');
+      const { against, ...query } = c.req.valid('query');
+      if (against === undefined) return c.json(await runs.changes(id, query), 200);
+      if (Object.keys(query).length > 0) throw new Refusal('usage', '"against" takes no other parameter.');
+      const { files } = await runs.diff(against, id);
+      if (!files) throw new Refusal('conflict', 'Only runs with checkpoints in one repository can be compared.');
+      return c.json(files, 200);
+    },
   );
 
   api.openapi(

@@ -30,7 +30,7 @@ export function apiAddress(segments: string[], query?: Query): string {
 
 /** Advice about a flag is no help on a page, which has a field or a choice in its place. */
 function withoutFlags(message: string): string {
-  const sentences = message.split(/(?<=\.) (?=[A-Z"])/);
+  const sentences = message.replace('without --restore', 'without restoring').split(/(?<=\.) (?=[A-Z"])/);
   return sentences.filter((sentence) => !/ --(input|assume-done|rerun) /.test(sentence)).join(' ') || message;
 }
 

@@ -4,10 +4,12 @@ export type {
   Plan,
   PlanNode,
   PlanWorkflow,
+  Pruned,
   Validation,
   WorkflowDetail,
   WorkflowSummary,
 } from '../../../src/app/api.ts';
+export type * from '../../../src/record/changes.ts';
 export type * from '../../../src/record/record.ts';
 export type * from '../../../src/server/replies.ts';
 export type { InputDeclaration } from '../../../src/workflow/model.ts';

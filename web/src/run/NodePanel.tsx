@@ -3,6 +3,7 @@ import { ChevronDown, ChevronUp } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useApi } from '../api/queries.ts';
 import type { FeedEvent, NodeRecord, RunRecord } from '../api/types.ts';
+import { NodeChanges } from '../changes/ChangesView.tsx';
 import { Copy } from '../ui/Copy.tsx';
 import { answeredHow, cost, count, tokens } from '../ui/format.ts';
 import { Fact, Section } from '../ui/Parts.tsx';
@@ -14,6 +15,7 @@ import { Well } from '../ui/Well.tsx';
 import { Activity } from './Activity.tsx';
 import { runAddress, type View } from './address.ts';
 import { Children } from './Children.tsx';
+import { Fork } from './Fork.tsx';
 import { NodeOutput } from './NodeOutput.tsx';
 import { Resume } from './Resume.tsx';
 import { Why } from './Why.tsx';
@@ -92,6 +94,7 @@ function Visit({ root, run, view, onSelect, detail }: PanelProps & { detail: Nod
         </Section>
       )}
       {node.status !== 'skipped' && <NodeOutput key={node.visit} run={root.id} scope={run.scope} node={node} />}
+      <NodeChanges root={root} run={run} node={node} />
       {node.prompt !== null && (
         <Section title="Prompt" tools={<Copy text={node.prompt} what="the prompt" />}>
           <Well short>
@@ -162,6 +165,9 @@ export function NodePanel(props: PanelProps): ReactNode {
           )}
           {root.endedAt && !run.scope && outline && status !== 'pending' && (
             <Resume key={view.node} run={root} from={view.node} />
+          )}
+          {root.checkpoints && !run.scope && outline && status !== 'pending' && (
+            <Fork key={`fork ${view.node}`} run={root} from={view.node} name={outline.name ?? view.node} />
           )}
         </div>
       </header>

@@ -1,54 +1,28 @@
 import { Play, RotateCcw } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { useNavigate } from 'react-router';
 import { useAction } from '../api/action.ts';
 import { type ApiError, post } from '../api/client.ts';
-import { useApi } from '../api/queries.ts';
 import type { RunRecord } from '../api/types.ts';
 import { Action } from '../ui/Action.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
-
-const CHOICES = [
-  ['', 'Not decided'],
-  ['assumeDone', 'It is done: do not run it again'],
-  ['rerun', 'Run it again'],
-];
-
-/** Resuming refuses to repeat an irreversible node until the person has said what became of it. */
-function Consent({ run }: { run: string }): ReactNode {
-  const started = useApi<string[]>(['runs', run, 'irreversible']).data ?? [];
-  return started.map((node) => (
-    <label key={node} className="field">
-      <span>
-        <code>{node}</code> is irreversible and has already started
-      </span>
-      <select name={node}>
-        {CHOICES.map(([value, text]) => (
-          <option key={value} value={value}>
-            {text}
-          </option>
-        ))}
-      </select>
-    </label>
-  ));
-}
+import { useOutcome } from '../ui/Outcome.tsx';
+import { Consent, consentIn } from './Consent.tsx';
 
 /** Resumes the run, or with `from` runs that node and all below it again. */
 export function Resume({ run, from }: { run: RunRecord; from?: string }): ReactNode {
   const [asking, setAsking] = useState(false);
-  const navigate = useNavigate();
+  const [restore, setRestore] = useState(false);
+  const tell = useOutcome();
   const [refused, setRefused] = useState(false);
   const resume = useAction(async (form: FormData) => {
-    const chosen = (choice: string): string[] =>
-      [...form].filter(([, value]) => value === choice).map(([node]) => node);
-    const body = { node: from, rerun: chosen('rerun'), assumeDone: chosen('assumeDone') };
+    const body = { from, restore, ...consentIn(form) };
     const { notices } = await post<{ notices: string[] }>(['runs', run.id, 'resume'], body);
-    // This button is gone once the run is going again, so the page shows them.
-    await navigate(location.pathname + location.search, { replace: true, state: { notices } });
+    await tell({ notices });
   });
   function close(): void {
     setAsking(false);
     setRefused(false);
+    setRestore(false);
     resume.reset();
   }
   function onError({ status }: ApiError): void {
@@ -67,6 +41,17 @@ export function Resume({ run, from }: { run: RunRecord; from?: string }): ReactN
           <RotateCcw /> Run again from here
         </Action>
       )}
+      {from === undefined && run.checkpoints && (
+        <Action
+          className="button"
+          onClick={() => {
+            setRestore(true);
+            setAsking(true);
+          }}
+        >
+          <RotateCcw /> Restore and resume
+        </Action>
+      )}
       {asking && (
         <Dialog
           title={from === undefined ? 'Resume this run' : `Run again from ${from}?`}
@@ -78,6 +63,16 @@ export function Resume({ run, from }: { run: RunRecord; from?: string }): ReactN
         >
           {from !== undefined && (
             <p className="muted">This node and everything below it run again, from the workflow's file as it is now.</p>
+          )}
+          {run.checkpoints && (
+            <label className="choice">
+              <input type="checkbox" checked={restore} onChange={({ target }) => setRestore(target.checked)} />
+              <span>
+                First restore the files to how they were before{' '}
+                {from === undefined ? 'the nodes that did not finish' : 'this node'}.{' '}
+                <span className="muted">If you have changed one of them since, nothing happens.</span>
+              </span>
+            </label>
           )}
           {refused && <Consent run={run.id} />}
         </Dialog>

@@ -6,6 +6,8 @@ export interface View {
   scope?: string;
   node?: string;
   visit?: number;
+  /** Another run, whose files this one's are compared with. */
+  against?: string;
 }
 
 export function runAddress(id: string, { tab, ...query }: View = {}): string {
