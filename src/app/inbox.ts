@@ -76,6 +76,7 @@ function entriesOf(core: Core, run: StoredRun): InboxEntry[] {
       workflow: run.workflow,
       project: run.project,
       scripted: root.scripted,
+      checkpoints: root.checkpoints,
       trail: [...above, ...namesOf(level.outline, gate.id)],
       names: Object.fromEntries(scopes.flatMap((scope) => namesIn(levelAt(scope), gate))),
       inputs: root.inputs,

@@ -231,6 +231,8 @@ export interface InboxEntry extends WaitingGate {
   subjects: Pick<NodeRecord, 'id' | 'name' | 'status' | 'error' | 'provider' | 'output' | 'outputFile'>[];
   project: string;
   scripted?: true;
+  /** The run takes checkpoints, so `changes` has a diff for the gate's ticket. */
+  checkpoints?: true;
   /** Names for a person, from the outermost node down to the gate, such as `["each (eu-west)", "Confirm"]`. */
   trail: string[];
   /** The names of the nodes in `covers`, `failed` and `changed`, by their addresses, as far as the run has them yet. */

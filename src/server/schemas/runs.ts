@@ -171,6 +171,7 @@ export const InboxEntry = WaitingGate.extend({
   workflow: text,
   project: text,
   scripted: z.boolean().optional(),
+  checkpoints: z.boolean().optional(),
   trail: z.array(text),
   names: z.record(text, text),
   ...given,

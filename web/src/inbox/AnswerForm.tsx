@@ -7,9 +7,11 @@ import { Refused } from '../ui/States.tsx';
 import type { Answer } from './answer.ts';
 
 /** To an interactive loop, a comment is a request for another turn. */
-function approval({ onApprove }: InboxEntry, comment: string): string {
-  if (!onApprove) return 'Approve';
-  return onApprove === 'finish' && comment.trim() === '' ? 'Approve and finish' : 'Approve and run another turn';
+function approval({ onApprove }: InboxEntry, { comment, written }: Answer): string {
+  if (!onApprove) return written.length > 0 ? 'Approve as it is' : 'Approve';
+  return onApprove === 'finish' && comment.trim() === '' && written.length === 0
+    ? 'Approve and finish'
+    : 'Approve and run another turn';
 }
 
 function rejection({ onReject, reworksLeft }: InboxEntry): string {
@@ -37,7 +39,7 @@ export function AnswerForm({ gate, answer }: { gate: InboxEntry; answer: Answer 
           onChange={(event) => setComment(event.target.value)}
         />
         <Action className="button primary" isNew busy={isSending} onClick={() => send('approve')}>
-          <Check /> {approval(gate, comment)}
+          <Check /> {approval(gate, answer)}
         </Action>
         <Action className="button danger" isNew busy={isSending} onClick={() => send('reject')}>
           <X /> {rejection(gate)}

@@ -5,6 +5,8 @@ import { Hand } from 'lucide-react';
 import { type ReactNode, useEffect, useLayoutEffect, useRef, useState } from 'react';
 import { Link } from 'react-router';
 import type { InboxEntry } from '../api/types.ts';
+import { GateDiff } from '../changes/GateDiff.tsx';
+import type { GateChanges } from '../changes/gate-changes.ts';
 import { runAddress } from '../run/address.ts';
 import { type Format, Segments, TEXT_FORMATS } from '../ui/Output.tsx';
 import { Ago } from '../ui/Time.tsx';
@@ -18,6 +20,8 @@ const SHRINK_AFTER_MS = 2500;
 
 interface CardProps {
   gate: InboxEntry;
+  /** Absent if the run takes no checkpoints. */
+  diff?: GateChanges;
   inRun: boolean;
   /** The server still lists it as open. */
   isListed: boolean;
@@ -25,7 +29,7 @@ interface CardProps {
   mayShrink: boolean;
 }
 
-export function GateCard({ gate, inRun, isListed, mayShrink }: CardProps): ReactNode {
+export function GateCard({ gate, diff, inRun, isListed, mayShrink }: CardProps): ReactNode {
   // A message often quotes a process's output, so it is Markdown only on request.
   const [format, setFormat] = useState<Format>('Plain text');
   const answer = useAnswer(gate, isListed);
@@ -71,6 +75,7 @@ export function GateCard({ gate, inRun, isListed, mayShrink }: CardProps): React
           <Question gate={gate} format={format} />
           <Origin gate={gate} inRun={inRun} />
           {!inRun && <Subjects gate={gate} />}
+          {diff && <GateDiff gate={gate} diff={diff} answer={answer} />}
           <Covers gate={gate} />
         </div>
       )}

@@ -1,6 +1,8 @@
 import { type ReactNode, useState } from 'react';
 import type { InboxEntry } from '../api/types.ts';
+import { useGateChanges } from '../changes/gate-changes.ts';
 import { count } from '../ui/format.ts';
+import { Loading } from '../ui/States.tsx';
 import { GateCard } from './GateCard.tsx';
 
 const SHOWN = 50;
@@ -20,18 +22,22 @@ export function Gates({ open, inRun = false }: { open: InboxEntry[]; inRun?: boo
 
   const stillOpen = new Set(open.map(keyOf));
   const firstHidden = seen.filter((gate) => stillOpen.has(keyOf(gate)))[shown];
+  const wanted = seen.slice(0, firstHidden && seen.indexOf(firstHidden));
+  const cards = useGateChanges(wanted);
   if (seen.length === 0) return null;
   return (
     <div className="gates" data-in-run={inRun}>
-      {seen.slice(0, firstHidden && seen.indexOf(firstHidden)).map((gate) => (
+      {cards.map(({ gate, diff }) => (
         <GateCard
           key={keyOf(gate)}
           gate={gate}
+          diff={diff}
           inRun={inRun}
           isListed={stillOpen.has(keyOf(gate))}
           mayShrink={open.length === 0}
         />
       ))}
+      {cards.length < wanted.length && <Loading />}
       {firstHidden && (
         <button type="button" className="link" onClick={() => setShown(shown * 4)}>
           Show more of {count(open.length, 'approval')}

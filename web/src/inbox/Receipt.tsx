@@ -31,7 +31,7 @@ function whatStands(gate: GateState | undefined, until: string | undefined): str
 
 /** What became of a gate that has closed, whoever closed it. */
 export function Receipt({ gate: { run, ticket, until }, answer }: { gate: InboxEntry; answer: Answer }): ReactNode {
-  const { sent, comment } = answer;
+  const { sent, comment, written } = answer;
   const isOurs = sent?.counted ?? false;
   const state = useApi<GateState>(
     ['runs', run, 'gate'],
@@ -61,6 +61,7 @@ export function Receipt({ gate: { run, ticket, until }, answer }: { gate: InboxE
         {isLost && <b>Your {noun} did not count. </b>}
         {!isOurs && whatStands(state, until)} <Link to={runAddress(run)}>Open the run {shortId(run)}</Link>
         {!isOurs && comment && <span className="unsent description muted">Your comment was not sent: {comment}</span>}
+        {!isOurs && written.length > 0 && <span className="unsent muted">Your comments on lines were not sent.</span>}
       </p>
     </div>
   );

@@ -4,6 +4,7 @@ import { Link } from 'react-router';
 import { useAction } from '../api/action.ts';
 import { address, post } from '../api/client.ts';
 import type { RunRecord } from '../api/types.ts';
+import { Apply, Undo } from '../changes/FileActions.tsx';
 import { Action } from '../ui/Action.tsx';
 import { Copy } from '../ui/Copy.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
@@ -11,7 +12,8 @@ import { cost, duration, lastSegment, tokens } from '../ui/format.ts';
 import { Fact } from '../ui/Parts.tsx';
 import { ScriptedBadge, StatusBadge } from '../ui/Status.tsx';
 import { Ago, Elapsed } from '../ui/Time.tsx';
-import { shortId } from './address.ts';
+import { runAddress, shortId } from './address.ts';
+import { Delete } from './Delete.tsx';
 import { Resume } from './Resume.tsx';
 
 function Cancel({ run }: { run: RunRecord }): ReactNode {
@@ -43,7 +45,7 @@ function Cancel({ run }: { run: RunRecord }): ReactNode {
 }
 
 export function RunHeader({ run, lost }: { run: RunRecord; lost: boolean }): ReactNode {
-  const { id, workflow, status, startedAt, endedAt, definitionHash, usage, project } = run;
+  const { id, workflow, status, startedAt, endedAt, definitionHash, usage, project, forkedFrom } = run;
   return (
     <header className="run-header">
       <div className="heading">
@@ -67,6 +69,16 @@ export function RunHeader({ run, lost }: { run: RunRecord; lost: boolean }): Rea
           <span>
             started <Ago at={startedAt} /> in <span title={project}>{lastSegment(project)}</span> ·{' '}
             <Link to={address(['runs'], { workflow, project })}>all its runs</Link>
+            {forkedFrom && (
+              <>
+                {' · '}
+                <Link to={runAddress(forkedFrom.run, { node: forkedFrom.node })}>
+                  a fork of {shortId(forkedFrom.run)}
+                </Link>
+                {' · '}
+                <Link to={runAddress(id, { tab: 'changes', against: forkedFrom.run })}>compare their files</Link>
+              </>
+            )}
           </span>
         </p>
       </div>
@@ -83,8 +95,13 @@ export function RunHeader({ run, lost }: { run: RunRecord; lost: boolean }): Rea
           </span>
         </Fact>
       </dl>
-      {(status === 'running' || status === 'paused') && <Cancel run={run} />}
-      {(status === 'failed' || status === 'cancelled') && <Resume run={run} />}
+      <div className="row">
+        {run.checkpoints && endedAt && (run.worktree || run.onCluster) && <Apply run={run} />}
+        {run.checkpoints && endedAt && !run.onCluster && <Undo run={run} />}
+        {(status === 'running' || status === 'paused') && <Cancel run={run} />}
+        {(status === 'failed' || status === 'cancelled') && <Resume run={run} />}
+        {endedAt && !run.onCluster && <Delete run={run} />}
+      </div>
     </header>
   );
 }

@@ -1,14 +1,16 @@
 import { Sleeping } from './Sleeping.tsx';
 import './run.css';
-import { ChartGantt, ChevronRight, Info, Lightbulb, Network, Package } from 'lucide-react';
+import { ChartGantt, ChevronRight, FileDiff, Info, Lightbulb, Network, Package } from 'lucide-react';
 import { Fragment, type ReactNode } from 'react';
-import { Link, useLocation, useNavigate, useParams, useSearchParams } from 'react-router';
+import { Link, useNavigate, useParams, useSearchParams } from 'react-router';
 import { ahead } from '../api/ahead.ts';
 import { useFeed } from '../api/feed.ts';
 import { POLL_MS, type Result, useApi, useInbox } from '../api/queries.ts';
 import type { Artifact, RunRecord } from '../api/types.ts';
+import { ChangesView } from '../changes/ChangesView.tsx';
 import { Graph } from '../graph/Graph.tsx';
 import { Gates } from '../inbox/Gates.tsx';
+import { Outcome } from '../ui/Outcome.tsx';
 import { type Tab, Tabs, Title } from '../ui/Parts.tsx';
 import { Loaded, Notice } from '../ui/States.tsx';
 import { Artifacts } from './Artifacts.tsx';
@@ -73,6 +75,7 @@ function Panes({ root, run, view }: { root: RunRecord; run: RunRecord; view: Vie
   const tabs: Tab[] = [
     { path: '', label: 'Graph', icon: Network },
     { path: 'timeline', label: 'Timeline', icon: ChartGantt },
+    ...(root.checkpoints ? [{ path: 'changes', label: 'Changes', icon: FileDiff }] : []),
     { path: 'explanation', label: 'Explanation', icon: Lightbulb },
     { path: 'artifacts', label: 'Artifacts', icon: Package, count: artifacts.data?.length },
     { path: 'details', label: 'Details', icon: Info },
@@ -82,6 +85,8 @@ function Panes({ root, run, view }: { root: RunRecord; run: RunRecord; view: Vie
     switch (view.tab) {
       case 'timeline':
         return <Timeline run={run} selected={selected} visit={view.visit} onSelect={select} />;
+      case 'changes':
+        return <ChangesView root={root} run={run} view={view} />;
       case 'explanation':
         return <ExplanationView record={run} view={view} />;
       case 'artifacts':
@@ -101,14 +106,18 @@ function Panes({ root, run, view }: { root: RunRecord; run: RunRecord; view: Vie
     }
   }
 
+  // A diff needs the panel's room. Its tab opens on the whole run, whichever node is selected.
+  const isWide = view.tab === 'changes';
+  const tabAddress = (tab: string): string =>
+    runAddress(root.id, tab === 'changes' ? { tab, scope: view.scope } : { ...view, tab, against: undefined });
   return (
-    <div className="panes">
+    <div className="panes" data-wide={isWide}>
       <div className="card pane">
-        <Tabs tabs={tabs} current={view.tab ?? ''} to={(tab) => runAddress(root.id, { ...view, tab })} />
+        <Tabs tabs={tabs} current={view.tab ?? ''} to={tabAddress} />
         <Levels root={root} view={view} />
         {content()}
       </div>
-      {selected !== undefined && (
+      {selected !== undefined && !isWide && (
         <NodePanel root={root} run={run} view={{ ...view, node: selected }} onSelect={select} />
       )}
     </div>
@@ -117,7 +126,6 @@ function Panes({ root, run, view }: { root: RunRecord; run: RunRecord; view: Vie
 
 function RunView({ root, view }: { root: RunRecord; view: View }): ReactNode {
   const { lost, recent } = useFeed(root);
-  const notices: string[] = useLocation().state?.notices ?? [];
   const gates = useInbox().data?.filter(({ run }) => run === root.id) ?? [];
   const shown = useRecord(root.id, view.scope ?? '');
   return (
@@ -128,7 +136,7 @@ function RunView({ root, view }: { root: RunRecord; view: View }): ReactNode {
       <Gates open={gates} inRun />
       <Sleeping run={root} />
       {root.error && <Notice tone={root.status === 'failed' ? 'error' : 'info'}>{root.error}</Notice>}
-      {notices.length > 0 && <Notice tone="warning">{notices.join('\n')}</Notice>}
+      <Outcome />
       {root.drive === 'agent' && root.status === 'running' && (
         <Notice tone="info">The agent in a chat is driving this run, and takes each step when it is ready.</Notice>
       )}
@@ -143,7 +151,8 @@ export function RunPage(): ReactNode {
   const { id = '', tab } = useParams();
   const [search] = useSearchParams();
   const visit = search.has('visit') ? Number(search.get('visit')) : undefined;
-  const view = { tab, scope: search.get('scope') ?? undefined, node: search.get('node') ?? undefined, visit };
+  const [scope, node, against] = ['scope', 'node', 'against'].map((name) => search.get(name) ?? undefined);
+  const view = { tab, scope, node, visit, against };
   // The address may hold only a prefix, and the feed refreshes what is cached under the whole id.
   const wholeId = useApi<RunRecord>(['runs', id], { scope: '', brief: true }).data?.id ?? id;
   return <Loaded result={useRecord(wholeId, '')}>{(root) => <RunView key={root.id} root={root} view={view} />}</Loaded>;

@@ -7,6 +7,7 @@ import { POLL_MS, useApi } from '../api/queries.ts';
 import type { ProjectSummary, RunStatus, RunSummary } from '../api/types.ts';
 import { runAddress, shortId } from '../run/address.ts';
 import { cost, lastSegment } from '../ui/format.ts';
+import { Outcome } from '../ui/Outcome.tsx';
 import { Page } from '../ui/Parts.tsx';
 import { Empty, Loaded } from '../ui/States.tsx';
 import { ScriptedBadge, StatusIcon } from '../ui/Status.tsx';
@@ -128,6 +129,7 @@ export function RunsPage(): ReactNode {
 
   return (
     <Page title="Runs" tools={tools}>
+      <Outcome />
       <Loaded result={result}>
         {(runs) =>
           runs.length === 0 ? (
