@@ -17,6 +17,7 @@ import { addressOf, childScope } from './scope.ts';
 import type { ChildState } from './state.ts';
 import type { Task, Work } from './task.ts';
 import type { Value } from './value.ts';
+import { limitTime } from './waits/time-limit.ts';
 import type { Assignment } from './workspace/types.ts';
 import { planWorktree } from './workspace/worktrees.ts';
 
@@ -194,7 +195,6 @@ class Children {
 /** Runs the children and waits for all that started. It gives their endings, in the order of `positions`. */
 export function* runChildren(task: Task, set: ChildSet): Work<(ChildEnding | undefined)[]> {
   const children = new Children(task, set);
-  const { engine } = task.machine;
   yield* children.readItems();
   for (const [index, child] of task.state.children ?? []) {
     if (!child.ending) children.perform(index, child.scope, { kind: 'attach' });
@@ -204,15 +204,11 @@ export function* runChildren(task: Task, set: ChildSet): Work<(ChildEnding | und
 
   const late = { status: 'failed', error: `It timed out after ${set.timeoutMs} ms.` } as const;
   let timedOut = false;
-  const limit = {
-    since: task.state.startedAt ?? engine.now,
-    ms: set.timeoutMs ?? 0,
-    onPassed(): void {
-      timedOut = true;
-      task.halt({ ending: late, mode: 'cancel' });
-    },
+  const timeOut = (): void => {
+    timedOut = true;
+    task.halt({ ending: late, mode: 'cancel' });
   };
-  if (set.timeoutMs) engine.waits.limits.add(limit);
+  const liftLimit = set.timeoutMs ? limitTime(task, set.timeoutMs, timeOut) : undefined;
   try {
     for (const position of set.positions) {
       if (children.isCurrent(children.at(position))) continue;
@@ -223,7 +219,7 @@ export function* runChildren(task: Task, set: ChildSet): Work<(ChildEnding | und
     }
   } finally {
     while (children.running > 0) yield;
-    engine.waits.limits.delete(limit);
+    liftLimit?.();
   }
   if (timedOut) throw new Failure(late.error, 'transient');
   if (children.failed) task.checkStop();

@@ -135,6 +135,8 @@ export type Request =
   | { type: 'check'; value: Value; schema: JsonObject }
   /** Reads every file that the program names, as it is now. */
   | { type: 'files' }
+  /** Reads how long the turns of the scopes that start with `within` have been in a provider's queue. */
+  | { type: 'queue-time'; within: string; since: number; until: number }
   /** Reads and compiles a command file. `call` names the workflow in the program's children. */
   | { type: 'command'; name: string; call?: string };
 
@@ -143,7 +145,7 @@ export type Effect = Request & { id: number; key: Key; workspace?: string };
 
 /** Reading changes nothing, so it may happen before the events are committed and while a run stops. */
 export function onlyReads(request: Request): boolean {
-  return ['read', 'check', 'command', 'files'].includes(request.type);
+  return ['read', 'check', 'command', 'files', 'queue-time'].includes(request.type);
 }
 
 /** Work on the files is never cut short, and is how a node that is stopping records what it did. */
@@ -240,6 +242,7 @@ export type Outcome =
   | { type: 'signal'; signal: Signal }
   | { type: 'read'; result: QueryResult[keyof QueryResult] }
   | { type: 'check'; value: Value }
+  | { type: 'queue-time'; ms: number }
   | { type: 'command'; template: Template }
   /** `texts` are those of the files that irreversible nodes name. */
   | { type: 'files'; digests: FileDigests; texts: Record<string, string> }

@@ -344,7 +344,12 @@ export type NodeFact =
   | { type: 'tool.denied'; tool: string; input: Value }
   /** The node's sandbox kept it from `host`, which has its port. */
   | { type: 'host.refused'; host: string }
-  | { type: 'node.notice'; message: string };
+  | {
+      type: 'node.notice';
+      message: string;
+      /** Its turn waits in the provider's queue, until `turn.prompted`. */
+      queued?: true;
+    };
 
 /** `at` is in milliseconds since the epoch. */
 export type RunEvent = RunFact & { at: number; scope: string };

@@ -10,6 +10,8 @@ export interface Settings {
   launches: boolean;
   /** The floor takes approvals only from a person. */
   needsPerson?: boolean;
+  /** Some provider has a `maxConcurrent`. */
+  hasQueues?: boolean;
   /** A spent quota is waited for, where the file does not say. */
   waitsForQuota?: boolean;
   /** Absent where there are no files, as in `tramline test`. */

@@ -49,6 +49,8 @@ async function byType(job: Job, effect: Effect): Promise<Outcome> {
       return (await import('./performers/files.ts')).performFiles(job.run);
     case 'check':
       return (await import('./performers/schema.ts')).performCheck(effect, job.run.values);
+    case 'queue-time':
+      return (await import('./queue-time.ts')).readQueueTime(job.run.events(), effect);
     case 'read':
       return { type: 'read', result: answerQuery(effect.query, job.run.values) };
     case 'yield':

@@ -104,8 +104,12 @@ export class Waits {
   }
 
   /** A limit starts afresh at each answer, because the time that a person takes is not the children's. */
-  private endOf({ since, ms }: TimeLimit): number {
-    return Math.max(since, this.run.answeredAt) + ms;
+  startOf({ since }: TimeLimit): number {
+    return Math.max(since, this.run.answeredAt);
+  }
+
+  private endOf(limit: TimeLimit): number {
+    return this.startOf(limit) + limit.ms;
   }
 
   /** The earliest time at which something is due. */

@@ -25,7 +25,7 @@ async function placeFor(job: Job, { plan: { provider } }: Candidate, signal: Abo
   if (!provider || limit === undefined) return undefined;
   const { home, env } = job.run.place;
   const message = `It waits in the queue for "${provider.name}", whose maxConcurrent is ${limit}.`;
-  const onQueued = (): void => job.report({ type: 'node.notice', message });
+  const onQueued = (): void => job.report({ type: 'node.notice', message, queued: true });
   const { takePlace } = await import('../../quota/queue.ts');
   return takePlace(home, { provider: provider.name, limit, env, signal, onQueued }).catch((error: unknown) => {
     throw signal.aborted ? new Failure('It was cancelled.') : error;

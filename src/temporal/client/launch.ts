@@ -67,6 +67,8 @@ export async function launch(
   context.stateDir = shared.stateDir(manifest);
   const settings = {
     ...context.settings,
+    // Only a worker knows its own limits.
+    hasQueues: true,
     workspace: clusterWorkspaceSettings(program, manifest.repository !== undefined, config),
   };
   const input = opening && shared.writing(() => opening(context.values));

@@ -63,7 +63,7 @@ export class Dispatcher {
     while (this.active >= MOST_AT_ONCE) await condition(() => this.active < MOST_AT_ONCE);
     this.active++;
     try {
-      const needsCheckout = effect.type !== 'read' && effect.type !== 'check';
+      const needsCheckout = !['read', 'check', 'queue-time'].includes(effect.type);
       return await (needsCheckout ? this.place(effect) : steady(120).inspect(this.brief.launch, effect));
     } finally {
       this.active--;

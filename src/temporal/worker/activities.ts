@@ -1,10 +1,12 @@
 // The activities that need no checkout, which any worker takes.
 import { apply } from '../../engine/apply.ts';
 import type { Effect, Outcome } from '../../engine/effects.ts';
+import type { Event } from '../../engine/events.ts';
 import { answerQuery } from '../../engine/query.ts';
 import { emptyRun, type RunState } from '../../engine/state.ts';
 import { failedOutcome } from '../../runtime/perform.ts';
 import { performCheck } from '../../runtime/performers/schema.ts';
+import { readQueueTime } from '../../runtime/queue-time.ts';
 import { FileValues } from '../../store/values.ts';
 import { readConfig } from '../../workspace/config.ts';
 import type { Place } from '../../workspace/types.ts';
@@ -21,7 +23,8 @@ function replay(shared: SharedFolder, run: string, scope: string): RunState {
   return { ...state, scopes: new Map([...state.scopes].filter(([other]) => other === scope)) };
 }
 
-async function inspect(effect: Effect, values: FileValues): Promise<Outcome> {
+async function inspect(effect: Effect, values: FileValues, events: Iterable<Event>): Promise<Outcome> {
+  if (effect.type === 'queue-time') return readQueueTime(events, effect);
   if (effect.type === 'read') return { type: 'read', result: answerQuery(effect.query, values) };
   if (effect.type === 'check') return performCheck(effect, values);
   throw new Error(`A "${effect.type}" effect needs a checkout.`);
@@ -37,7 +40,7 @@ export function activitiesOf(at: Workplace, place: Place, notifier: Notifier): S
     replay: async ({ run }, scope) => pack(replay(shared, run, scope)),
     inspect({ run }, effect): Promise<Outcome> {
       shared.requireRun(run);
-      return inspect(effect, new FileValues(shared.run(run))).catch(failedOutcome);
+      return inspect(effect, new FileValues(shared.run(run)), shared.events(run)).catch(failedOutcome);
     },
     needsPerson: async () => (await readConfig(place)).floor.via === 'person',
   };

@@ -44,6 +44,26 @@ export default function cases(open) {
     expect(box.lines('log').join(' ')).toBe('in out in out in out in out');
   });
 
+  test('time in the queue does not count toward the timeout of a node above, and work does', async () => {
+    const first = (request) =>
+      request.messages.at(-1).role === 'tool'
+        ? { text: 'Done.' }
+        : { tool: 'Bash', input: { command: `until [ -e '${box.outside('go')}' ]; do sleep 0.05; done` } };
+    const { box, asked } = await withProviders({ first }, { maxConcurrent: 1 });
+    const holder = box.run([{ id: 'a', prompt: 'Hi' }]);
+    await expect.poll(() => asked.first.length, { timeout: 30_000 }).toBe(1);
+    const nodes = [
+      { id: 'a', prompt: 'Hi' },
+      { id: 'hangs', depends_on: ['a'], bash: `echo begun >> '${box.outside('log')}'; sleep 100` },
+    ];
+    box.save({ name: 'child', nodes });
+    const queued = box.run({ name: 'parent', nodes: [{ id: 'call', workflow: 'child', timeout: 3000 }] });
+    await new Promise((resolve) => setTimeout(resolve, 4500));
+    box.write(box.outside('go'), '');
+    await holder;
+    expect([nodeOf(await queued, 'call').error, box.lines('log')]).toEqual(['It timed out after 3000 ms.', ['begun']]);
+  });
+
   test('past the daily limit no turn starts, on any fallback', async () => {
     const scripts = { first: [{ text: 'Done.' }], second: [{ text: 'Done.' }] };
     const { box, asked } = await withProviders(scripts, { floor: { maxCostUsdPerDay: 0 } });
