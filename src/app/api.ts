@@ -3,6 +3,7 @@
 import type { Plan } from '../insight/plan-types.ts';
 import type { Explanation, RunDiff, Stats, TestReport, WrittenCase } from '../insight/types.ts';
 import type { Applied, Changes, ChangesQuery, LineComment, Undone } from '../record/changes.ts';
+import type { ProjectMemory } from '../record/memory.ts';
 import type {
   Artifact,
   BoardEntry,
@@ -26,6 +27,7 @@ import type { Environment } from '../workspace/types.ts';
 export type * from '../insight/plan-types.ts';
 export type * from '../insight/types.ts';
 export type * from '../record/changes.ts';
+export type * from '../record/memory.ts';
 export type { RunFilter } from '../record/source.ts';
 
 export interface OpenOptions {
@@ -286,6 +288,7 @@ export interface Tramline {
   project: string;
   workflows: Workflows;
   runs: Runs;
+  memory: ProjectMemory;
   /** The same home, seen from another project's folder: its workflows, starts and board. Closing either closes both. */
   inProject(project: string): Tramline;
   /** Interrupts the runs that this object is running, which can be resumed, and closes the database. */

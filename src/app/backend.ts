@@ -6,6 +6,7 @@ import type { Event } from '../engine/events.ts';
 import type { Opening } from '../engine/tree.ts';
 import type { Values } from '../engine/value.ts';
 import type { SentSignal } from '../engine/waits/types.ts';
+import type { MemoryLocation } from '../memory/location.ts';
 import type { Ask } from '../store/journal.ts';
 import type { Setup, Store, StoredRun } from '../store/store.ts';
 import type { Program } from '../workflow/model.ts';
@@ -86,6 +87,8 @@ export interface Backend {
   settled(run: StoredRun, wait?: boolean): Promise<void>;
   /** Resolves when the run may have changed. */
   changed(run: StoredRun, signal?: AbortSignal): Promise<void>;
+  /** Where the nodes that this back end runs keep a project's memory. */
+  memoryOf(place: Place): Promise<MemoryLocation>;
   /** Interrupts the runs that are executing in this process, and closes the store. */
   close(): Promise<void>;
 }

@@ -22,6 +22,8 @@ const VALUE_FIELDS = [
   'text',
   'input',
   'rejection',
+  'query',
+  'entries',
   'payload',
 ];
 /** What only the engine needs, and may hold values that are not masked. */

@@ -30,6 +30,10 @@ export class LocalBackend implements Backend {
     return { files: loadContext(place), commit: (admitted) => this.start(place, admitted) };
   }
 
+  async memoryOf(place: Place): ReturnType<Backend['memoryOf']> {
+    return (await import('../memory/location.ts')).localMemory(place);
+  }
+
   async beginResume(place: Place, run: StoredRun): ReturnType<Backend['beginResume']> {
     return { files: loadContext(place), commit: (admitted) => this.resume(run, admitted) };
   }

@@ -1,7 +1,9 @@
 // A run whose project has been moved or renamed goes on in the new folder, when it is answered or resumed from there.
+
 import { renameSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { Refusal } from '../errors/refusal.ts';
+import { localMemory } from '../memory/location.ts';
 import { stateDirOf } from '../runtime/context.ts';
 import type { Setup, Store, StoredRun } from '../store/store.ts';
 import type { Source } from '../workflow/source.ts';
@@ -41,8 +43,10 @@ export async function followProject(place: Place, store: Store, run: StoredRun):
   const repository = repositoryRoot(place.project, place.env) ?? place.project;
   // A worktree and its repository name each other by absolute paths.
   if (run.setup.worktree) await git(repository, ['worktree', 'repair', '--', run.setup.worktree.path], place.env);
-  const [oldState, newState] = [stateDirOf({ ...place, project: run.project }), stateDirOf(place)];
-  if (statOf(oldState) && !statOf(newState)) renameSync(oldState, newState);
+  for (const pathOf of [stateDirOf, (at: Place): string => dirname(localMemory(at).file)]) {
+    const [old, moved] = [pathOf({ ...place, project: run.project }), pathOf(place)];
+    if (statOf(old) && !statOf(moved)) renameSync(old, moved);
+  }
 
   return store.db.transaction(() => {
     const current = store.reread(run);

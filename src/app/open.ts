@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { enqueueEvents, sendNow } from '../notify/queue.ts';
+import type { ProjectMemory } from '../record/memory.ts';
 import { prepareHome } from '../workspace/home.ts';
 import { findPlace } from '../workspace/place.ts';
 import type { Place } from '../workspace/types.ts';
@@ -37,6 +38,18 @@ export function openTramline({ cwd = process.cwd(), env = process.env }: OpenOpt
   });
 }
 
+function openMemory(core: () => Core): ProjectMemory {
+  const loaded = async (): Promise<ProjectMemory> => (await import('./memory.ts')).memoryOf(core());
+  return {
+    list: async (filter) => (await loaded()).list(filter),
+    search: async (text, options) => (await loaded()).search(text, options),
+    add: async (content, options) => (await loaded()).add(content, options),
+    approve: async (id, edits) => (await loaded()).approve(id, edits),
+    reject: async (id) => (await loaded()).reject(id),
+    forget: async (id) => (await loaded()).forget(id),
+  };
+}
+
 /** The API over a back end. `core` is called at each use of the runs. */
 export function tramlineOver(place: Place, core: () => Core, close: () => Promise<void>): Tramline {
   const workflows = openWorkflows(place);
@@ -45,6 +58,7 @@ export function tramlineOver(place: Place, core: () => Core, close: () => Promis
     project: place.project,
     workflows,
     runs: openRuns(place, () => ({ ...core(), place }), workflows),
+    memory: openMemory(() => ({ ...core(), place })),
     inProject: (project) => tramlineOver({ ...place, project: resolve(project), cwd: resolve(project) }, core, close),
     close,
   };

@@ -1,10 +1,18 @@
 // A node's record, from the rows of its visits and of its children.
+
 import { NO_USAGE } from '../engine/effects.ts';
+import { startOf } from '../errors/shorten.ts';
+import type { Recall, RecalledEntry } from '../record/memory.ts';
 import type { ChildSummary, NodeRecord } from '../record/record.ts';
 import type { Ask, Journal, OpenSleep } from '../store/journal.ts';
 import { addUsage, type NodeRow, type ScopeRow, waitedFor } from '../store/rows.ts';
 import { childrenByVisit, type PastChild } from './show-children.ts';
 import { type Display, iso, isoOrNull } from './show-value.ts';
+
+function recallOf(show: Display, { query, entries }: NonNullable<NodeRow['recalled']>): Recall {
+  const shown: unknown = show.whole(entries);
+  return { query: startOf(show.excerpt(query), 200), entries: Array.isArray(shown) ? (shown as RecalledEntry[]) : [] };
+}
 
 /** `visits` are those that the record stands for, the latest last, and `started` the children that they started. */
 function nodeRecord(show: Display, visits: NodeRow[], started: ScopeRow[], children: ChildSummary[]): NodeRecord {
@@ -29,6 +37,7 @@ function nodeRecord(show: Display, visits: NodeRow[], started: ScopeRow[], child
     usage: [...visits, ...started].reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE),
     turns: visits.reduce((sum, visit) => sum + (visit.turns ?? 0), 0),
     iterations: row.iterations,
+    recalled: row.recalled && recallOf(show, row.recalled),
     summary: row.summary && show.excerpt(row.summary),
     review: row.review,
     next: row.next,

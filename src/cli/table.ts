@@ -3,6 +3,12 @@ import type { AnyCommand } from './command.ts';
 /** A command's one-line summary, which is null for an internal one, and its code, loaded only when it is called. */
 type Entry = [summary: string | null, load: () => Promise<{ command: AnyCommand }>];
 
+const memory =
+  (name: keyof typeof import('./commands/memory.ts')): Entry[1] =>
+  async () => ({
+    command: (await import('./commands/memory.ts'))[name],
+  });
+
 const ENTRIES: Record<string, Entry> = {
   init: ['Write a first workflow into the project', () => import('./commands/init.ts')],
   list: ['List the workflows of the catalog', () => import('./commands/list.ts')],
@@ -44,6 +50,12 @@ const ENTRIES: Record<string, Entry> = {
   worker: ['Run nodes for a Temporal cluster', () => import('./commands/worker.ts')],
   doctor: ['Say what is missing and how to fix it', () => import('./commands/doctor.ts')],
   prune: ['Delete one run or all old ones, with their worktrees', () => import('./commands/prune.ts')],
+  'memory list': ['List what runs have learned in this project', memory('list')],
+  'memory search': ['Show what a recall would give for a text', memory('search')],
+  'memory add': ['Add an entry to the memory, approved at once', memory('add')],
+  'memory approve': ['Let runs recall an entry, edited if need be', memory('approve')],
+  'memory reject': ['Keep an entry from being recalled, or drafted again', memory('reject')],
+  'memory forget': ['Delete an entry of the memory', memory('forget')],
   'package add': ['Install workflows from npm, a git URL or a path', () => import('./commands/package-add.ts')],
   'package list': ['List the installed packages', () => import('./commands/package-list.ts')],
   'package remove': ['Remove an installed package', () => import('./commands/package-remove.ts')],

@@ -1,6 +1,7 @@
 import { doesWork } from '../workflow/traits.ts';
 import type { ChildEnding, Choices, Event, FlowChange, NodeEvent, RunEvent } from './events.ts';
 import { allBegun, allowRepeat, isRepetition, keepItems, markBegun } from './irreversible.ts';
+import { applyToMemory } from './memory/apply.ts';
 import { applyToDetour, endDetour } from './outages/apply.ts';
 import { addressOf, enclosingScopes } from './scope.ts';
 import {
@@ -26,6 +27,7 @@ export function apply(run: RunState, event: Event): void {
   const state = run.scopes.get(event.scope);
   if (!state) return;
   state.clock++;
+  applyToMemory(state, event);
   if (isWorkspaceFact(event)) applyToWorkspace(state, event);
   else if ('node' in event && event.node === SETUP_NODE) applyToSetup(state, event);
   else if ('node' in event) applyToNode(run, state, event);
@@ -228,6 +230,8 @@ function applyToNode(run: RunState, state: ScopeState, event: Exclude<NodeEvent,
     case 'tool.called':
     case 'tool.ended':
     case 'tool.denied':
+    case 'memory.recalled':
+    case 'memory.drafted':
     case 'host.refused':
     case 'node.notice':
       return;

@@ -19,6 +19,7 @@ import type {
 } from './events.ts';
 import type { AgentExpectation } from './expectation.ts';
 import type { Problem } from './failure.ts';
+import type { MemoryOutcome, RecallRequest, WritebackRequest } from './memory/types.ts';
 import type { Query, QueryResult } from './query.ts';
 import type { Value } from './value.ts';
 import type { Signal } from './waits/types.ts';
@@ -129,6 +130,8 @@ export type Request =
   | TurnRequest
   | ChildRequest
   | WorkspaceRequest
+  | RecallRequest
+  | WritebackRequest
   /** Does nothing, but lets the runtime commit and hear a cancel. */
   | { type: 'yield' }
   | { type: 'read'; query: Query }
@@ -145,12 +148,12 @@ export type Effect = Request & { id: number; key: Key; workspace?: string };
 
 /** Reading changes nothing, so it may happen before the events are committed and while a run stops. */
 export function onlyReads(request: Request): boolean {
-  return ['read', 'check', 'command', 'files', 'queue-time'].includes(request.type);
+  return ['read', 'check', 'command', 'files', 'recall', 'queue-time'].includes(request.type);
 }
 
-/** Work on the files is never cut short, and is how a node that is stopping records what it did. */
+/** Work on the files or the memory is never cut short, and is how a node that is stopping records what it did. */
 export function outlastsStop(request: Request): boolean {
-  return request.type === 'workspace' || onlyReads(request);
+  return request.type === 'workspace' || request.type === 'writeback' || onlyReads(request);
 }
 
 /** Ends an effect early. Its outcome still comes. */
@@ -234,6 +237,7 @@ export type Outcome =
   | ProcessOutcome
   | GateAnswer
   | WorkspaceOutcome
+  | MemoryOutcome
   | { type: 'shell'; result: Result; byHost?: true }
   /** A host agent has the step. Its result comes later, by ticket. */
   | { type: 'handed-over'; step: HostTask }

@@ -3,6 +3,7 @@
 import type { Json, JsonObject, Operator } from '../expression/types.ts';
 import type { Isolation, Shape } from '../workflow/model.ts';
 import type { Expectation } from './expectation.ts';
+import type { MemoryFact } from './memory/types.ts';
 import type { Value } from './value.ts';
 import type { Ask, Signal, WaitFact } from './waits/types.ts';
 import type { Aside, WorkspaceFact } from './workspace/types.ts';
@@ -252,6 +253,7 @@ export type ResetReason =
   'resume' | 'from' | 'always_run' | 'collector' | 'recheck' | 'stale' | 'round' | 'converge' | 'exhausted' | 'rework';
 
 export type NodeFact =
+  | MemoryFact
   | WorkspaceFact
   | { type: 'node.started'; kind: string; name?: string; irreversible?: true; compared?: Comparison[] }
   | { type: 'node.retrying'; error: string; delayMs: number }

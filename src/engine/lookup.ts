@@ -1,6 +1,8 @@
 import { longerName } from '../expression/text.ts';
 import type { Builtin, Origin, Template } from '../expression/types.ts';
 import type { Held } from './binding.ts';
+import type { NodeEnding } from './events.ts';
+import { NOTHING_RECALLED } from './memory/types.ts';
 import type { Settings } from './settings.ts';
 import { isSettled, type NodeState, type ScopeState } from './state.ts';
 import type { Value } from './value.ts';
@@ -11,6 +13,8 @@ interface Reader {
   state: NodeState;
   loop?: string;
   untested?: Value;
+  ending?: NodeEnding;
+  groups: string[];
   machine: { state: ScopeState; engine: { settings: Settings } };
 }
 
@@ -29,6 +33,10 @@ function builtin(task: Reader, name: Builtin): Value | undefined {
       return { text: String(state.convergeRound) };
     case 'REJECTION_REASON':
       return task.state.rejection ?? state.fromParent?.rejection;
+    case 'RECALLED': {
+      const recalled = [task.node, ...task.groups].map((id) => state.nodes.get(id)?.memory?.recalled).find(Boolean);
+      return recalled?.entries ?? NOTHING_RECALLED;
+    }
     case 'LOOP_PREV_OUTPUT':
       return task.untested ?? loop?.iteration?.output;
     case 'LOOP_USER_INPUT':
@@ -54,6 +62,12 @@ export function withGivenInputs(template: Template, inputs: Record<string, Value
   return parts;
 }
 
+/** A writeback reads its own node before that node's end is recorded, and is given the output of a failure too. */
+function ownEnding({ status, output, summary, reviewValue }: NodeEnding, kind: Origin['kind']): Value | undefined {
+  if (kind === 'status') return { text: STEP_STATUS[status] ?? status };
+  return kind === 'summary' ? summary : kind === 'review' ? reviewValue : output;
+}
+
 /** What a reference stands for now. Nothing is read, so this costs the same for any size of value. */
 export function lookUp(task: Reader, from: Origin): Held {
   const { state } = task.machine;
@@ -71,6 +85,8 @@ export function lookUp(task: Reader, from: Origin): Held {
     case 'task':
       return { value: state.flow.task?.items, index: state.flow.task?.index };
   }
+  if (task.ending && from.node === task.node && from.kind !== 'previous')
+    return { value: ownEnding(task.ending, from.kind) };
   const node = state.nodes.get(from.node);
   if (!node) return {};
   switch (from.kind) {

@@ -12,6 +12,7 @@ import type {
   ResetReason,
   RunEnding,
 } from './events.ts';
+import type { NodeMemoryState } from './memory/types.ts';
 import type { Value } from './value.ts';
 import type { OpenWait, Signal } from './waits/types.ts';
 import type { Aside, ScopeWorkspace, WorkspaceState } from './workspace/types.ts';
@@ -122,6 +123,7 @@ export interface NodeState {
   begunItems?: Map<number, ChildItems>;
 
   workspace?: WorkspaceState;
+  memory?: NodeMemoryState;
 
   /** Questions and turns that are over. It makes each ticket distinct. */
   asked: number;

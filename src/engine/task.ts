@@ -2,7 +2,7 @@ import type { Template } from '../expression/types.ts';
 import type { Program, Retry, Workflow } from '../workflow/model.ts';
 import { type Binding, type Bound, type Held, soleValue } from './binding.ts';
 import { type Outcome, outlastsStop, type Provenance, type Request, type Stop } from './effects.ts';
-import type { Event, Key, NodeFact, RunEnding, RunFact } from './events.ts';
+import type { Event, Key, NodeEnding, NodeFact, RunEnding, RunFact } from './events.ts';
 import { Failure, Stopped } from './failure.ts';
 import { lookUp, withGivenInputs } from './lookup.ts';
 import { answerInline, type Query, type QueryResult } from './query.ts';
@@ -63,6 +63,8 @@ export class Task {
   loop?: string;
   /** While an iteration's end is being tested, the output that it gave. */
   untested?: Value;
+  /** While a writeback's text is being bound, how the node is about to end. */
+  ending?: NodeEnding;
   /** The groups around it, innermost first. */
   groups: string[] = [];
   /** The worktree that it is making. */

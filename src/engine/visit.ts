@@ -7,6 +7,7 @@ import { needsApproval } from './approval/units.ts';
 import { endingAfter, withAttempts } from './attempts.ts';
 import type { Comparison, NodeEnding, NodeFact } from './events.ts';
 import { Stopped } from './failure.ts';
+import { recall, writeBack } from './memory/hooks.ts';
 import { addressOf } from './scope.ts';
 import type { Task, Work } from './task.ts';
 import { inWorkspace } from './workspace/attempt.ts';
@@ -60,6 +61,11 @@ function* start(task: Task, plan: Visit<NodeEnding>, started: Started): Work<Nod
   return 'started';
 }
 
+function* attempt<Ending extends NodeEnding>(task: Task, { unit, work }: Visit<Ending>): Work<Ending> {
+  if (unit.memory?.recall) yield* recall(task, unit.memory.recall);
+  return yield* inWorkspace(task, unit, work);
+}
+
 /** Gives no ending if the node did not start because the run is stopping, or has gone back to a gate. */
 export function* visit<Ending extends NodeEnding>(
   task: Task,
@@ -75,7 +81,9 @@ export function* visit<Ending extends NodeEnding>(
       return error instanceof Stopped ? undefined : endingAfter(task, error);
     }
   }
-  return yield* withAttempts(task, started, { ...plan, retry: irreversible ? undefined : plan.retry }, () =>
-    inWorkspace(task, plan.unit, plan.work),
+  const ending = yield* withAttempts(task, started, { ...plan, retry: irreversible ? undefined : plan.retry }, () =>
+    attempt(task, plan),
   );
+  if (plan.unit.memory) yield* writeBack(task, plan.unit.memory.writebacks, ending);
+  return ending;
 }

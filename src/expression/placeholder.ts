@@ -85,6 +85,8 @@ function resolve(body: string, names: PlaceholderNames): Target | Fault | undefi
   }
   const [known] = splitsOf(body).filter(({ name }) => names.variables.has(name));
   if (known) return { from: { kind: 'variable', name: known.name }, path: known.path() };
+  if ([root, ...path.slice(0, 2)].join('.') === 'memory.recall.items')
+    return { from: { kind: 'builtin', name: 'RECALLED' }, path: path.slice(2) };
   return PLAIN_PATH.test(body) ? { from: { kind: 'variable', name: root }, path } : undefined;
 }
 

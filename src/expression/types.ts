@@ -14,6 +14,7 @@ export type Builtin =
   | 'LOOP_PREV_OUTPUT'
   | 'LOOP_USER_INPUT'
   | 'REJECTION_REASON'
+  | 'RECALLED'
   | 'CONVERGE_ROUND';
 
 /** Where a reference's value comes from. `node` is always the compiled id of a node or step. */

@@ -209,6 +209,17 @@ function worktreeDetail({ worktree }: GraphNode | Step): Detail {
   return ['worktree', worktree && `its own, and the changes are ${worktree.merge ? 'merged back' : 'kept aside'}`];
 }
 
+function memoryDetails({ memory }: GraphNode | Step): Detail[] {
+  const { recall, writebacks = [] } = memory ?? {};
+  const which = recall?.limits.pending ? 'approved and unreviewed' : 'approved';
+  return [
+    ['recalls', recall && `${which} entries for: ${written(recall.query)}`],
+    ...writebacks.map(
+      ({ entryType, content, on }): Detail => ['drafts', `${entryType} (on: ${on}): ${written(content)}`],
+    ),
+  ];
+}
+
 function assemble(
   { commands = [], gate, limits, call, details = [] }: Part,
   more: Detail[],
@@ -239,7 +250,12 @@ function assemble(
 export function planNode(node: GraphNode, { converge }: Graph, around: Surroundings): PlanNode {
   const { id, kind, parent, dependsOn, triggerRule, when, cwd, env } = node;
   const part = nodePart(node, around);
-  const more: Detail[] = [['cwd', cwd && written(cwd)], ...assignments('env', env), worktreeDetail(node)];
+  const more: Detail[] = [
+    ['cwd', cwd && written(cwd)],
+    ...assignments('env', env),
+    worktreeDetail(node),
+    ...memoryDetails(node),
+  ];
   if (converge?.check === id) {
     more.push(['converges', `repeats with its ancestors until it succeeds, up to ${converge.maxRounds} rounds`]);
     if (converge.onExhaust === 'approval')
@@ -256,5 +272,12 @@ export function planStep(step: Step, around: Surroundings): PlanNode {
     step.type === 'decision' ? step.branches.map((each) => [each.transitionId, each.label]) : [],
   );
   const next = step.transitions.map(({ id: link, to, label }) => ({ to, label: label ?? branches.get(link) }));
-  return { id, name, kind, next, irreversible, ...assemble(stepPart(step, around), [worktreeDetail(step)], around) };
+  return {
+    id,
+    name,
+    kind,
+    next,
+    irreversible,
+    ...assemble(stepPart(step, around), [worktreeDetail(step), ...memoryDetails(step)], around),
+  };
 }

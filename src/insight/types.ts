@@ -3,6 +3,7 @@
 import type { Comparison, NodeStatus, RunStatus, Usage } from '../engine/events.ts';
 import type { Json } from '../expression/types.ts';
 import type { Patch } from '../record/changes.ts';
+import type { Recall } from '../record/memory.ts';
 import type { Diagnostic } from '../workflow/source.ts';
 
 /** One link of a chain of causes. The entries one deeper that follow it are its own causes. */
@@ -52,6 +53,12 @@ export interface NextStep {
   command: string[];
 }
 
+export interface NodeRecall extends Recall {
+  scope: string;
+  node: string;
+  visit: number;
+}
+
 export interface Explanation {
   run: string;
   workflow: string;
@@ -64,6 +71,8 @@ export interface Explanation {
   /** Causes left out of a very long list. The roots are kept first. */
   omitted: number;
   spending: Spending;
+  /** What the node was given from the memory. For a run, the first 20 of its nodes that asked. */
+  recalls: NodeRecall[];
   next: NextStep[];
 }
 

@@ -19,6 +19,7 @@ import type { Value } from '../engine/value.ts';
 import type { Ask as Question } from '../engine/waits/types.ts';
 import type { Json } from '../expression/types.ts';
 import type { Shape } from '../workflow/model.ts';
+import type { Recall } from './memory.ts';
 
 export type {
   Comparison,
@@ -132,6 +133,8 @@ export interface NodeRecord {
   agentSession?: AgentSession;
   /** How many calls of each tool the agent asked for and was not allowed. */
   denials?: { tool: string; calls: number }[];
+  /** What it was given from the project's memory. */
+  recalled?: Recall;
   /** Over every turn, earlier visits of a graph's node and children included. */
   usage: Usage;
   turns: number;

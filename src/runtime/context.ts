@@ -4,6 +4,7 @@ import { basename, join } from 'node:path';
 import type { Exchange } from '../changes/run-files.ts';
 import type { Event, Key, NodeFact } from '../engine/events.ts';
 import type { Settings } from '../engine/settings.ts';
+import type { MemoryLocation } from '../memory/location.ts';
 import type { Needs, Sandbox } from '../sandbox/types.ts';
 import type { Setup } from '../store/store.ts';
 import { FileValues } from '../store/values.ts';
@@ -40,6 +41,8 @@ export class RunContext {
   /** The next place in each `--answers` list, counting turns that have not ended. */
   readonly answerPlaces = new Map<string, number>();
   stateDir: string;
+  /** Absent for the project's own, in the home. A test has none. */
+  memory?: MemoryLocation | 'none';
   /** Set on a worker, where the files that a workflow names are not where they were when it was loaded. */
   findResource?: LoadContext['findResource'];
   setup: Setup;

@@ -47,6 +47,10 @@ async function byType(job: Job, effect: Effect): Promise<Outcome> {
       return (await import('./performers/command.ts')).performCommand(job, effect);
     case 'files':
       return (await import('./performers/files.ts')).performFiles(job.run);
+    case 'recall':
+      return (await import('./performers/memory.ts')).performRecall(job, effect);
+    case 'writeback':
+      return (await import('./performers/memory.ts')).performWriteback(job, effect);
     case 'check':
       return (await import('./performers/schema.ts')).performCheck(effect, job.run.values);
     case 'queue-time':

@@ -8,6 +8,7 @@ import { artifactRoutes } from './routes/artifacts.ts';
 import { changeRoutes } from './routes/changes.ts';
 import { type Api, json, REFUSED } from './routes/describe.ts';
 import { eventRoutes } from './routes/events.ts';
+import { memoryRoutes } from './routes/memory.ts';
 import { nodeRoutes } from './routes/nodes.ts';
 import { overviewRoutes } from './routes/overview.ts';
 import { runRoutes } from './routes/runs.ts';
@@ -23,7 +24,8 @@ function ignoreTypeOfEmptyBody(c: Context, next: Next): Promise<void> {
 }
 
 /** The routes under `/api`, with the OpenAPI document that is generated from them. */
-export function createApi({ runs, workflows, project }: Tramline, closing: AbortSignal): Api {
+export function createApi(tramline: Tramline, closing: AbortSignal): Api {
+  const { runs, workflows, project } = tramline;
   const api = new OpenAPIHono<Signed>({ defaultHook: refuseMismatch });
   api.post('*', ignoreTypeOfEmptyBody);
 
@@ -35,6 +37,7 @@ export function createApi({ runs, workflows, project }: Tramline, closing: Abort
   eventRoutes(api, runs, closing);
   nodeRoutes(api, runs);
   artifactRoutes(api, runs);
+  memoryRoutes(api, tramline);
   api.openapi(
     {
       method: 'get',

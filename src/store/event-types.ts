@@ -45,6 +45,8 @@ export const EVENT_TYPES: Record<Event['type'], 'rows' | 'feed'> = {
   'loop.repeated': 'feed',
   'child.started': 'rows',
   'child.ended': 'rows',
+  'memory.recalled': 'rows',
+  'memory.drafted': 'feed',
 };
 
 /** To pass over an event that a newer release wrote would be to go on from a state that the run was never in. */

@@ -68,6 +68,7 @@ export interface NodeRow extends Omit<NodeEnding, 'status' | 'change' | 'reviewV
   model?: string | null;
   agentSession?: AgentSession;
   denials?: Denials;
+  recalled?: { query: Value; entries: Value };
   usage?: Usage;
   turns?: number;
   iterations?: number;
@@ -239,6 +240,9 @@ function foldNode(rows: Rows, event: NodeEvent & { seq: number }): void {
         if (above) above.usage = addUsage(above.usage, event.usage);
       }
       closeAsk();
+      return;
+    case 'memory.recalled':
+      row.recalled = { query: event.query, entries: event.entries };
       return;
     case 'tool.denied':
       row.denials = withDenial(row.denials ?? [], event.tool);

@@ -56,6 +56,38 @@ export interface Fallback {
 
 export type OnQuota = 'fail' | 'wait';
 
+export interface RecallLimits {
+  maxItems?: number;
+  recencyDays?: number;
+  /** Entries that nobody has reviewed are given too. */
+  pending?: boolean;
+}
+
+export interface Recall {
+  query: Template;
+  limits: RecallLimits;
+}
+
+export interface WritebackTerms<Text> {
+  /** The key that it was written under. */
+  under: 'writeback' | 'notebook';
+  entryType: string;
+  summary: Text;
+  content: Text;
+  sourceRefs: { kind: string; uri: Text; title?: string; sourceTimestamp?: string }[];
+  confidence?: number;
+  staleAfterDays?: number;
+}
+
+export interface Writeback extends WritebackTerms<Template> {
+  on: 'success' | 'always';
+}
+
+export interface NodeMemory {
+  recall?: Recall;
+  writebacks: Writeback[];
+}
+
 /** What a node or step says about its agent. The workflow's own defaults are not merged in. */
 export interface AgentLimits {
   provider?: string;
@@ -196,6 +228,7 @@ interface NodeBase extends Confined {
   retry?: Retry;
   alwaysRun?: true;
   worktree?: OwnWorktree;
+  memory?: NodeMemory;
   irreversible?: true;
   /** `{}` means that the output only has to be JSON. */
   outputSchema?: JsonObject;
@@ -350,6 +383,7 @@ interface StepBase extends Confined {
   digest: string;
   transitions: Transition[];
   worktree?: OwnWorktree;
+  memory?: NodeMemory;
   irreversible?: true;
 }
 

@@ -19,7 +19,17 @@ async function filledHome() {
   box.save({ name: 'broken', nodes: [{ id: 'a', bash: 'true', depends_on: [LONG] }] });
   box.save({ name: 'fresh', status: 'draft', nodes: [notes] });
   const paths = [
-    ...['/runs', '/inbox', '/board', '/workflows', '/workflows/broken', '/workflows/fresh', '/absent'],
+    ...[
+      '/runs',
+      '/inbox',
+      '/board',
+      '/memory',
+      '/memory/approved',
+      '/workflows',
+      '/workflows/broken',
+      '/workflows/fresh',
+      '/absent',
+    ],
     ...['', '/plan', '/source'].map((tab) => `/workflows/${LONG}${tab}`),
     ...['', '/timeline', '/artifacts', '/details'].map((tab) => `/runs/${paused.id}${tab}`),
     `/runs/${failed.id}/explanation?node=each`,

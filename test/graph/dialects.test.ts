@@ -32,8 +32,8 @@ test('what the other tools pass over only warns in their dialects', async () => 
 });
 
 describe('keelson', () => {
-  test('keys that are not honoured warn, and memory is empty', async () => {
-    const nodes = [prompt('a', [], { prompt: 'Seen: $memory.recall.items', memory: {}, notebook: {}, container: {} })];
+  test('keys that are not honoured warn, and a recall has no trace', async () => {
+    const nodes = [prompt('a', [], { prompt: 'Seen: [$memory.recall.trace]', memory: {}, betas: [], container: {} })];
     expect(await codes(nodes, keelson)).toEqual(Array(3).fill('warning unhonoured-key'));
     expect((await compiled(nodes, keelson)).a.prompt.text).toEqual(['Seen: []']);
   });

@@ -62,7 +62,7 @@ test.each([
 test.each([
   ['unknown-key', [bash('a', [], { timout: '5s' })], /Did you mean "timeout"/],
   ['unhonoured-key', [bash('a', [], { model: 'deep' })], /agent/],
-  ['unhonoured-key', [prompt('a', [], { memory: {} })], /STATE_DIR/],
+  ['unhonoured-key', [prompt('a', [], { persist_session: true })], /new conversations/],
   ['short-duration', [bash('a', [], { timeout: 30 })], /30s/],
   ['malformed-when', [bash('a'), bash('b', ['a'], { when: "$a.output = 'x'" })], /always skipped/],
   ['malformed-when', [bash('a'), bash('b', ['a'], { when: "$a.ready == 'x'" })], /none of/],

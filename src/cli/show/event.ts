@@ -148,6 +148,14 @@ export function describeEvent(event: Exclude<FeedEvent, { type: 'node.output' }>
       };
     case 'host.refused':
       return { headline: `the sandbox refused ${event.host}` };
+    case 'memory.recalled': {
+      const entries = `${event.count} ${event.count === 1 ? 'entry' : 'entries'}`;
+      return { headline: `recalled ${entries} from memory${event.again ? ', as before the resume' : ''}` };
+    }
+    case 'memory.drafted':
+      return event.known
+        ? { headline: `the memory has this entry already: ${event.memoryId}`, minor: true }
+        : { headline: `drafted the memory entry ${event.memoryId}, to be reviewed with: tramline memory list` };
     case 'tool.denied':
       return { headline: `not allowed: tool ${toolCall(event.tool, event.input)}` };
   }

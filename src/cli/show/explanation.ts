@@ -1,4 +1,4 @@
-import type { Cause, Explanation, NodeSpending } from '../../app/api.ts';
+import type { Cause, Explanation, NodeRecall, NodeSpending } from '../../app/api.ts';
 import { addressOf } from '../../engine/scope.ts';
 import { columns } from './columns.ts';
 import { commandLine, cost, count, duration, indented, mark, oneLine, paint } from './text.ts';
@@ -15,6 +15,18 @@ function causeLines({ depth, status, text, compared = [], detail }: Cause): stri
     `${margin}${mark(status)} ${first}`,
     ...[...rest, ...comparisons].map((line) => `${margin}  ${line}`),
     ...(detail ? indented(detail, `${margin}  ${paint('dim', '│')} `) : []),
+  ];
+}
+
+function recallLines({ scope, node, query, entries }: NodeRecall): string[] {
+  const who = paint('bold', `"${oneLine(addressOf(scope, node))}" recalled`);
+  return [
+    '',
+    `${who}${entries.length === 0 ? ' nothing' : ''} for "${oneLine(query)}"`,
+    ...entries.flatMap(({ memoryId, summary, content, status }) => [
+      `  ${paint('cyan', memoryId)} ${oneLine(summary, 200)}${status === 'pending' ? ' (not reviewed)' : ''}`,
+      ...(content === summary ? [] : [`    ${paint('dim', oneLine(content, 200))}`]),
+    ]),
   ];
 }
 
@@ -35,7 +47,7 @@ function spendingRow({ scope, name, kind, ms, visits, turns, usage, onCriticalPa
   ];
 }
 
-export function explanationLines({ scope, causes, omitted, spending, next }: Explanation): string[] {
+export function explanationLines({ scope, causes, omitted, spending, recalls, next }: Explanation): string[] {
   const { wallMs, criticalPathMs, waitedMs, usage, nodes } = spending;
   const totals = [
     `the ${scope === '' ? 'run' : 'child'} took ${duration(wallMs)}`,
@@ -47,6 +59,7 @@ export function explanationLines({ scope, causes, omitted, spending, next }: Exp
   return [
     ...causes.flatMap(causeLines),
     ...(omitted > 0 ? [paint('dim', `(${count(omitted, 'more cause')} left out; name a node to see its own)`)] : []),
+    ...recalls.flatMap(recallLines),
     '',
     `${paint('bold', 'Time and cost:')} ${totals.filter(Boolean).join(', ')}`,
     ...columns(nodes.map(spendingRow)),

@@ -4,6 +4,7 @@ import { atVisit } from './earlier.ts';
 import { accountOfChoice, accountOfUnvisited } from './flow.ts';
 import { nextSteps } from './next.ts';
 import { accountOfNode, accountOfValue } from './node.ts';
+import { recallsOf } from './recalls.ts';
 import { accountOfRun } from './run.ts';
 import { spendingOf } from './spending.ts';
 import { type Account, findSubject, type Subject } from './subject.ts';
@@ -91,6 +92,7 @@ export async function explain(
     causes,
     omitted: all.length - causes.length,
     spending: await spendingOf(reader, subject.level, node ?? undefined),
+    recalls: await recallsOf(reader, subject),
     next: await nextSteps(reader, causes),
   };
 }

@@ -40,6 +40,7 @@ async function runSuite(
       const folder = join(scratch, String(index));
       const run = new RunContext({ id: TEST_RUN_ID, folder, setup }, place, program, config);
       run.stateDir = join(folder, 'state');
+      run.memory = 'none';
       const trace = await simulate(given, run);
       coverage.count(trace);
       results.push(

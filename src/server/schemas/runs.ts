@@ -1,5 +1,6 @@
 import { z } from '@hono/zod-openapi';
 import { count, Diagnostic, json, nodeStatus, OutlineNode, runStatus, shape, text, time, Usage } from './common.ts';
+import { Recall } from './memory.ts';
 
 export const RunSummary = z
   .object({
@@ -72,6 +73,7 @@ const NodeRecord = z
     model: text.nullable(),
     agentSession: z.object({ id: text, command: text.optional() }).optional(),
     denials: z.array(z.object({ tool: text, calls: count })).optional(),
+    recalled: Recall.optional(),
     usage: Usage,
     answer: z.object({ approved: z.boolean(), via: text, by: text.optional(), at: time }).optional(),
     asleep: z.boolean().optional(),
@@ -152,6 +154,7 @@ export const Explanation = z
       usage: Usage,
       nodes: z.array(NodeSpending),
     }),
+    recalls: z.array(Recall.extend({ scope: text, node: text, visit: count })),
     next: z.array(z.object({ why: text, command: z.array(text) })),
   })
   .openapi('Explanation');

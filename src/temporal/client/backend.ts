@@ -15,6 +15,7 @@ import { type Cluster, connect } from '../ports.ts';
 import { childIdOf, workflowIdOf } from '../protocol.ts';
 import { type ClusterSettings, noWorker, successorOf } from '../settings.ts';
 import { SharedFolder } from '../shared/folder.ts';
+import { sharedMemory } from '../shared/memory.ts';
 import { Mirror } from '../shared/mirror.ts';
 
 const POLL_MS = 50;
@@ -45,6 +46,12 @@ export class TemporalBackend implements Backend {
 
   async beginStart(place: Place): ReturnType<Backend['beginStart']> {
     return (await import('./launch.ts')).beginStart(this, place);
+  }
+
+  async memoryOf(place: Place): ReturnType<Backend['memoryOf']> {
+    const { describeRepository, stateKeyOf } = await import('./repository.ts');
+    const { repository } = describeRepository(place, '', { enabled: false });
+    return sharedMemory(place.home, this.mirror.shared, stateKeyOf(place, repository));
   }
 
   async beginResume(place: Place, run: StoredRun): ReturnType<Backend['beginResume']> {

@@ -3,6 +3,7 @@ import { existsSync, linkSync, mkdirSync, readFileSync, unlinkSync, writeFileSyn
 import { join } from 'node:path';
 import { codeOf } from '../../errors/refusal.ts';
 import { syncPath } from '../../store/values.ts';
+import { writeWhole } from '../../workspace/files.ts';
 
 /**
  * A list that many machines add to: a folder of files numbered from 1. A number is claimed by making a hard
@@ -52,6 +53,11 @@ export class Log<Item> {
   /** Adds the item only if nobody has taken that number. */
   claim(number: number, item: Item): boolean {
     return this.staged(item, (link) => link(number));
+  }
+
+  /** For an item that must not be kept. A machine that has read it is not told. */
+  replace(number: number, item: Item): void {
+    writeWhole(this.path(number), JSON.stringify(item));
   }
 
   private staged<Result>(item: Item, use: (link: (number: number) => boolean) => Result): Result {

@@ -22,6 +22,7 @@ import type { Place } from '../../workspace/types.ts';
 import type { Launch } from '../protocol.ts';
 import type { Manifest, SharedFolder } from '../shared/folder.ts';
 import { Log } from '../shared/log.ts';
+import { sharedMemory } from '../shared/memory.ts';
 import { resourceFinder } from '../shared/resources.ts';
 import type { Checkout } from './checkouts.ts';
 
@@ -83,6 +84,8 @@ export class Contexts {
     context.events = () => this.shared.events(launch.run);
     const { apart, tree } = checkout;
     context.exchange = { apart, worktrees: tree.worktrees, fetch: (repository) => fetchBundles(repository, folder) };
+    if (effect.type === 'recall' || effect.type === 'writeback')
+      context.memory = sharedMemory(place.home, this.shared, manifest.stateKey);
     // Every worker takes its scripted replies from the same lists.
     const list =
       effect.type === 'turn' && setup.answers ? answerName(setup.answers, [effect.key.node, effect.name]) : undefined;

@@ -12,6 +12,8 @@ export interface FrontEnd extends MarkerRules {
   checkedFormat(format: JsonObject): JsonObject;
   /** A node with one agent predecessor and no parallel sibling continues its conversation. */
   continuesByDefault?: true;
+  /** A recall gives unreviewed entries too, unless it says otherwise. */
+  recallsPending?: true;
   /** Another name for the top-level `effort`. */
   effortKey?: string;
   /** Reports a file that has no graph form, and says so. */

@@ -13,10 +13,8 @@ export const KEELSON: FrontEnd = {
   rescuedBy: ['one_success', 'all_done'],
   missingField: 'empty',
   checkedFormat: () => ({}),
-  constants: new Map([
-    ['memory.recall.items', '[]'],
-    ['memory.recall.trace', ''],
-  ]),
+  constants: new Map([['memory.recall.trace', '']]),
+  recallsPending: true,
   lenient: LENIENT,
   effortKey: 'modelReasoningEffort',
   programsIn(text, language) {

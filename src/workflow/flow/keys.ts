@@ -18,6 +18,7 @@ import {
   text,
   texts,
 } from '../key.ts';
+import { MEMORY } from '../memory-keys.ts';
 import type { Step } from '../model.ts';
 import { CONFINEMENT } from '../sandbox-keys.ts';
 import { AGENT, ATTEMPT, errexit, HEADER, OWN_WORKTREE, via } from '../shared-keys.ts';
@@ -35,6 +36,7 @@ export const AGENT_STEP = {
   ...AGENT,
   ...ATTEMPT,
   ...OWN_WORKTREE,
+  ...MEMORY,
   ...CONFINEMENT,
 };
 
@@ -96,6 +98,7 @@ export const CONFIG = {
   ask: ASK,
   wait: { ...WAIT, timeout: ATTEMPT.timeout },
   shell: keys({
+    ...MEMORY,
     ...CONFINEMENT,
     worktree: OWN_WORKTREE.worktree,
     command: requiredText('Each {{value}} is quoted for its position.', 'the command to run'),

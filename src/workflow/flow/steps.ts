@@ -7,6 +7,7 @@ import type { Json, Template } from '../../expression/types.ts';
 import { type Fields, present } from '../fields.ts';
 import { hashOf } from '../hash.ts';
 import type { Key, TextKey } from '../key.ts';
+import { readMemory } from '../memory.ts';
 import type { ChildCall, Step } from '../model.ts';
 import { CONFINEMENT } from '../sandbox-keys.ts';
 import { TOOL_KEYS } from '../shared-keys.ts';
@@ -52,6 +53,8 @@ export function compileStep(head: Head, type: Step['type'], reading: Reading): S
   const worktree =
     performer === 'engine' || performer === 'person' ? undefined : [config, fields].map(readOwnWorktree).find(Boolean);
   if (worktree) step.worktree = worktree;
+  const memory = 'memory' in CONFIG[type] && readMemory({ compile: reading.templates.text }, config);
+  if (memory) step.memory = memory;
   // Taken in either place too, and on any step: one that was ignored would let the step run unconfined.
   for (const holder of [fields, config]) {
     const { sandbox, secrets } = CONFINEMENT;

@@ -10,6 +10,7 @@ import { postOrder, reversed } from '../walk.ts';
 import type { Outline } from './outline.ts';
 
 const SHELL_FIELDS = ['stdout', 'stderr', 'exitCode', 'durationMs', 'truncated', 'capturedFile', 'outputHash'];
+const RECALLED_IN_GRAPHS = /(?<!\\)\$memory\.recall\.items\b/g;
 
 interface Use {
   reference: Reference;
@@ -31,7 +32,9 @@ export function openTemplates(outline: Outline): Templates {
   const uses: Use[] = [];
 
   function parse(fields: Fields, key: string, text: string, isCommand: boolean): Template {
-    const { template, raw, problems } = parsePlaceholders(text, outline);
+    // A step that has `memory` may spell what it recalls as a graph's node does.
+    const spelt = fields.has('memory') ? text.replace(RECALLED_IN_GRAPHS, '{{memory.recall.items}}') : text;
+    const { template, raw, problems } = parsePlaceholders(spelt, outline);
     for (const { kind, name, written } of problems) {
       const hint = didYouMean(name, outline.steps.keys()) || " Use a step's name or id.";
       const [code, message] =

@@ -5,7 +5,7 @@ import type { ShellBody } from '../model.ts';
 import type { BodyReading } from './body-reading.ts';
 import { canRead, scopeOf, type TextContext } from './references.ts';
 
-const MIGHT_HOLD_MARKER = /\.output|\$(?:converge|inputs)\./;
+const MIGHT_HOLD_MARKER = /\.output|\$(?:converge|inputs|memory)\./;
 
 /** The outputs whose variables the text names. */
 export function outputsNamedIn(text: string, context: TextContext): ShellBody['outputs'] {

@@ -22,6 +22,7 @@ import {
   texts,
   type Written,
 } from '../key.ts';
+import { MEMORY } from '../memory-keys.ts';
 import type { GraphNode } from '../model.ts';
 import { CONFINEMENT } from '../sandbox-keys.ts';
 import { AGENT, ATTEMPT, errexit, HEADER, OWN_WORKTREE, via } from '../shared-keys.ts';
@@ -87,6 +88,7 @@ export const NODE = {
   ...ATTEMPT,
   ...OWN_WORKTREE,
   ...ISOLATION,
+  ...MEMORY,
   ...CONFINEMENT,
 };
 

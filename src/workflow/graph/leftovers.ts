@@ -19,7 +19,7 @@ const SYNONYMS = table({
 
 /** Keys of keelson and Archon, under what happens instead. */
 const FOREIGN = table({
-  'nothing is recalled or kept between runs; use files in $STATE_DIR': ['memory', 'notebook'],
+  'it belongs on a node, beside "id"': ['memory', 'notebook'],
   'every run starts new conversations': ['persist_session', 'persist_sessions'],
   'no container is started; "sandbox" confines a node': ['container'],
   'write "effort" here': ['modelReasoningEffort'],

@@ -6,6 +6,7 @@ import { ON_KEY, present } from '../fields.ts';
 import { hashOf } from '../hash.ts';
 import { textKey } from '../key.ts';
 import { AGENT_RETRY, readRetry } from '../limits.ts';
+import { type MemoryReading, readMemory } from '../memory.ts';
 import type { GraphNode } from '../model.ts';
 import { NODE_TRAITS } from '../traits.ts';
 import { KINDS, NODE } from './keys.ts';
@@ -19,6 +20,7 @@ import { readApproval, readCancel } from './kinds/stops.ts';
 import { readAskNode, readWaitNode } from './kinds/wait.ts';
 import { ELSEWHERE, NODE_LEFTOVERS } from './leftovers.ts';
 import { type Inherited, type Reading, readTemplate, textContextOf } from './reading.ts';
+import { compileText } from './references.ts';
 import { compileWhen } from './when.ts';
 
 const PROCESS_TIMEOUT_MS = 10 * 60_000;
@@ -70,6 +72,14 @@ function readRepetition({
   return { irreversible, alwaysRun, retry, timeoutMs };
 }
 
+function memoryReading(reading: Reading): MemoryReading {
+  return {
+    compile: (fields, key, text, afterwards) =>
+      compileText(text, textContextOf({ ...reading, afterwards }, fields, key)),
+    recallsPending: reading.draft.file.frontEnd.recallsPending,
+  };
+}
+
 function readCommon(reading: Reading): Common {
   const { draft, inherited } = reading;
   const { id, localId, parent, dependsOn, fields, kind } = draft;
@@ -87,6 +97,7 @@ function readCommon(reading: Reading): Common {
     ...readRepetition(reading),
     outputSchema: draft.outputSchema,
     worktree: worktreeOf(draft),
+    memory: readMemory(memoryReading(reading), fields),
     sandbox: NODE.sandbox.read(fields),
     secrets: NODE.secrets.read(fields),
     ...(NODE_TRAITS[kind].takes.includes('surroundings') && readSurroundings(reading)),

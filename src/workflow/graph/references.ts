@@ -182,6 +182,10 @@ export function isRound([head, field]: string[]): boolean {
   return head === 'converge' && /^round(-|$)/.test(field ?? '');
 }
 
+export function isRecalled(words: string[]): boolean {
+  return /^memory\.recall\.items(-|$)/.test(words.slice(0, 3).join('.'));
+}
+
 export function isInput([head, name]: string[], { shorthands }: MarkerRules): boolean {
   return name !== undefined && (head === 'inputs' || (head === 'INPUTS' && shorthands === true));
 }
@@ -192,6 +196,7 @@ export function meaningOf(marker: Marker, context: TextContext, isText = (): boo
   const { builtins, constants } = context.frontEnd;
   if (isInput(words, context.frontEnd)) return inputMeaning(marker, context);
   if (isRound(words)) return builtin('CONVERGE_ROUND', '$converge.round');
+  if (isRecalled(words)) return builtin('RECALLED', '$memory.recall.items');
   const dotted = words.slice(0, 3).join('.');
   const constant = constants?.get(dotted);
   if (constant !== undefined) return { written: `$${dotted}`, value: [constant] };

@@ -2,7 +2,7 @@ import type { Rewritten, Span } from '../../expression/rewriting.ts';
 import { commentRanges, rewriteShell } from '../../expression/shell/rewrite.ts';
 import { findMarkers, type Marker } from '../../expression/text.ts';
 import type { BodyReading } from './body-reading.ts';
-import { builtin, isInput, isRound, scopeOf, type TextContext } from './references.ts';
+import { builtin, isInput, isRecalled, isRound, scopeOf, type TextContext } from './references.ts';
 import { variableName } from './topology.ts';
 
 export const endOf = ({ start, words }: Marker): number => start + 1 + words.join('.').length;
@@ -56,6 +56,15 @@ function variableFor({ words }: Marker, context: TextContext): { near: string; v
   return { near, variable: `NODE_${variableName(name)}_OUTPUT` };
 }
 
+/** A marker that no variable carries unasked, and a name to give it in the node's `env`. */
+function passedByEnv({ words }: Marker, context: TextContext): { near: string; variable: string } | undefined {
+  if (words[0] === 'LOOP_PREV' && words[2] === 'output')
+    return { near: `$${words.slice(0, 3).join('.')}`, variable: 'PREVIOUS' };
+  if (words[1] === 'changes' && context.topology.find(words[0] ?? '', scopeOf(context)))
+    return { near: `$${words[0]}.changes`, variable: 'PATCH' };
+  return isRecalled(words) ? { near: '$memory.recall.items', variable: 'KNOWN' } : undefined;
+}
+
 /** A body runs as written, but for `$converge.round`. Any other marker in it is a mistake. */
 export async function keepAsWritten(reading: BodyReading): Promise<void> {
   const { context, language } = reading;
@@ -65,14 +74,10 @@ export async function keepAsWritten(reading: BodyReading): Promise<void> {
   for (const marker of await liveMarkers(reading)) {
     const { start, words } = marker;
     if (isRound(words)) spans.push({ start, end: start + round.written.length, value: round.value });
-    if (words[0] === 'LOOP_PREV' && words[2] === 'output') {
-      const near = `$${words.slice(0, 3).join('.')}`;
-      const message = `${near} is not replaced here, because the source runs as written. Give the node "env: { PREVIOUS: ${near} }", and read that variable.`;
-      context.report({ severity: 'warning', code: 'reference-in-shell', message, near });
-    }
-    if (words[1] === 'changes' && context.topology.find(words[0] ?? '', scopeOf(context))) {
-      const near = `$${words[0]}.changes`;
-      const message = `${near} is not replaced here, because the source runs as written. Give the node "env: { PATCH: ${near} }", and read that variable.`;
+    const passed = passedByEnv(marker, context);
+    if (passed) {
+      const { near, variable } = passed;
+      const message = `${near} is not replaced here, because the source runs as written. Give the node "env: { ${variable}: ${near} }", and read that variable.`;
       context.report({ severity: 'warning', code: 'reference-in-shell', message, near });
     }
     const mistake = variableFor(marker, context);

@@ -1,3 +1,4 @@
+import { Recalled } from '../memory/Recalled.tsx';
 import './explanation.css';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
@@ -111,6 +112,13 @@ export function ExplanationView({ record, view }: { record: RunRecord; view: Vie
             <Causes explanation={explanation} />
           </Section>
           {view.node !== undefined && <AboutNode run={run} view={view} name={name} />}
+          {explanation.recalls.map((recall) => (
+            <Recalled
+              key={recall.scope + recall.node}
+              title={`Recalled by ${recall.scope}${recall.node}`}
+              {...recall}
+            />
+          ))}
           <Spending explanation={explanation} />
         </div>
       )}

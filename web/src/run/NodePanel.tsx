@@ -1,3 +1,4 @@
+import { Recalled } from '../memory/Recalled.tsx';
 import './node.css';
 import { ChevronDown, ChevronUp } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -102,6 +103,7 @@ function Visit({ root, run, view, onSelect, detail }: PanelProps & { detail: Nod
           </Well>
         </Section>
       )}
+      {node.recalled && <Recalled title="Recalled" {...node.recalled} />}
       <Activity events={events} />
     </>
   );

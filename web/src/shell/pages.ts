@@ -1,7 +1,8 @@
-import { History, Inbox, LayoutDashboard, type LucideIcon, Workflow } from 'lucide-react';
+import { Brain, History, Inbox, LayoutDashboard, type LucideIcon, Workflow } from 'lucide-react';
 import type { ComponentType } from 'react';
 import { BoardPage } from '../board/BoardPage.tsx';
 import { InboxPage } from '../inbox/InboxPage.tsx';
+import { MemoryPage } from '../memory/MemoryPage.tsx';
 import { RunPage } from '../run/RunPage.tsx';
 import { RunsPage } from '../runs/RunsPage.tsx';
 import { CatalogPage } from '../workflows/CatalogPage.tsx';
@@ -22,4 +23,6 @@ export const PAGES: PageEntry[] = [
   { path: '/workflows', Component: CatalogPage, link: { label: 'Workflows', icon: Workflow } },
   { path: '/workflows/:name/:tab?', Component: WorkflowPage },
   { path: '/board', Component: BoardPage, link: { label: 'Board', icon: LayoutDashboard } },
+  { path: '/memory', Component: MemoryPage, link: { label: 'Memory', icon: Brain } },
+  { path: '/memory/:tab', Component: MemoryPage },
 ];
