@@ -22,7 +22,10 @@ export interface Where {
 
 /** The server's public URL, if it has one. The server has no TLS, so beyond loopback it needs a proxy that has. */
 export async function publicUrlOf(place: Place, { host = LOOPBACK, publicUrl }: Where): Promise<string | undefined> {
-  const url = publicUrl ?? (await readHomeConfig(place)).publicUrl;
+  const unread = (error: unknown): undefined => {
+    process.stderr.write(`warning: The config's publicUrl, if it has one, is not used. ${messageOf(error)}\n`);
+  };
+  const url = publicUrl ?? (await readHomeConfig(place).catch(unread))?.publicUrl;
   if ([LOOPBACK, 'localhost', '::1'].includes(host) || url?.startsWith('https://')) return url;
   throw new Refusal(
     'usage',

@@ -37,12 +37,23 @@ export function runOf({ store }: Core, subject: Subject): StoredRun | undefined 
   return 'run' in subject ? store.withPrefix(subject.run)[0] : undefined;
 }
 
-/** Nothing if the run has been pruned. `recordOfRun` lets many messages about one run share its record. */
-export function messageFor(
-  core: Core,
-  subject: Subject,
-  recordOfRun: (run: StoredRun) => RunRecord,
-): Message | undefined {
+export type RecordReader = (run: StoredRun) => { whole: RunRecord; brief: string };
+
+/** Reads each run's record once, since a fan-out may open a thousand gates in one commit. */
+export function recordReader(core: Core): RecordReader {
+  const records = new Map<string, ReturnType<RecordReader>>();
+  return (run) => {
+    const known = records.get(run.id);
+    if (known) return known;
+    const whole = recordOf(core, run);
+    const read = { whole, brief: writeJson(briefly(whole)) };
+    records.set(run.id, read);
+    return read;
+  };
+}
+
+/** Nothing if the run has been pruned. */
+export function messageFor(core: Core, subject: Subject, read: RecordReader): Message | undefined {
   const { event } = subject;
   if (subject.event === 'trigger-failed') {
     const { trigger, error } = subject;
@@ -53,19 +64,9 @@ export function messageFor(
   if (!run) return undefined;
   const show = new Display(core, run);
   const masked = (text: string): string => show.mask(text);
-  const about = { event, path: `/runs/${run.id}`, record: writeJson(briefly(recordOfRun(run))) };
+  const about = { event, path: `/runs/${run.id}`, record: read(run).brief };
   if (subject.event !== 'waiting')
     return { ...about, ...words(`${run.workflow} ${ENDINGS[subject.event]}`, subject.error ?? '', masked) };
   const { gate, question } = subject;
   return { ...about, gate, ...words(`${run.workflow} is waiting at ${gate}`, show.text(question), masked) };
-}
-
-/** Reads each run's record once. */
-export function recordReader(core: Core): (run: StoredRun) => RunRecord {
-  const records = new Map<string, RunRecord>();
-  return (run) => {
-    const record = records.get(run.id) ?? recordOf(core, run);
-    records.set(run.id, record);
-    return record;
-  };
 }

@@ -49,10 +49,9 @@ export function enqueueEvents(core: Core, run: string, events: Event[]): string[
 /** Makes the first attempt. A failure is a warning, and changes no run. It never rejects. */
 export async function sendNow(core: Core, ids: string[]): Promise<void> {
   if (ids.length === 0) return;
-  const { send } = await import('./send.ts');
-  const problems = await send(core, ids).catch((error: unknown) => [
-    `A notification was not sent: ${messageOf(error)}`,
-  ]);
+  const problems = await import('./send.ts')
+    .then(({ send }) => send(core, ids))
+    .catch((error: unknown) => [`A notification was not sent: ${messageOf(error)}`]);
   for (const problem of problems) process.stderr.write(`warning: ${problem}\n`);
 }
 

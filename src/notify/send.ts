@@ -7,7 +7,7 @@ import { mask } from '../runtime/secrets.ts';
 import { Outbox, type OutboxRow } from '../store/outbox.ts';
 import { ringBell } from '../workspace/bell.ts';
 import { readHomeConfig } from '../workspace/config.ts';
-import { messageFor, recordReader, runOf } from './message.ts';
+import { messageFor, type RecordReader, recordReader, runOf } from './message.ts';
 import { type Target, targetsOf } from './targets.ts';
 import type { Failure, Notification } from './types.ts';
 
@@ -24,7 +24,7 @@ class Attempt {
   readonly problems = new Set<string>();
   private readonly core: Core;
   private readonly outbox: Outbox<Notification>;
-  private readonly recordOf: ReturnType<typeof recordReader>;
+  private readonly recordOf: RecordReader;
   /** The rows that are still held, with the longest wait that a target has asked for. */
   private readonly held = new Map<Row, number>();
 
@@ -48,6 +48,7 @@ class Attempt {
     }
     if (this.held.size === 0) return;
     this.core.store.db.transaction(() => {
+      this.outbox.removeOlderThan(Date.now() - 2 * KEPT_MS);
       for (const [row, asked] of this.held)
         this.outbox.retryLater(row, Math.max(asked, FIRST_WAIT_MS * 2 ** row.attempts));
     });
@@ -85,7 +86,7 @@ class Attempt {
         if (!message) continue;
         const record = (): RunRecord | undefined => {
           const run = runOf(this.core, subject);
-          return run && this.recordOf(run);
+          return run && this.recordOf(run).whole;
         };
         const failure = await send({ ...message, id: row.id, link: origin + message.path }, record);
         if (failure) this.report(target, failure);

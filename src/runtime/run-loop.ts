@@ -35,8 +35,7 @@ export function hasLiveOwner({ owner, id, epoch }: StoredRun): boolean {
 export interface RunLoopHooks {
   /** Is called inside the transaction that appends the events. */
   appending(events: Event[]): void;
-  /** Is told of each commit. The loop is not done until what it gives has resolved. */
-  committed(): Promise<void>;
+  committed(): void;
 }
 
 /**
@@ -209,11 +208,11 @@ export class RunLoop {
     this.effects = [];
     this.releaseShell?.();
     if (!loaded.tree.atRest) for (const effect of effects) this.start(effect);
-    const told = this.hooks.committed();
+    this.hooks.committed();
     const { atRest, wakeAt } = loaded.tree;
     clearTimeout(this.timer);
     const left = wakeAt === undefined ? undefined : Math.max(0, wakeAt - Date.now());
-    if (atRest) this.end(told);
+    if (atRest) this.end(Promise.resolve());
     else if (left !== undefined && left < SOON_MS) this.timer = setTimeout(() => this.wakeIfDue(), left + 1);
     if (atRest && wakeAt !== undefined) ringBell(this.store.home);
   }

@@ -45,6 +45,8 @@ export class Runtime {
   private readonly hooks: RuntimeHooks;
   private readonly loops = new Map<number, RunLoop>();
   private closed = false;
+  /** Each run's latest notifications, which follow its earlier ones. Only `settled` and `close` wait for them. */
+  private readonly sending = new Map<number, Promise<void>>();
   private readonly resting = new Map<number, Kept>();
 
   constructor(store: Store, place: Place, hooks: RuntimeHooks) {
@@ -126,7 +128,6 @@ export class Runtime {
   }
 
   private hooksFor(run: StoredRun): RunLoopHooks {
-    let notified = Promise.resolve();
     let queued: string[] = [];
     return {
       appending: (events) => {
@@ -135,8 +136,12 @@ export class Runtime {
       committed: () => {
         this.commits.emit(run.id);
         const ids = queued.splice(0);
-        if (ids.length > 0) notified = notified.then(() => this.hooks.send(ids));
-        return notified;
+        if (ids.length === 0) return;
+        const sent = Promise.resolve(this.sending.get(run.number)).then(async () => {
+          await this.hooks.send(ids);
+          if (this.sending.get(run.number) === sent) this.sending.delete(run.number);
+        });
+        this.sending.set(run.number, sent);
       },
     };
   }
@@ -223,7 +228,7 @@ export class Runtime {
         }),
         'DEFERRED',
       );
-      if (!owner && !(wait && timed && at !== undefined)) return;
+      if (!owner && !(wait && timed && at !== undefined)) return this.sending.get(stored.number);
       const left = owner || at === undefined ? POLL_MS : at - Date.now();
       if (left > 0) await sleep(Math.min(left, SLEEPING_POLL_MS));
       else await this.wake(stored);
@@ -252,5 +257,6 @@ export class Runtime {
     const loops = [...this.loops.values()];
     for (const loop of loops) loop.shutDown();
     await Promise.allSettled(loops.map((loop) => loop.done));
+    await Promise.all(this.sending.values());
   }
 }

@@ -73,6 +73,11 @@ export class Outbox<Body> {
     this.db.run(sql, Date.now() + Math.min(Math.round(waitMs), HOLD_MS), JSON.stringify(body), id);
   }
 
+  /** For a home in which no service ever retries. */
+  removeOlderThan(at: number): void {
+    this.db.run('DELETE FROM outbox WHERE created < ?', at);
+  }
+
   remove(id: string): void {
     this.db.run('DELETE FROM outbox WHERE id = ?', id);
   }

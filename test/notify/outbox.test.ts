@@ -179,3 +179,17 @@ test("`serve` retries another process's notification, whose link has the server'
   const { id } = await box.run(3, ASK);
   await eventually(() => bodies().map(({ link }) => link)).toEqual(Array(2).fill(`https://flag.example/runs/${id}`));
 });
+
+test('a receiver that hangs holds up neither the recovery of a run nor a look at it', async () => {
+  const box = sandbox();
+  const { url, requests } = await receiver(() => undefined);
+  configure(box, [{ type: 'ntfy', url }]);
+  const child = box.spawn('run', box.save([{ id: 'a', bash: 'touch began; sleep 60' }]));
+  await eventually(() => box.exists('began')).toBe(true);
+  child.kill('SIGKILL');
+  await child.done;
+  const server = await serve(box);
+  expect(await server.get('/runs')).toMatchObject([{ status: 'failed' }]);
+  await eventually(() => requests.map(({ body }) => body)).toEqual([expect.stringContaining('interrupted')]);
+  expect(server.child.seen.stderr).not.toContain('did not answer');
+});

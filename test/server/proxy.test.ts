@@ -69,3 +69,11 @@ test('a public URL is an origin and nothing more', async () => {
   for (const { code, stderr } of await Promise.all(wrong.map((url) => box.cli('serve', '--public-url', url))))
     expect([code, stderr]).toEqual([2, expect.stringContaining('with no path')]);
 });
+
+test('a config with a fault still lets the server show the runs', async () => {
+  const box = sandbox();
+  box.write(`${box.home}/config.json`, '{"publicUrl": ');
+  const server = await serve(box);
+  await server.get('/runs');
+  await eventually(() => server.child.seen.stderr).toMatch(/^warning: .*config\.json:1:/);
+});

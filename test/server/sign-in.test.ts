@@ -1,5 +1,7 @@
+import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { encode } from 'uqr';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Credentials } from '../../src/access/credentials.ts';
 import { Attempts } from '../../src/server/attempts.ts';
@@ -168,4 +170,15 @@ test('a start with an Idempotency-Key makes one run', async () => {
   expect(await start('k', { idempotencyKey: 'j' })).toEqual([400, undefined]);
   expect(await start('k'.repeat(1001))).toEqual([400, undefined]);
   expect(await server.get('/runs')).toHaveLength(1);
+});
+
+test('on a terminal the link is also a QR code, dark on light', async () => {
+  const box = sandbox();
+  const onTerminal = ['-c', 'import pty, sys; pty.spawn(sys.argv[1:])', process.execPath, EXECUTABLE, 'login'];
+  const env = { ...box.env, PATH: process.env.PATH };
+  const shown = execFileSync('python3', onTerminal, { cwd: box.dir, env, encoding: 'utf8' });
+  const lines = [...shown.matchAll(/\[97;40m([ ▀▄█]+)/g)].map(([, line]) => [...line]);
+  const dark = lines.flatMap((line) => [' ▄', ' ▀'].map((unlit) => line.map((cell) => unlit.includes(cell))));
+  expect(dark.slice(0, -1)).toEqual(encode(shown.match(/http:\S+/)[0], { border: 2 }).data);
+  expect((await box.cli('login')).stdout).not.toContain('█');
 });

@@ -4,7 +4,7 @@ import { Link } from 'react-router';
 import { useApi } from '../api/queries.ts';
 import type { GateState, InboxEntry } from '../api/types.ts';
 import { runAddress, shortId } from '../run/address.ts';
-import { VIA } from '../ui/format.ts';
+import { answeredHow } from '../ui/format.ts';
 import type { Answer } from './answer.ts';
 
 const UNTIL_RECORDED_MS = 500;
@@ -20,13 +20,13 @@ function whatStands(gate: GateState | undefined, until: string | undefined): str
     return 'It timed out before anyone answered.';
   if (gate?.state === 'withdrawn') return 'The question was withdrawn before anyone answered it.';
   if (!gate?.answer) return 'It is no longer open.';
-  const { approved, via, message } = gate.answer;
+  const { approved, message } = gate.answer;
   const words = message ? `, with the comment “${message}”` : '';
   if (gate.chosen) {
     const choice = gate.chosen.length > 0 ? `: ${gate.chosen.join(', ')}` : '';
-    return `It was already answered ${VIA[via]}${choice}${words}. That answer stands.`;
+    return `It was already answered ${answeredHow(gate.answer)}${choice}${words}. That answer stands.`;
   }
-  return `It was already ${approved ? 'approved' : 'rejected'} ${VIA[via]}${words}. That answer stands.`;
+  return `It was already ${approved ? 'approved' : 'rejected'} ${answeredHow(gate.answer)}${words}. That answer stands.`;
 }
 
 /** What became of a gate that has closed, whoever closed it. */

@@ -17,7 +17,7 @@ import { type ReactNode, useState } from 'react';
 import { isContainer } from '../../../src/expression/evaluate.ts';
 import { sleepWords } from '../../../src/record/sleeping.ts';
 import type { FeedEvent, Json } from '../api/types.ts';
-import { asText, cost, count, duration, tokens, VIA } from '../ui/format.ts';
+import { answeredHow, asText, cost, count, duration, tokens } from '../ui/format.ts';
 import { Section } from '../ui/Parts.tsx';
 import { Text } from '../ui/Text.tsx';
 import { Well } from '../ui/Well.tsx';
@@ -96,12 +96,17 @@ function entryOf(event: FeedEvent): Entry | undefined {
       return {
         icon: event.approved ? Check : X,
         title: event.approved ? 'Approved' : 'Rejected',
-        hint: VIA[event.via],
+        hint: answeredHow(event),
         body: event.text,
         failed: !event.approved,
       };
     case 'ask.answered':
-      return { icon: Check, title: 'Answered', hint: `${event.chosen.join(', ')} ${VIA[event.via]}`, body: event.text };
+      return {
+        icon: Check,
+        title: 'Answered',
+        hint: `${event.chosen.join(', ')} ${answeredHow(event)}`,
+        body: event.text,
+      };
     case 'wait.opened':
       return event.brief
         ? undefined

@@ -36,7 +36,7 @@ export function lastSegment(path: string): string {
   return path.split(/[/\\]/).findLast(Boolean) ?? path;
 }
 
-export const VIA: Record<Via, string> = {
+const VIA: Record<Via, string> = {
   terminal: 'at a terminal',
   cli: 'by a command',
   browser: 'in the browser',
