@@ -9,6 +9,7 @@ import type { Diagnostic, Finding, Loaded } from '../workflow/source.ts';
 import { agentLimitsIn, unitsOf, workflowsOf } from '../workflow/units.ts';
 import type { Config, Place } from '../workspace/types.ts';
 import { repositoryRoot } from '../workspace/worktree.ts';
+import type { Core } from './core.ts';
 
 export function programOf({ program, diagnostics, definition }: Loaded): Program {
   if (program) return program;
@@ -19,6 +20,15 @@ export function programOf({ program, diagnostics, definition }: Loaded): Program
 export async function confinementFindings(program: Program, circumstances: Circumstances): Promise<Finding[]> {
   if (!isConfined(program, circumstances.floor)) return [];
   return (await import('../sandbox/check.ts')).checkConfinement(program, circumstances);
+}
+
+/** Temporal's workers take over from each other, so only a local run is ever resumed by the service. */
+export function resumesItself(
+  { backend }: Core,
+  { autoResume }: Loaded,
+  { trigger }: Pick<Setup, 'trigger'>,
+): true | undefined {
+  return (backend.isLocal && (autoResume ?? trigger !== undefined)) || undefined;
 }
 
 /** Gives the warnings, or refuses because a file, runtime or provider is missing or a limit cannot be enforced. */

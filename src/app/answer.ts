@@ -191,7 +191,10 @@ export async function submit(core: Core, prefix: string, ticket: string, given: 
 }
 
 export async function cancel(core: Core, prefix: string, reason = 'The run was cancelled.'): Promise<void> {
-  const run = await lookAt(core, prefix);
+  const found = await lookAt(core, prefix);
+  // An interrupted run has ended already, but the service would resume it.
+  if (found.setup.autoResume && !isOpen(found)) core.store.forgoRecovery(found);
+  const run = core.store.reread(found);
   if (!isOpen(run)) return;
   await core.backend.stop(run, { ending: { status: 'cancelled', error: reason }, mode: 'cancel' });
   await core.backend.settled(run);

@@ -19,6 +19,7 @@ import type {
   Via,
 } from '../record/record.ts';
 import type { RunSource } from '../record/source.ts';
+import type { Delivery, Disabled, Enabled, Occasion, Receipt, TriggerSummary } from '../record/triggers.ts';
 import type { Dialect, InputDeclaration } from '../workflow/model.ts';
 import type { Diagnostic } from '../workflow/source.ts';
 import type { WorkflowDefinition } from '../workspace/define-package.ts';
@@ -29,6 +30,7 @@ export type * from '../insight/types.ts';
 export type * from '../record/changes.ts';
 export type * from '../record/memory.ts';
 export type { RunFilter } from '../record/source.ts';
+export type * from '../record/triggers.ts';
 
 export interface OpenOptions {
   cwd?: string;
@@ -280,7 +282,65 @@ export interface Runs extends RunSource, Insight {
   sendNotifications(): Promise<{ next: string | null; problems: string[] }>;
   /** Marks every run whose process died as interrupted, and gives their ids. */
   reconcile(): Promise<string[]>;
+  /** Before `close`: the runs that this object is running start no more nodes, and have this long to end the others. */
+  windDown(graceMs: number): Promise<void>;
   prune(options: PruneOptions): Promise<Pruned>;
+}
+
+export interface EnableOptions {
+  /** Use the files as they are each time, and not a copy. */
+  follow?: boolean;
+  /** Start nothing for the items that its polls print now. */
+  skipExisting?: boolean;
+  dialect?: Dialect;
+}
+
+export interface HistoryQuery {
+  /** An occasion's number. */
+  before?: number;
+  limit?: number;
+}
+
+export interface Fired {
+  occasion: Occasion;
+  /** The run that it started, or those that it signalled. */
+  handles: RunHandle[];
+}
+
+export interface PassOptions {
+  /** No other pass follows, so this one finishes its polls and works through its queues. */
+  once?: boolean;
+  /** Once it aborts, nothing more is started. */
+  signal?: AbortSignal;
+}
+
+/** What one pass of one of the service's jobs did. */
+export interface Pass {
+  /** When it next has something to do, in milliseconds since the epoch, as far as it knows now. */
+  nextAt?: number;
+  /** The runs that it has taken on. `tramline wake` carries them until they rest, and lists them. */
+  woken?: RunHandle[];
+  /** What it could not do. `serve` says each once, for as long as it lasts. */
+  problems?: string[];
+  /** Work that goes on after the pass. The service waits for it before it stops. It never rejects. */
+  working?: Promise<void>;
+}
+
+export interface Triggers {
+  /** Records the workflow in the home, with a copy of its files, so that the service fires its triggers. */
+  enable(target: string, options?: EnableOptions): Promise<Enabled>;
+  /** Its runs are left alone. */
+  disable(target: string): Promise<Disabled>;
+  /** Those of every project in the home. */
+  list(): Promise<TriggerSummary[]>;
+  /** Newest first. */
+  history(workflow: string, name: string, query?: HistoryQuery): Promise<Occasion[]>;
+  /** Tries one now, whether or not it is enabled. A given event uses up no key. */
+  fire(target: string, name: string, event?: Json): Promise<Fired>;
+  /** Checks and stores a webhook's delivery. A pass starts its run. */
+  receive(delivery: Delivery): Promise<Receipt>;
+  /** Resumes interrupted runs, fires what is due, starts what is queued, and prunes. */
+  pass(options?: PassOptions): Promise<Pass>;
 }
 
 export interface Tramline {
@@ -289,6 +349,7 @@ export interface Tramline {
   workflows: Workflows;
   runs: Runs;
   memory: ProjectMemory;
+  triggers: Triggers;
   /** The same home, seen from another project's folder: its workflows, starts and board. Closing either closes both. */
   inProject(project: string): Tramline;
   /** Interrupts the runs that this object is running, which can be resumed, and closes the database. */

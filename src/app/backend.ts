@@ -89,6 +89,8 @@ export interface Backend {
   changed(run: StoredRun, signal?: AbortSignal): Promise<void>;
   /** Where the nodes that this back end runs keep a project's memory. */
   memoryOf(place: Place): Promise<MemoryLocation>;
+  /** The runs that are executing in this process start no more nodes, and have this long to end those that are running. */
+  windDown(graceMs: number): Promise<void>;
   /** Interrupts the runs that are executing in this process, and closes the store. */
   close(): Promise<void>;
 }

@@ -42,6 +42,15 @@ export async function withCheckout<Result>(
   }
 }
 
+export class LockHeld extends Refusal {
+  readonly holder: StoredRun;
+
+  constructor(holder: StoredRun, message: string) {
+    super('conflict', message);
+    this.holder = holder;
+  }
+}
+
 /** Refuses a run whose checkout another holds. Call it in the transaction that opens the run. */
 export function checkLock(store: Store, { checkout, locking }: Setup, self?: StoredRun): void {
   if (checkout === undefined) return;
@@ -51,8 +60,8 @@ export function checkLock(store: Store, { checkout, locking }: Setup, self?: Sto
     .lockHolders(checkout)
     .find((run) => run.number !== self?.number && conflicts(run) && isAlive(run));
   if (!holder) return;
-  throw new Refusal(
-    'conflict',
+  throw new LockHeld(
+    holder,
     `The run ${holder.id} of "${holder.workflow}" is ${holder.status} and holds ${holder.setup.locking === 'shared' ? 'a shared' : 'an exclusive'} ` +
       `lock on ${checkout}. Wait for it, end it with "tramline cancel ${holder.id}", or run with --worktree.`,
   );

@@ -19,7 +19,7 @@ export interface Core {
 
 /** A run goes on in its own project, wherever the command that moves it is typed. */
 export function placeOf({ place }: Core, run: StoredRun): Place {
-  return { ...place, project: run.project, cwd: run.project };
+  return { ...place, project: run.project, cwd: run.project, copy: run.setup.copy };
 }
 
 export function coreOver(backend: Backend, place: Place): Core {

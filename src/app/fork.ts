@@ -68,7 +68,7 @@ async function copyResults(files: RunFiles, history: History, folder: string, id
 
 export async function fork(outer: Core, prefix: string, options: ForkOptions): Promise<RunHandle> {
   const run = await lookAt(outer, prefix);
-  const core = { ...outer, place: placeOf(outer, run) };
+  const core = { ...outer, place: { ...placeOf(outer, run), copy: undefined } };
   const { store, backend, place } = core;
   const files = filesOf(core, run);
   const events = await endedJournal(core, run);

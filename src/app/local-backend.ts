@@ -69,6 +69,8 @@ export class LocalBackend implements Backend {
     const resumed = runtime.takeOn(loaded, [opening(loaded.context.values)], () => {
       const current = store.reread(run);
       if (current.setup.revision !== run.setup.revision || store.journal(run).lastSeq() !== seq) return undefined;
+      // Somebody may just have cancelled a run that the service is resuming.
+      if (setup.recovery && !store.forgoRecovery(run)) return undefined;
       checkLock(store, setup, run);
       store.saveSetup(run, setup);
       store.saveDefinition(run, definition);
@@ -113,6 +115,10 @@ export class LocalBackend implements Backend {
 
   changed(run: StoredRun, signal?: AbortSignal): Promise<void> {
     return this.runtime.changed(run, signal);
+  }
+
+  windDown(graceMs: number): Promise<void> {
+    return this.runtime.windDown(graceMs);
   }
 
   async close(): Promise<void> {

@@ -8,6 +8,7 @@ import type { OpenOptions, Tramline } from './api.ts';
 import { type Core, coreOver, placeOf } from './core.ts';
 import { LocalBackend } from './local-backend.ts';
 import { openRuns } from './runs.ts';
+import { openTriggers } from './triggers.ts';
 import { openWorkflows } from './workflows.ts';
 
 /** Opens the home, with the local back end. */
@@ -59,6 +60,7 @@ export function tramlineOver(place: Place, core: () => Core, close: () => Promis
     workflows,
     runs: openRuns(place, () => ({ ...core(), place }), workflows),
     memory: openMemory(() => ({ ...core(), place })),
+    triggers: openTriggers(() => ({ ...core(), place })),
     inProject: (project) => tramlineOver({ ...place, project: resolve(project), cwd: resolve(project) }, core, close),
     close,
   };

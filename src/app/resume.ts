@@ -10,10 +10,10 @@ import { rereadSource } from '../workspace/catalog.ts';
 import { readConfig } from '../workspace/config.ts';
 import { mergeFloors } from '../workspace/floor.ts';
 import type { Place } from '../workspace/types.ts';
-import { preflight, programOf } from './admit.ts';
+import { preflight, programOf, resumesItself } from './admit.ts';
 import type { ResumeOptions, RunHandle } from './api.ts';
 import { type Core, handleOf, isOpen, lookAtToGoOn, placeOf } from './core.ts';
-import { storedSource } from './stored-program.ts';
+import { loadStored, storedSource } from './stored-program.ts';
 
 const WAS_UNDONE = 'The run was undone, so the files lack the changes of the nodes that keep their results.';
 
@@ -42,8 +42,13 @@ function checkResumable(run: StoredRun, { from }: ResumeOptions): void {
   }
 }
 
-/** The one way in which a run is resumed, on every back end. */
-export async function resume(core: Core, prefix: string, options: ResumeOptions = {}): Promise<RunHandle> {
+/** The one way in which a run is resumed, on every back end. With `recovery` the service asks, and no file is read again. */
+export async function resume(
+  core: Core,
+  prefix: string,
+  options: ResumeOptions = {},
+  recovery?: Setup['recovery'],
+): Promise<RunHandle> {
   const { store, backend } = core;
   const found = await lookAtToGoOn(core, prefix);
   // A gate may have timed out while nothing was awake. The run is then over as soon as it is looked at.
@@ -58,10 +63,13 @@ export async function resume(core: Core, prefix: string, options: ResumeOptions 
   const run = store.reread(found);
   if (isOverdue && (isOpen(run) || run.status === 'succeeded')) return handleOf(core, run, after);
   checkResumable(run, options);
-  const place = placeOf(core, run);
+  const copy = recovery && run.setup.copy;
+  const place = { ...placeOf(core, run), copy };
   const config = await readConfig(place);
   const pending = await backend.beginResume(place, run);
-  const loaded = await reload(place, store.definition(run), pending.files);
+  const loaded = await (recovery
+    ? loadStored(store.definition(run), pending.files)
+    : reload(place, store.definition(run), pending.files));
   const program = programOf(loaded);
   if (options.publishedOnly && program.root.status === 'draft') {
     throw new Refusal(
@@ -71,7 +79,16 @@ export async function resume(core: Core, prefix: string, options: ResumeOptions 
   }
   const floor = mergeFloors(run.setup.floor, config.floor);
   const kept = keepEnvironment(program, pending.files.findResource, place.env, run.setup.kept);
-  const setup: Setup = { ...run.setup, floor, kept, snapshot: program.root.snapshot, revision: run.setup.revision + 1 };
+  const setup: Setup = {
+    ...run.setup,
+    floor,
+    kept,
+    copy,
+    recovery,
+    autoResume: resumesItself(core, loaded, run.setup),
+    snapshot: program.root.snapshot,
+    revision: run.setup.revision + 1,
+  };
   const warnings = await preflight(place, loaded, config, setup, !backend.isLocal);
 
   const last = store.journal(run).event(store.journal(run).lastSeq());

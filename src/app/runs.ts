@@ -48,6 +48,7 @@ export function openRuns(place: Place, core: () => Core, workflows: Workflows): 
     board: async () => (await import('./board.ts')).board(core(), await workflows.list()),
     removeSnapshot: async (key) => (await import('./board.ts')).removeSnapshot(core(), key),
     sendNotifications: async () => (await import('../notify/send.ts')).sendDue(core()),
+    windDown: (graceMs) => core().backend.windDown(graceMs),
     reconcile: async () => (await import('./overview.ts')).reconcile(core()),
     artifacts: async (run) => (await import('./artifacts.ts')).listArtifacts(core(), await look(run)),
     artifactFile: async (run, path) => (await import('./artifacts.ts')).artifactFile(core(), await look(run), path),

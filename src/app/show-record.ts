@@ -48,6 +48,7 @@ export function summaryOf(core: Core, run: StoredRun, row = scopeRow(core.store.
     usage: row.usage,
     interruption: row.interruption,
     labels: run.setup.labels,
+    trigger: run.setup.trigger ?? null,
     forkedFrom: run.setup.forkedFrom,
   };
 }

@@ -5,7 +5,7 @@ import { enclosingRuns } from '../runtime/context.ts';
 import type { StoredRun } from '../store/store.ts';
 import { FileValues } from '../store/values.ts';
 import { didYouMean } from '../workflow/suggest.ts';
-import { unitsOf, workflowsOf } from '../workflow/units.ts';
+import { eventsOf } from '../workflow/units.ts';
 import type { RunHandle, SignalOptions } from './api.ts';
 import { type Core, handleOf, isOpen, lookAt, lookAtToGoOn, placeOf } from './core.ts';
 import { refuseDeep } from './nesting.ts';
@@ -15,11 +15,7 @@ const LARGEST_PAYLOAD = 2 ** 20;
 const LONGEST_ID = 500;
 
 async function requireEvent(core: Core, run: StoredRun, event: string): Promise<void> {
-  const program = await compileStored(placeOf(core, run), core.store.definition(run));
-  const units = workflowsOf(program).flatMap(unitsOf);
-  const events = new Set(
-    units.flatMap((unit) => ('wait' in unit && 'event' in unit.wait.on ? unit.wait.on.event : [])),
-  );
+  const events = eventsOf(await compileStored(placeOf(core, run), core.store.definition(run)));
   if (events.has(event)) return;
   const known = events.size > 0 ? `Its events are: ${[...events].join(', ')}.` : 'It waits for no events.';
   const subject = `No node of the run ${run.id} waits for the event "${startOf(event, 200)}".`;

@@ -16,7 +16,7 @@ import { limitsAgents, mergeFloors } from '../workspace/floor.ts';
 import { loadContext } from '../workspace/load-context.ts';
 import type { Floor } from '../workspace/types.ts';
 import { baseBranch, repositoryRoot } from '../workspace/worktree.ts';
-import { preflight, programOf } from './admit.ts';
+import { preflight, programOf, resumesItself } from './admit.ts';
 import type { RunHandle, Runs, StartOptions } from './api.ts';
 import type { AdmittedStart } from './backend.ts';
 import { type Core, handleOf } from './core.ts';
@@ -25,6 +25,12 @@ import { checkSeen } from './seen.ts';
 import { checkKeyAndLabels, earlierStart } from './start-key.ts';
 
 type Target = Parameters<Runs['start']>[0];
+
+/** Of a start that a trigger asks for. Without `load`, the target is read from the catalog. */
+export interface Triggered {
+  trigger: Setup['trigger'];
+  load?(files: LoadContext): Promise<Loaded>;
+}
 
 const nameOf = (target: Target): string => (typeof target === 'string' ? target : target?.name);
 
@@ -56,12 +62,13 @@ async function load({ place }: Core, target: Target, options: StartOptions, file
 
 /** Refuses a workflow unless it could start now. A fork keeps to the floor of its first run too. */
 export async function admit(
-  { place, backend }: Core,
+  core: Core,
   loaded: Loaded,
-  options: StartOptions,
+  options: StartOptions & Pick<Setup, 'trigger'>,
   earlier?: Floor,
 ): Promise<AdmittedStart & { warnings: Diagnostic[] }> {
-  const { provider, model, answers, labels, worktree } = options;
+  const { place, backend } = core;
+  const { provider, model, answers, labels, worktree, trigger } = options;
   const config = await readConfig(place);
   const program = programOf(loaded);
   checkSeen(program, options);
@@ -86,6 +93,9 @@ export async function admit(
     kept: keepEnvironment(program, loadContext(place).findResource, place.env),
     snapshot: root.snapshot,
     revision: 0,
+    trigger,
+    copy: backend.isLocal ? place.copy : undefined,
+    autoResume: resumesItself(core, loaded, { trigger }),
     labels,
   };
   const warnings = await preflight(place, loaded, config, setup, !backend.isLocal);
@@ -109,12 +119,18 @@ export async function admit(
 }
 
 /** The one way in which a run starts, on every back end. */
-export async function start(core: Core, target: Target, options: StartOptions = {}): Promise<RunHandle> {
+export async function start(
+  core: Core,
+  target: Target,
+  options: StartOptions = {},
+  by?: Triggered,
+): Promise<RunHandle> {
   checkKeyAndLabels(options);
   const earlier = earlierStart(core, nameOf(target), options.idempotencyKey);
   if (earlier) return earlier;
   const pending = await core.backend.beginStart(core.place);
-  const { warnings, ...admitted } = await admit(core, await load(core, target, options, pending.files), options);
+  const loaded = await (by?.load?.(pending.files) ?? load(core, target, options, pending.files));
+  const { warnings, ...admitted } = await admit(core, loaded, { ...options, trigger: by?.trigger });
   const key =
     options.idempotencyKey === undefined ? undefined : { value: options.idempotencyKey, target: nameOf(target) };
   const committed = await pending.commit({ ...admitted, setup: { ...admitted.setup, key } });

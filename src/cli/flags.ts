@@ -6,6 +6,8 @@ export const DIALECT_FLAG = {
   help: 'Read the file in this dialect',
 } as const;
 
+export const PROJECT_FLAG = { value: 'DIR', help: 'The project that it is enabled in, if not this one' } as const;
+
 /** A command that has these acts on a cluster when it is given an address. */
 export const CLUSTER_FLAGS = {
   temporal: { value: 'ADDRESS', help: 'Use the Temporal cluster at HOST:PORT' },

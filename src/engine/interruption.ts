@@ -8,11 +8,11 @@ const MESSAGES: Record<Interruption, string> = {
   terminated: 'The run was interrupted: its Temporal workflow was ended from outside. Resume it to go on.',
 };
 
-/** The input that ends a run whose effects have been lost. */
-export function interruption(cause: Interruption): Input {
+/** The input that ends a run whose effects have been lost, or with `drain` are about to be. */
+export function interruption(cause: Interruption, mode: 'interrupt' | 'drain' = 'interrupt'): Input {
   return {
     type: 'stop',
-    stop: { ending: { status: 'failed', error: MESSAGES[cause], interruption: cause }, mode: 'interrupt' },
+    stop: { ending: { status: 'failed', error: MESSAGES[cause], interruption: cause }, mode },
   };
 }
 

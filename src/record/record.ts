@@ -63,6 +63,8 @@ export interface RunSummary {
   asleep?: true;
   /** For a paused run: when it is next due, if a time is pending. */
   wakesAt?: string;
+  /** Null unless a trigger started it. `key` is the time, the polled item's key or the delivery's. */
+  trigger: { name: string; key: string } | null;
   forkedFrom?: { run: string; node: string };
 }
 

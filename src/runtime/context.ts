@@ -82,6 +82,7 @@ export class RunContext {
       scripted: answers !== undefined,
       launches: drive === 'engine',
       hasQueues: Object.values(this.config.providers).some(({ maxConcurrent }) => maxConcurrent !== undefined),
+      waitsForQuota: this.setup.trigger !== undefined,
       needsPerson: this.setup.floor.via === 'person',
       workspace: workspaceSettings(this.program, this.setup, this.place, this.config),
     };

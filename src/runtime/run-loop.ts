@@ -194,7 +194,7 @@ export class RunLoop {
     loaded.context.runSecrets.note(events);
     const { seq, root } = store.journal(run).append(loaded.seq, events);
     loaded.seq = seq;
-    if (root) store.setStatus({ ...run, setup: loaded.context.setup }, root.status, seq);
+    if (root) store.setStatus({ ...run, setup: loaded.context.setup }, root, seq);
     this.hooks.appending(events);
     const { atRest, wakeAt, run: state } = loaded.tree;
     // A run that is paused and not at rest is making a check. If this process dies, the check is due at once.

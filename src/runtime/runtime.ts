@@ -88,8 +88,8 @@ export class Runtime {
     return isCurrent && kept.tree && seq === kept.seq ? { ...loaded, tree: kept.tree } : loaded;
   }
 
-  private placeOf({ project }: Pick<StoredRun, 'project'>): Place {
-    return { ...this.place, project, cwd: project };
+  private placeOf({ project, setup }: Pick<StoredRun, 'project' | 'setup'>): Place {
+    return { ...this.place, project, cwd: project, copy: setup.copy };
   }
 
   /**
@@ -249,6 +249,13 @@ export class Runtime {
       this.commits.on(run.id, done);
       signal?.addEventListener('abort', done);
     });
+  }
+
+  /** Starts no more nodes, and gives those that are running this long to end. */
+  async windDown(graceMs: number): Promise<void> {
+    const loops = [...this.loops.values()].filter(({ loaded }) => !loaded.tree.run.paused);
+    for (const loop of loops) loop.send(interruption('shutdown', 'drain'));
+    await Promise.race([Promise.allSettled(loops.map((loop) => loop.done)), sleep(graceMs, undefined, { ref: false })]);
   }
 
   /** Stops the runs that this process is executing, as interrupted. */

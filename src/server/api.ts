@@ -13,6 +13,7 @@ import { nodeRoutes } from './routes/nodes.ts';
 import { overviewRoutes } from './routes/overview.ts';
 import { runRoutes } from './routes/runs.ts';
 import { steeringRoutes } from './routes/steering.ts';
+import { triggerRoutes } from './routes/triggers.ts';
 import { workflowRoutes } from './routes/workflows.ts';
 import { ServerInfo } from './schemas.ts';
 
@@ -38,6 +39,7 @@ export function createApi(tramline: Tramline, closing: AbortSignal): Api {
   nodeRoutes(api, runs);
   artifactRoutes(api, runs);
   memoryRoutes(api, tramline);
+  triggerRoutes(api, tramline);
   api.openapi(
     {
       method: 'get',

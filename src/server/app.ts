@@ -12,6 +12,7 @@ import { PACKAGE_ROOT, version } from '../workspace/installation.ts';
 import type { Access, Signed } from './access.ts';
 import { createApi } from './api.ts';
 import { failure } from './failure.ts';
+import { hookHandler } from './hooks.ts';
 import { exactNumbers } from './numbers.ts';
 
 const WEB_ROOT = join(PACKAGE_ROOT, 'dist', 'web');
@@ -73,6 +74,7 @@ function cached(policy: string): MiddlewareHandler {
 export function createApp(tramline: Tramline, access: Access, closing: AbortSignal): OpenAPIHono<Signed> {
   const app = new OpenAPIHono<Signed>();
   app.onError(failure);
+  app.post('/hooks/:workflow/:name', hookHandler(tramline.triggers));
   app.use(access.addresses.ownOnly);
 
   for (const path of ['/api/*', '/mcp/*']) app.use(path, inertReply, access.signedInOnly, nativeRequest, limitBody);

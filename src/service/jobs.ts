@@ -11,5 +11,7 @@ const sendNotifications: Job = async ({ runs }) => {
   return { problems, nextAt: next === null ? undefined : Date.parse(next) };
 };
 
+const fireTriggers: Job = ({ triggers }, options) => triggers.pass(options);
+
 /** All that `serve` does by itself, and that `wake` does once. */
-export const JOBS: Job[] = [wakeRuns, sendNotifications];
+export const JOBS: Job[] = [wakeRuns, fireTriggers, sendNotifications];

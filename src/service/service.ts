@@ -1,8 +1,8 @@
 // The work that no command asked for. Each job sleeps until its next time, or until the home's bell rings.
-import type { Tramline } from '../app/api.ts';
+import type { Pass, PassOptions, Tramline } from '../app/api.ts';
 import { messageOf } from '../errors/refusal.ts';
 import { listenForBell } from '../workspace/bell.ts';
-import type { Job, Pass } from './job.ts';
+import type { Job } from './job.ts';
 import { JOBS } from './jobs.ts';
 
 /** A timer stands still while the machine sleeps, and a process that is killed rings no bell. */
@@ -10,14 +10,14 @@ const LONGEST_SLEEP_MS = 20_000;
 /** For a home on a file system that cannot be watched. */
 const DEAF_SLEEP_MS = 500;
 
-function passOf(job: Job, tramline: Tramline): Promise<Pass> {
-  return job(tramline).catch((error: unknown) => ({ problems: [messageOf(error)] }));
+function passOf(job: Job, tramline: Tramline, options: PassOptions): Promise<Pass> {
+  return job(tramline, options).catch((error: unknown) => ({ problems: [messageOf(error)] }));
 }
 
 /** One pass of every job, in order. It carries the runs that were woken until they next rest. */
 export async function passOnce(tramline: Tramline): Promise<{ woken: string[]; problems: string[] }> {
   const passes: Pass[] = [];
-  for (const job of JOBS) passes.push(await passOf(job, tramline));
+  for (const job of JOBS) passes.push(await passOf(job, tramline, { once: true }));
   const handles = passes.flatMap(({ woken = [] }) => woken);
   const problems = passes.flatMap((pass) => pass.problems ?? []);
   for (const { id, settled } of handles)
@@ -56,13 +56,16 @@ export function startService(tramline: Tramline, warn: (problem: string) => void
   }
 
   async function keepRunning(job: Job): Promise<void> {
+    let unfinished: Pass['working'];
     for (let said = new Set<string>(); !closing.signal.aborted; ) {
       const heard = rings;
-      const { nextAt, problems = [] } = await passOf(job, tramline);
+      const { nextAt, problems = [], working } = await passOf(job, tramline, { signal: closing.signal });
+      unfinished = working ?? unfinished;
       for (const problem of problems) if (!said.has(problem) && !closing.signal.aborted) warn(problem);
       said = new Set(problems);
       if (rings === heard) await sleepUntil(nextAt);
     }
+    await unfinished;
   }
 
   const running = Promise.all(JOBS.map(keepRunning));

@@ -77,6 +77,29 @@ export const MIGRATIONS: Migration[] = [
     number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, created INTEGER NOT NULL,
     due INTEGER NOT NULL, holder TEXT, attempts INTEGER NOT NULL, body TEXT NOT NULL
   );`,
+
+  // A trigger's `body` is null once it is disabled. An occasion's `source` is its trigger.
+  `CREATE TABLE enabled (
+    project TEXT NOT NULL, workflow TEXT NOT NULL, follow INTEGER NOT NULL, body TEXT NOT NULL,
+    PRIMARY KEY (project, workflow)
+  );
+  CREATE INDEX followed ON enabled (project, workflow) WHERE follow;
+
+  CREATE TABLE triggers (
+    number INTEGER PRIMARY KEY, project TEXT NOT NULL, workflow TEXT NOT NULL, name TEXT NOT NULL,
+    next_at INTEGER, set_at INTEGER NOT NULL, poller TEXT, source_error TEXT, start_error TEXT, body TEXT,
+    UNIQUE (workflow, name, project)
+  );
+
+  CREATE TABLE occasions (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, source INTEGER NOT NULL, identity TEXT UNIQUE, at INTEGER NOT NULL,
+    state TEXT NOT NULL, run INTEGER, owner TEXT, key TEXT NOT NULL, reason TEXT, request TEXT
+  );
+  CREATE INDEX occasions_by_source ON occasions (source, number);
+  CREATE INDEX queued_occasions ON occasions (source, number) WHERE state = 'queued';
+  CREATE INDEX occasions_by_run ON occasions (run) WHERE run IS NOT NULL;
+
+  CREATE TABLE recoveries (run INTEGER PRIMARY KEY);`,
 ];
 
 /** Call it in a transaction. Today's fold writes today's tables, so rows are folded again after all the SQL has run. */

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { RunStatus } from '../engine/events.ts';
+import type { Interruption, RunStatus } from '../engine/events.ts';
 import type { Input } from '../engine/tree.ts';
 import { Refusal } from '../errors/refusal.ts';
 import type { Json } from '../expression/types.ts';
@@ -31,6 +31,13 @@ export interface Setup {
   /** The start's idempotency key, and the workflow as the caller named it. */
   key?: { value: string; target: string };
   labels?: Record<string, string>;
+  /** The trigger that started it, and the occasion's key. */
+  trigger?: { name: string; key: string };
+  /** The folder with its commands and scripts as they were enabled. A resume by hand reads the project's again. */
+  copy?: string;
+  autoResume?: boolean;
+  /** The service has resumed it this often with no node finished, last after this event. */
+  recovery?: { tries: number; after: number };
   forkedFrom?: { run: string; node: string };
   /** Tells the project's folder again after it has been moved. */
   projectId?: string;
@@ -101,6 +108,10 @@ export class Store {
     this.saveDefinition(stored, definition);
     const { key, labels = {} } = run.setup;
     if (key) this.db.run('INSERT INTO start_keys VALUES (?, ?)', key.value, number);
+    if (key && run.setup.trigger) {
+      const started = "state = 'started', run = ?, reason = NULL, owner = NULL, request = NULL";
+      this.db.run(`UPDATE occasions SET ${started} WHERE identity = ?`, number, key.value);
+    }
     for (const label of Object.entries(labels)) this.db.run('INSERT INTO labels VALUES (?, ?, ?)', number, ...label);
     return stored;
   }
@@ -162,6 +173,17 @@ export class Store {
     return this.db.all<RunColumns>(sql).map(this.fromColumns);
   }
 
+  /** The interrupted runs that the service is to resume, oldest first. */
+  toRecover(): StoredRun[] {
+    const sql = 'SELECT runs.* FROM recoveries CROSS JOIN runs ON number = run ORDER BY run';
+    return this.db.all<RunColumns>(sql).map(this.fromColumns);
+  }
+
+  /** False if the service was not going to resume it. */
+  forgoRecovery(run: StoredRun): boolean {
+    return this.db.run('DELETE FROM recoveries WHERE run = ?', run.number).changes > 0;
+  }
+
   /** The open runs that have asked for a lock on a checkout. */
   lockHolders(checkout: string): StoredRun[] {
     const sql = `SELECT * FROM runs INDEXED BY runs_by_status WHERE status IN ('running', 'paused')
@@ -170,9 +192,16 @@ export class Store {
   }
 
   /** `seq` is the event that brought the status about. */
-  setStatus(run: StoredRun, status: RunStatus, seq: number): void {
+  setStatus(
+    run: StoredRun,
+    { status, interruption }: { status: RunStatus; interruption?: Interruption },
+    seq: number,
+  ): void {
     this.db.run('UPDATE runs SET status = ? WHERE number = ? AND status != ?', status, run.number, status);
-    const { snapshot, answers } = run.setup;
+    const { snapshot, answers, autoResume, revision } = run.setup;
+    if (autoResume && status === 'failed' && interruption)
+      this.db.run('INSERT OR IGNORE INTO recoveries VALUES (?)', run.number);
+    else if (revision > 0) this.forgoRecovery(run);
     if (status === 'succeeded' && snapshot && !answers)
       this.db.run('INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?)', run.project, snapshot, run.number, seq);
   }
@@ -251,6 +280,7 @@ export class Store {
       'asks',
       'inbox',
       'alarms',
+      'recoveries',
       'snapshots',
       'start_keys',
       'labels',

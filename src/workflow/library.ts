@@ -6,6 +6,7 @@ import { hashOf } from './hash.ts';
 import { type Header, readHeader } from './header.ts';
 import type { Shape, Site } from './model.ts';
 import { locate } from './positions.ts';
+import { HEADER } from './shared-keys.ts';
 import type { Diagnostic, Finding, LoadContext, Source } from './source.ts';
 import { dialectOf, shapeOf } from './summary.ts';
 
@@ -22,6 +23,7 @@ export interface Opened {
   top: Fields;
   header: Header;
   frontEnd: FrontEnd;
+  autoResume?: boolean;
 }
 
 /** The files of one load, each parsed once, and all that is found wrong with them. */
@@ -67,6 +69,9 @@ export class Library {
     if (frontEnd.refuses?.(top)) return undefined;
     const before = this.findings.length;
     const header = readHeader(top, source);
+    // Only a root's are used, and they are read once all its nodes are known.
+    top.raw(HEADER.triggers.name);
+    const autoResume = HEADER.auto_resume.read(top);
     // The other tools pass over a top-level value that they cannot read, or have no such key.
     for (const finding of source.dialect === 'native' ? [] : this.findings.slice(before)) {
       if (finding.code !== 'invalid-value' || finding.path[0] === 'name') continue;
@@ -74,7 +79,7 @@ export class Library {
     }
     const effort = frontEnd.effortKey && top.text(frontEnd.effortKey);
     if (effort) header.effort ??= effort;
-    const opened = { source, shape: shapeOf(parsed.data), top, header, frontEnd };
+    const opened = { source, shape: shapeOf(parsed.data), top, header, frontEnd, autoResume };
     this.files.set(given.file, { source: given, parsed, opened });
     return opened;
   }

@@ -80,6 +80,8 @@ export async function loadWorkflow(
   const opened = await library.open(source);
   const root = opened && (await compileFamily(opened, [], family));
   const program: Program | undefined = root && { root: root.workflow, children: Object.fromEntries(family.children) };
+  const hasTriggers = opened && program && library.checks && opened.top.has('triggers');
+  const triggers = hasTriggers ? (await import('./triggers/read.ts')).readTriggers(opened.top, program) : [];
   let diagnostics = library.diagnostics();
   const isSound = isValid(diagnostics);
   // A flow with errors has steps missing, and a graph has at least each node whole.
@@ -91,6 +93,8 @@ export async function loadWorkflow(
   return {
     ...(isValid(diagnostics) ? { program } : { broken: checkable }),
     definition: { root: source, named: Object.fromEntries(library.named), filesHash: library.filesHash() },
+    triggers,
+    autoResume: opened?.autoResume,
     diagnostics,
     locate: (finding) => library.locate(finding),
   };

@@ -29,6 +29,7 @@ import {
   type Written,
 } from './key.ts';
 import { CONFINEMENT } from './sandbox-keys.ts';
+import { UNATTENDED } from './triggers/keys.ts';
 
 const model = text('A model, a tier (fast, balanced, deep) or auto. It may hold markers.');
 const effort = text('How hard the model thinks.');
@@ -117,6 +118,7 @@ export const HEADER = keys({
   requiresProject: flag('Refuse to run outside a git repository.'),
   locking: oneOf('Guards a run against others in the same checkout.', ['exclusive', 'shared']),
   mutates_checkout: flag('The same as locking: exclusive.'),
+  ...UNATTENDED,
   snapshot: text("The key under which each successful run's output is published."),
   errexit,
   sandbox: CONFINEMENT.sandbox,

@@ -1,4 +1,5 @@
 import type { Dialect, Program, Site } from './model.ts';
+import type { Trigger } from './triggers/types.ts';
 
 /** A workflow file as it was read. */
 export interface Source {
@@ -65,6 +66,9 @@ export interface Loaded {
   /** What could be compiled of a graph with errors: enough to check its agents, and never to run. */
   broken?: Program;
   definition: Definition;
+  /** Those of the root. Neither is a part of the program, because the engine has no use for them. */
+  triggers: Trigger[];
+  autoResume?: boolean;
   diagnostics: Diagnostic[];
   /** Gives a position to a finding about any file of the definition. */
   locate(finding: Finding): Diagnostic;

@@ -22,3 +22,9 @@ export function agentLimitsIn(program: Program): AgentLimits[] {
     .flatMap(unitsOf)
     .flatMap((unit) => agentLimitsOf(unit) ?? []);
 }
+
+/** The events that a program's waits name. */
+export function eventsOf(program: Program): Set<string> {
+  const units = workflowsOf(program).flatMap(unitsOf);
+  return new Set(units.flatMap((unit) => ('wait' in unit && 'event' in unit.wait.on ? unit.wait.on.event : [])));
+}

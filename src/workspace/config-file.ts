@@ -9,6 +9,7 @@ import {
 } from 'jsonc-parser/lib/esm/main.js';
 import * as z from 'zod';
 import { Refusal } from '../errors/refusal.ts';
+import { parseDuration } from '../workflow/duration.ts';
 import { HOST_FORMS, parseHost } from '../workflow/hosts.ts';
 import type { Diagnostic } from '../workflow/source.ts';
 import { didYouMean, nearest } from '../workflow/suggest.ts';
@@ -18,7 +19,9 @@ import { splitTools } from './floor.ts';
 import { PUBLIC_URL_FORM, publicOrigin } from './public-url.ts';
 import type { Config } from './types.ts';
 
-export type ConfigFile = Partial<Omit<Config, 'warnings'>> & { floor?: Pick<Config, 'maxCostUsdPerDay'> };
+export type ConfigFile = Partial<Omit<Config, 'warnings'>> & { retention?: number } & {
+  floor?: Pick<Config, 'maxCostUsdPerDay'>;
+};
 
 const text = z.string().trim().min(1, 'expected some text');
 const provider = z.object({
@@ -50,7 +53,14 @@ const projectConfig = z.object({
   models: z.record(z.string(), z.record(z.string(), text)).optional(),
   worktree: z.object({ copy: z.array(text).optional(), setup: text.optional() }).optional(),
 });
+const AGE = 'expected an age such as "30d"';
+// A bare number is refused, because reading days as milliseconds would delete everything.
+const age = z
+  .string(AGE)
+  .refine((given) => /\D/.test(given.trim()) && parseDuration(given), AGE)
+  .transform(parseDuration);
 const homeConfig = projectConfig.extend({
+  retention: age.optional(),
   providers: z.record(z.string(), provider).optional(),
   floor: floor.optional(),
   secrets: z

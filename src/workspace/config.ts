@@ -26,6 +26,7 @@ export async function readConfig(place: Place): Promise<Config> {
     notify: home?.notify,
     publicUrl: home?.publicUrl,
     secrets: home?.secrets,
+    retentionMs: home?.retention,
     warnings: diagnostics.map(({ file, line, column, message }) => `${file}:${line}:${column}: ${message}`),
     diagnostics,
   };

@@ -3,6 +3,7 @@ import { which } from '../process/which.ts';
 import type { LoadContext } from '../workflow/source.ts';
 import { findChild } from './catalog.ts';
 import { workflowsFolderOf } from './layers.ts';
+import { findInCopy } from './resource-copy.ts';
 import { findResource } from './resources.ts';
 import type { Place } from './types.ts';
 
@@ -10,7 +11,7 @@ import type { Place } from './types.ts';
 export function loadContext(place: Place): LoadContext {
   return {
     findWorkflow: async (name, from) => findChild(place, name, from),
-    findResource: (kind, name, from, runtime) => findResource(place, kind, name, from, runtime),
+    findResource: (...asked) => (place.copy ? findInCopy(place.copy, ...asked) : findResource(place, ...asked)),
     hasProgram: (name) => which(name, place.env) !== undefined,
   };
 }

@@ -8,6 +8,8 @@ export interface Place {
   project: string;
   cwd: string;
   env: Environment;
+  /** For a triggered run: the folder that has its commands, scripts and instruction files as they were enabled. */
+  copy?: string;
 }
 
 /** The operator's limits, above every file and flag. */
@@ -67,6 +69,8 @@ export interface Config {
   worktree?: { copy?: string[]; setup?: string };
   /** By name, the command that prints each. */
   secrets?: Record<string, { command: string }>;
+  /** The service prunes runs that ended longer ago than this. */
+  retentionMs?: number;
   /** Keys that were not honoured, one sentence each. */
   warnings: string[];
   /** The same, with their positions apart. */

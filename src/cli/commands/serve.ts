@@ -6,6 +6,9 @@ import { print, printError } from '../output.ts';
 import { LISTEN_FLAGS, whereOf } from '../serve-flags.ts';
 import { clean } from '../show/text.ts';
 
+/** Docker waits ten seconds after SIGTERM before it kills. */
+const GRACE_MS = 5000;
+
 /** The same signal a second time finds no listener, and ends the process at once. */
 function stopSignal(): Promise<unknown> {
   return new Promise((stop) => {
@@ -37,8 +40,8 @@ export const command: AnyCommand = defineCommand({
             'Whoever has the link can run commands as you. Ctrl-C stops the server and interrupts the runs that it is carrying.',
           ],
     );
-    await stopped;
-    await Promise.all([close(), stopService()]);
+    const hasGrace = (await stopped) === 'SIGTERM';
+    await Promise.all([close(), stopService(), hasGrace && tramline.runs.windDown(GRACE_MS)]);
     return 0;
   },
 });

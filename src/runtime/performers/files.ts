@@ -11,7 +11,7 @@ import { findNamedFile } from '../named-files.ts';
 const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*['"](\.\.?\/[^'"\n]+)['"]/g;
 
 /** A script is what it says together with the files that it imports by a relative path. */
-function withImports(file: string, text: string): string[] {
+export function withImports(file: string, text: string): Map<string, string> {
   const texts = new Map([[file, text]]);
   for (const [importer, source] of texts) {
     for (const [, path = ''] of source.matchAll(RELATIVE_IMPORT)) {
@@ -19,7 +19,7 @@ function withImports(file: string, text: string): string[] {
       if (!texts.has(imported) && statOf(imported)?.isFile()) texts.set(imported, readText(imported));
     }
   }
-  return [...texts.values()];
+  return texts;
 }
 
 export function performFiles(run: RunContext): Outcome {
@@ -32,7 +32,8 @@ export function performFiles(run: RunContext): Outcome {
       for (const named of filesOf(unit)) {
         const key = fileKey(call, unit, named);
         const found = findNamedFile(find, workflow, unit, named);
-        const all = found && (named.kind === 'scripts' ? withImports(found.file, found.text) : [found.text]);
+        const all =
+          found && (named.kind === 'scripts' ? [...withImports(found.file, found.text).values()] : [found.text]);
         digests[key] = all ? createHash('sha256').update(JSON.stringify(all)).digest('base64url') : 'missing';
         if (found && unit.irreversible) texts[key] = found.text;
       }

@@ -22,6 +22,7 @@ export const RunSummary = z
     usage: Usage,
     interruption: z.enum(['process-lost', 'shutdown', 'terminated']).optional(),
     labels: z.record(text, text).optional(),
+    trigger: z.object({ name: z.string(), key: z.string() }).nullable(),
     forkedFrom: z.object({ run: text, node: text }).optional(),
   })
   .openapi('RunSummary');

@@ -222,6 +222,9 @@ export class TemporalBackend implements Backend {
     return (await cluster.ping(idOf(run))) ? undefined : this.noWorkerFor(run);
   }
 
+  /** No node runs in this process. */
+  async windDown(): Promise<void> {}
+
   /** The runs go on without this process. */
   async close(): Promise<void> {
     this.closed = true;

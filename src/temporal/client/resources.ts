@@ -4,10 +4,11 @@ import type { LoadContext } from '../../workflow/source.ts';
 import { digestOf, isInside, realPath, writeWhole } from '../../workspace/files.ts';
 import { askGit } from '../../workspace/git.ts';
 import { loadContext } from '../../workspace/load-context.ts';
+import { resourceKey } from '../../workspace/resource-copy.ts';
 import type { Place } from '../../workspace/types.ts';
 import { repositoryRoot } from '../../workspace/worktree.ts';
 import type { Manifest, Repository, ResourceLocation } from '../shared/folder.ts';
-import { resourceFinder, resourceKey } from '../shared/resources.ts';
+import { resourceFinder } from '../shared/resources.ts';
 
 /** Notes each file that the loader finds. Which programs this machine has does not matter. */
 export class ResourceCollector {

@@ -91,7 +91,7 @@ export class Mirror {
     if (!run) return;
     const journal = this.store.journal(run);
     const { seq, root } = journal.append(journal.lastSeq(), events);
-    if (root) this.store.setStatus(run, root.status, seq);
+    if (root) this.store.setStatus(run, root, seq);
   }
 
   private cursor(id: string): Cursor {

@@ -2,13 +2,10 @@
 import { join } from 'node:path';
 import type { LoadContext } from '../../workflow/source.ts';
 import { readText, statOf } from '../../workspace/files.ts';
+import { resourceKey } from '../../workspace/resource-copy.ts';
 import type { Manifest } from './folder.ts';
 
 type FindResource = LoadContext['findResource'];
-
-export function resourceKey(...[kind, name, from, runtime]: Parameters<FindResource>): string {
-  return JSON.stringify([kind, name, from.file, runtime === 'uv']);
-}
 
 export function resourceFinder(
   resources: Manifest['resources'],
