@@ -1,10 +1,22 @@
 // The one place that changes a working tree's files. It replaces only what a checkpoint holds, and can be repeated.
-import { chmodSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, unlinkSync, writeFileSync } from 'node:fs';
+import {
+  accessSync,
+  chmodSync,
+  constants,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
+import { writing } from '../workspace/files.ts';
 import { foldersOf } from './checkpoint.ts';
 import { type Change, indexWith } from './diff.ts';
 import { Disk, type Entry, EXECUTABLE, LINK, SUBMODULE, usualPermissions } from './disk.ts';
-import type { Repository } from './repository.ts';
+import { type Repository, shown } from './repository.ts';
 
 /** A rename cannot cross file systems, so new files wait in the working tree, in a folder that ignores itself. */
 const WAITING = '.tramline-incoming';
@@ -32,6 +44,17 @@ export function obstaclesTo(repository: Repository, changes: Change[]): string[]
   return changes.filter(isBlocked).map(({ path }) => path);
 }
 
+/** A folder that cannot be written to would stop a move half way. */
+function requireWritable(repository: Repository, changes: Change[]): void {
+  const disk = new Disk(repository);
+  const nearest = changes.map(
+    ({ path }) => foldersOf(path).findLast((folder) => disk.stat(folder)?.isDirectory()) ?? '',
+  );
+  for (const folder of new Set(nearest)) {
+    writing(shown(`${folder}/`), 'No file was changed.', () => accessSync(repository.file(folder), constants.W_OK));
+  }
+}
+
 export function clearWaiting(repository: Repository): void {
   // The file that hides the folder goes last.
   for (const path of [join(WAITING, 'files'), WAITING]) {
@@ -42,6 +65,7 @@ export function clearWaiting(repository: Repository): void {
 
 /** The slow part, and the one that can fill the disk. It changes none of the tree's files. */
 export async function prepareFiles(repository: Repository, changes: Change[]): Promise<void> {
+  requireWritable(repository, changes);
   clearWaiting(repository);
   const incoming = changes.filter(({ to }) => isFile(to));
   if (incoming.length === 0) return;

@@ -28,7 +28,7 @@ export function apply(run: RunState, event: Event): void {
   if (!state) return;
   state.clock++;
   applyToMemory(state, event);
-  if (isWorkspaceFact(event)) applyToWorkspace(state, event);
+  if (isWorkspaceFact(event)) applyToWorkspace(run, state, event);
   else if ('node' in event && event.node === SETUP_NODE) applyToSetup(state, event);
   else if ('node' in event) applyToNode(run, state, event);
   else applyToRun(run, state, event);

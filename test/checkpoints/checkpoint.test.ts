@@ -45,6 +45,10 @@ test.each([
     'private files and odd names',
     `echo 1 | tee m $'\\xff\\n.txt' 'é "*".txt' > ./-a.txt; chmod 600 m; chmod 750 ./-a.txt; ln -s /nowhere link`,
   ],
+  [
+    'a linked worktree',
+    `echo 1 > a.txt; ${COMMIT}; mv .git ../main.git; rm a.txt; mv .tramline ..; git -C ../main.git worktree add -q ../project`,
+  ],
   ['SHA-256', `rm -rf .git; git init -q --object-format=sha256; echo 1 > a.txt; ${COMMIT}`],
 ])('with %s, a checkpoint is unseen and gives back the exact files', async (_, script) => {
   const box = tracked(script);

@@ -52,7 +52,7 @@ function keepSession(turn: Turn, session: Session, profile: Profile, told: numbe
   const conversation = saveConversation<Exchange>(turn, [{ prompt: turn.prompt, reply: turn.report.text }]);
   const costUsd = told ?? (session.retold.length > 0 ? null : count(fields(turn.session?.totals).costUsd));
   turn.report.sessionId = log ?? session.id;
-  turn.report.session = { id: session.id, conversation, totals: { costUsd }, ...(log && { log }) };
+  turn.report.session = { id: session.id, cwd: turn.cwd, conversation, totals: { costUsd }, ...(log && { log }) };
 }
 
 export async function driveAcp(turn: Turn, type: AcpType): Promise<void> {

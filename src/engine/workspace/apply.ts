@@ -19,7 +19,7 @@ export function isWorkspaceFact<Fact extends { type: string }>(fact: Fact): fact
   return Object.hasOwn(TYPES, fact.type);
 }
 
-export function applyToWorkspace(state: ScopeState, event: Event & WorkspaceFact): void {
+export function applyToWorkspace(run: RunState, state: ScopeState, event: Event & WorkspaceFact): void {
   const holder = 'node' in event ? nodeState(state, event.node) : state;
   holder.workspace ??= {};
   const own: WorkspaceState = holder.workspace;
@@ -56,7 +56,7 @@ export function applyToWorkspace(state: ScopeState, event: Event & WorkspaceFact
       return;
     case 'files.restored':
       state.workspace.restoring = undefined;
-      for (const node of state.nodes.values()) node.unfinished = undefined;
+      for (const { nodes } of run.scopes.values()) for (const node of nodes.values()) node.unfinished = undefined;
       return;
   }
 }
