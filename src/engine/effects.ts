@@ -19,7 +19,7 @@ import type {
 } from './events.ts';
 import type { AgentExpectation } from './expectation.ts';
 import type { Problem } from './failure.ts';
-import type { MemoryOutcome, RecallRequest, WritebackRequest } from './memory/types.ts';
+import type { MemoryOutcome, RecallRequest, WritebackRequest } from './memory/requests.ts';
 import type { Query, QueryResult } from './query.ts';
 import type { Value } from './value.ts';
 import type { Signal } from './waits/types.ts';

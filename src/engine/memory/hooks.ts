@@ -4,7 +4,8 @@ import type { NodeEnding } from '../events.ts';
 import { Failure } from '../failure.ts';
 import type { Task, Work } from '../task.ts';
 import { sameValue } from '../value.ts';
-import { NOTHING_RECALLED, type Recalled, type WritebackRequest } from './types.ts';
+import type { WritebackRequest } from './requests.ts';
+import { NOTHING_RECALLED, type Recalled } from './types.ts';
 
 /** A memory that cannot be read leaves the node to work without it. */
 function* search(task: Task, asked: Pick<Recalled, 'query' | 'limits'>): Work<Pick<Recalled, 'entries' | 'count'>> {

@@ -1,6 +1,5 @@
-// What the engine records, keeps and asks for on behalf of a node's `memory`.
-import type { RecallLimits, WritebackTerms } from '../../workflow/model.ts';
-import type { Bound } from '../binding.ts';
+// What the engine records and keeps on behalf of a node's `memory`.
+import type { RecallLimits } from '../../workflow/model.ts';
 import type { Value } from '../value.ts';
 
 export const NOTHING_RECALLED: Value = { text: '[]', json: true };
@@ -26,20 +25,3 @@ export interface NodeMemoryState {
   /** The node's next start is such a repeat. */
   isOver?: true;
 }
-
-export interface RecallRequest {
-  type: 'recall';
-  query: Value;
-  limits: RecallLimits;
-}
-
-export interface WritebackRequest extends WritebackTerms<Bound> {
-  type: 'writeback';
-  /** Tells this writeback from every other one of the run, but not from itself after a resume. */
-  origin: string;
-  workflow: string;
-}
-
-export type MemoryOutcome =
-  | { type: 'recall'; entries: Value; count: number }
-  | { type: 'writeback'; drafted?: { memoryId: string; known?: true }; notices: string[] };

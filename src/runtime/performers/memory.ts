@@ -1,6 +1,6 @@
 // A node's recall and its writebacks.
 import { render } from '../../engine/binding.ts';
-import type { MemoryOutcome, RecallRequest, WritebackRequest } from '../../engine/memory/types.ts';
+import type { MemoryOutcome, RecallRequest, WritebackRequest } from '../../engine/memory/requests.ts';
 import { addressOf } from '../../engine/scope.ts';
 import { cut, DAY_MS, holdsSecret, LONGEST_TEXT, newEntry } from '../../memory/entry.ts';
 import { localMemory } from '../../memory/location.ts';
