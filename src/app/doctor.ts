@@ -6,6 +6,7 @@ import { SANDBOX_NAME } from '../sandbox/tools.ts';
 import { trySandbox } from '../sandbox/trial.ts';
 import { readConfig } from '../workspace/config.ts';
 import { version } from '../workspace/installation.ts';
+import { missingSecret } from '../workspace/named-secrets.ts';
 import type { Config, Floor, Place } from '../workspace/types.ts';
 import type { Tramline } from './api.ts';
 
@@ -127,6 +128,14 @@ function agentCheck(providers: Providers, { floor, defaultProvider }: Config): C
   return { name: 'agent', status: 'warning', detail: 'none is usable', fix };
 }
 
+/** A notification that cannot be sent is otherwise noticed only when somebody has been kept waiting. */
+function notifyChecks(place: Place, config: Config): Check[] {
+  const targets = typeof config.notify === 'string' ? [] : (config.notify ?? []);
+  const names = targets.flatMap((target) => (target.type === 'command' ? [] : [target.urlSecret, target.secret]));
+  const faults = [...new Set(names)].flatMap((name) => (name && missingSecret(name, place, config)) ?? []);
+  return faults.map((detail) => ({ name: 'notify', status: 'warning', detail }));
+}
+
 /** Nothing in Ollama's replies tells how much of a conversation it has dropped, so its port is all there is to go by. */
 function ollamaChecks({ providers }: Config): Check[] {
   const onItsPort = Object.entries(providers).filter(
@@ -155,7 +164,12 @@ export async function examine(place: Place, open: () => Promise<Tramline>): Prom
       const config = await readConfig(place);
       const { env, project } = place;
       providers = await describeProviders({ config, floor: config.floor, flags: {}, env, project });
-      return [...configChecks(config), agentCheck(providers, config), ...ollamaChecks(config)];
+      return [
+        ...configChecks(config),
+        agentCheck(providers, config),
+        ...ollamaChecks(config),
+        ...notifyChecks(place, config),
+      ];
     })),
   ];
   return { ok: checks.every(({ status }) => status !== 'error'), checks, providers };

@@ -52,7 +52,7 @@ export function recordReader(core: Core): RecordReader {
   };
 }
 
-/** Nothing if the run has been pruned. */
+/** Nothing if the run has been pruned, or is a trial of an evaluation. */
 export function messageFor(core: Core, subject: Subject, read: RecordReader): Message | undefined {
   const { event } = subject;
   if (subject.event === 'trigger-failed') {
@@ -61,7 +61,7 @@ export function messageFor(core: Core, subject: Subject, read: RecordReader): Me
     return { event, ...words(title, error, (text) => mask(text, core.secrets)), path: '/triggers', trigger };
   }
   const run = runOf(core, subject);
-  if (!run) return undefined;
+  if (!run || run.setup.labels?.eval !== undefined) return undefined;
   const show = new Display(core, run);
   const masked = (text: string): string => show.mask(text);
   const about = { event, path: `/runs/${run.id}`, record: read(run).brief };

@@ -37,3 +37,12 @@ test("a project's config can set neither", async () => {
   const { notify, publicUrl, warnings } = await readConfig(findPlace(box.dir, box.env));
   expect([notify, publicUrl, warnings.length]).toEqual([undefined, undefined, 2]);
 });
+
+test('doctor names the secret that a target lacks', async () => {
+  const box = sandbox({ HOOK_URL: 'https://hooks.invalid' });
+  box.write(join(box.home, 'config.json'), { notify: [{ type: 'webhook', urlSecret: 'HOOK_URL', secret: 'SIGNING' }] });
+  const { checks } = await box.json(0, 'doctor');
+  expect(checks.filter(({ name }) => name === 'notify')).toMatchObject([
+    { status: 'warning', detail: expect.stringContaining('The secret SIGNING is missing') },
+  ]);
+});

@@ -42,6 +42,7 @@ test('each entry gets the events of its `on`, from graphs, flows and children', 
   const parent = await box.run([{ id: 'call', workflow: 'child' }]);
   await box.approve(parent);
   await box.reject(await box.run(ASK));
+  await box.run(ASK, { labels: { eval: 'a trial' } });
   const failed = await box.run([{ id: 'a', bash: 'echo the cause >&2; exit 3' }]);
 
   expect(bodies('/ends').map(({ event }) => event)).toEqual(['succeeded', 'cancelled']);
