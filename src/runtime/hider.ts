@@ -1,8 +1,10 @@
 // Replaces a run's named secrets before anything is stored.
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { Json } from '../expression/types.ts';
 import { RunSecrets } from './run-secrets.ts';
-import { maskBytes, maskValue, spansOf, unfinishedTail } from './secrets.ts';
+import { MASK, maskBytes, maskValue, spansOf, unfinishedTail } from './secrets.ts';
 
 /** Below the run's other fingerprints, so that a fork takes these with them. */
 const NAMED = join('masks', 'named');
@@ -16,10 +18,13 @@ export class Hider {
   private readonly named: RunSecrets;
   /** Those that readers mask, where a node has written a secret to a file. */
   private readonly shown: RunSecrets;
+  /** An empty folder, which is there once any process has replaced a secret in this run. */
+  private readonly mark: string;
 
   constructor(runFolder: string, shown: RunSecrets) {
     this.named = namedSecretsOf(runFolder);
     this.shown = shown;
+    this.mark = join(runFolder, 'masks', 'replaced');
   }
 
   /** With `isGiven`, a node gets it and may leave it in a file, so other processes must be able to recognize it. */
@@ -34,7 +39,22 @@ export class Hider {
   }
 
   hide<Data extends Json | undefined>(data: Data): Data {
-    return data === undefined ? data : (maskValue(data, this.named.toMaskIn(data)) as Data);
+    const hidden = data === undefined ? data : (maskValue(data, this.named.toMaskIn(data)) as Data);
+    if (!isDeepStrictEqual(hidden, data)) this.leaveMark();
+    return hidden;
+  }
+
+  private leaveMark(): void {
+    try {
+      mkdirSync(this.mark, { recursive: true, mode: 0o700 });
+    } catch {
+      // A full disk is reported by whatever stores the text, and the secret is replaced either way.
+    }
+  }
+
+  /** Whether stored text may have held a secret. Programs such as make print the same stars, so it cannot be certain. */
+  mayHaveHidden(text: string): boolean {
+    return text.includes(MASK) && existsSync(this.mark);
   }
 
   /** For one stream. It holds back an end that may be the start of a secret, until the call with no chunk. */
@@ -46,8 +66,9 @@ export class Hider {
       // Of a secret that only another process has seen, nothing but the length is known.
       const doubtful = chunk ? Math.max(unfinishedTail(bytes, secrets), this.named.longestUnknown) : 0;
       let cut = Math.max(0, bytes.length - doubtful);
-      for (const [start, end] of spansOf(bytes, secrets).sort(([a], [b]) => b - a))
-        if (start < cut && end > cut) cut = start;
+      const spans = spansOf(bytes, secrets).sort(([a], [b]) => b - a);
+      if (spans.length > 0) this.leaveMark();
+      for (const [start, end] of spans) if (start < cut && end > cut) cut = start;
       held = bytes.subarray(cut);
       return maskBytes(bytes, secrets, [0, cut]);
     };

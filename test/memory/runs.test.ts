@@ -171,6 +171,13 @@ test('a long text is cut, and a secret or a missing field drafts nothing, each w
   await expect(box.memory.add('it is hunter2hunter2')).rejects.toThrow('holds a secret');
 });
 
+test("an output in which a named secret was replaced is dropped, and make's stars are not", async () => {
+  const box = project({ PLAIN: 'abcdef123456' });
+  for (const bash of ['echo "it is $PLAIN"', 'echo "make: *** Error 1"'])
+    await box.run([{ ...writes(bash), secrets: ['PLAIN'] }]);
+  expect(await box.contents()).toEqual(['make: *** Error 1']);
+});
+
 test('--answers, a trial and a test write nothing, and a test recalls nothing', async () => {
   const box = project();
   await box.memory.add('clock');

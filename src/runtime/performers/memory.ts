@@ -24,7 +24,7 @@ function rehearsalOf({ setup }: RunContext): string | undefined {
   return setup.answers && 'the run uses --answers';
 }
 
-export function performWriteback({ run, key }: Job, request: WritebackRequest): MemoryOutcome {
+export function performWriteback({ run, key, hider }: Job, request: WritebackRequest): MemoryOutcome {
   const { memory = localMemory(run.place), values, runSecrets } = run;
   const dropped = (why: string): MemoryOutcome => ({
     type: 'writeback',
@@ -39,7 +39,8 @@ export function performWriteback({ run, key }: Job, request: WritebackRequest): 
   // The whole text is searched, because the cut could leave half of a secret.
   const whole = [request.entryType, texts.summary, texts.content, ...sourceRefs.flatMap(Object.values)].join('\n');
   runSecrets.refresh();
-  if (holdsSecret(whole, runSecrets.toMaskIn(whole))) return dropped('its text holds a secret');
+  if (holdsSecret(whole, runSecrets.toMaskIn(whole)) || hider?.mayHaveHidden(whole))
+    return dropped('its text holds a secret');
 
   const now = Date.now();
   const { entryType: type, workflow, confidence, staleAfterDays } = request;
