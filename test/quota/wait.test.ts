@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { expect, test, vi } from 'vitest';
 import { linearFlow, nodeOf, sandbox } from '../support/sandbox.ts';
 import { DONE, DOWN, spent, useProviders, WORK } from './providers.ts';
@@ -71,4 +72,34 @@ test('under test, an answer may be an outage, and the 8 days pass at once', asyn
   });
   const { code, stdout, stderr } = await box.cli('test', 'main');
   expect(code, stdout + stderr).toBe(0);
+});
+
+const LOOP = { prompt: 'Hi', until_bash: 'test -e again || ! touch again', max_iterations: 2 };
+const MAKE = { tool: 'Bash', input: { command: 'echo "made $((6 * 7))" | tee made' } };
+
+test.each([
+  ['a later iteration of a loop', { loop: LOOP }, [DONE]],
+  [
+    'a later round of a group',
+    { loop_group: { ...LOOP, prompt: undefined, nodes: [{ id: 'in', prompt: 'Hi' }] } },
+    [DONE],
+  ],
+  ['a node with a worktree', { prompt: 'Hi', worktree: true }, []],
+  ['the rework of a rejection', { approval: { message: 'Go?', on_reject: { prompt: 'Mend it' } } }, []],
+])('another process goes on with %s', async (_, node, before) => {
+  const box = sandbox();
+  const git = 'git init -q; git -c user.name=A -c user.email=a@example.com commit --allow-empty -qm first';
+  execFileSync('sh', ['-ec', git], { cwd: box.dir, env: box.env });
+  const { asked } = await useProviders(box, { first: [...before, MAKE, spent(2), DONE] });
+  let run = await box.run(3, { name: 'main', on_quota: 'wait', nodes: [{ id: 'a', ...node }] }, '--no-wait');
+  if (node.approval) run = await box.json(3, 'reject', run.id, '--no-wait');
+  expect(run.sleeping).toMatchObject([{ reason: 'quota' }]);
+  await expect
+    .poll(async () => (await box.json(0, 'wake')).woken, { timeout: 30_000, interval: 500 })
+    .toEqual([run.id]);
+  if (node.approval) await box.json(0, 'approve', run.id);
+  expect([(await box.json(0, 'status', run.id)).status, box.read('made')]).toEqual(['succeeded', 'made 42\n']);
+  expect(asked.first.slice(before.length + 2).map(({ messages }) => JSON.stringify(messages))).toEqual([
+    expect.stringContaining('made 42'),
+  ]);
 });
