@@ -103,3 +103,12 @@ test.each([
     expect.stringContaining('made 42'),
   ]);
 });
+
+test('a cancel and a resume cut a wait short, and keep the conversation', async () => {
+  const box = sandbox();
+  const { asked } = await useProviders(box, { first: [WORK, spent(7200), DONE] });
+  const { id } = await box.run(3, [WAITS], '--no-wait');
+  await box.cli('cancel', id);
+  await box.json(0, 'resume', id);
+  expect(JSON.stringify(asked.first[2].messages)).toContain('made 42');
+});
