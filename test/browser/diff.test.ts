@@ -64,6 +64,15 @@ test('a file that is changed behind a gate makes it ask again, with that differe
   expect(box.exists('../pushed')).toBe(false);
   await button('All changes', again).click();
   await eventually(() => listed(again)).toEqual(['cart.js', 'new.txt']);
+
+  // The keyboard goes from the list to a file, and past all of them to the answer.
+  const focused = () => page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent);
+  await again.getByTitle('cart.js').focus();
+  for (const key of ['ArrowDown', 'Enter']) await page.keyboard.press(key);
+  expect(await focused()).toMatch(/^new.txtadded/);
+  await button('Skip to the answer', again).press('Enter');
+  for (let stop = 0; stop < 2; stop++) await page.keyboard.press('Tab');
+  expect(await focused()).toBe('Comment');
   await button('Approve', again).click();
   expect(JSON.stringify(await server.reaches(id, 'succeeded'))).not.toContain('A thought.');
 });

@@ -55,6 +55,9 @@ test('a fork takes other inputs, asks about an irreversible node, and is compare
   await eventually(() => lines('insert')).toEqual(['three']);
   expect(await lines('delete')).toEqual(['two']);
   expect(await server.get('/runs')).toHaveLength(2);
+  const plain = await box.run(0, [{ id: 'a', bash: 'true' }]);
+  await page.goto(`/runs/${id}/changes?against=${plain.id}`);
+  await page.getByRole('alert').getByText('Only runs with checkpoints').waitFor();
   expect([box.read('a.txt'), box.read('../sent')]).toEqual(['one\ntwo\n', 'sent\n']);
 });
 

@@ -78,8 +78,9 @@ function Chooser({ root, run, view }: Props & { view: View }): ReactNode {
 export function ChangesView({ root, run, view }: Props & { view: View }): ReactNode {
   const { scope, node, against } = view;
   const result = useChanges(root, run, against ? { against } : { node, scope: node && scope });
-  const [item, setItem] = useState(0);
+  const [chosen, setItem] = useState(0);
   const items = result.data?.items;
+  const item = items?.[chosen] ? chosen : 0;
   return (
     <div className="changes-view">
       <div className="stack">
@@ -95,6 +96,7 @@ export function ChangesView({ root, run, view }: Props & { view: View }): ReactN
             </select>
           )}
           {items && <small className="muted">These were kept aside, and not merged into the run's files.</small>}
+          {!node && !against && <small className="muted">Or choose a node, or another run to compare with.</small>}
           {against && (
             <small className="muted">
               From the files that <Link to={runAddress(against)}>{shortId(against)}</Link> left to those of this run.
@@ -106,7 +108,7 @@ export function ChangesView({ root, run, view }: Props & { view: View }): ReactN
       </div>
       <Loaded result={result}>
         {(changes) => {
-          const patch = items?.[item] ?? items?.[0] ?? changes;
+          const patch = items?.[item] ?? changes;
           return patch.files.length > 0 ? (
             <PatchView key={`${node} ${against} ${item}`} patch={patch} />
           ) : (

@@ -21,7 +21,7 @@ function rejection({ onReject, reworksLeft }: InboxEntry): string {
 }
 
 export function AnswerForm({ gate, answer }: { gate: InboxEntry; answer: Answer }): ReactNode {
-  const { comment, setComment, send, isSending, error } = answer;
+  const { comment, setComment, send, isSending, error, written } = answer;
   const { schema } = gate;
   return (
     <>
@@ -38,10 +38,23 @@ export function AnswerForm({ gate, answer }: { gate: InboxEntry; answer: Answer 
           value={comment}
           onChange={(event) => setComment(event.target.value)}
         />
-        <Action className="button primary" isNew busy={isSending} onClick={() => send('approve')}>
+        {/* The list of comments above moves these as it grows or shrinks, so they wait again. */}
+        <Action
+          key={`approve ${written.length}`}
+          className="button primary"
+          isNew
+          busy={isSending}
+          onClick={() => send('approve')}
+        >
           <Check /> {approval(gate, answer)}
         </Action>
-        <Action className="button danger" isNew busy={isSending} onClick={() => send('reject')}>
+        <Action
+          key={`reject ${written.length}`}
+          className="button danger"
+          isNew
+          busy={isSending}
+          onClick={() => send('reject')}
+        >
           <X /> {rejection(gate)}
         </Action>
       </div>
