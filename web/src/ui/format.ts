@@ -46,7 +46,7 @@ const VIA: Record<Via, string> = {
   api: 'through the library',
 };
 
-/** How an answer came, with the name of the token or the browser that gave it. */
+/** How an answer came, with the name of the token or the browser that gave it. The server's own token goes unnamed. */
 export function answeredHow({ via, by }: { via: Via; by?: string }): string {
-  return by === undefined ? VIA[via] : `${VIA[via]} (${by})`;
+  return by === undefined || by === 'serve' ? VIA[via] : `${VIA[via]} (${by})`;
 }
