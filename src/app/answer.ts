@@ -145,7 +145,8 @@ export async function answer(core: Core, prefix: string, options: AnswerOptions)
     );
   }
   const goesOn = approved || gate.onReject !== 'cancel';
-  if (goesOn && run.setup.kept) await (await import('./credentials.ts')).requireCredentialsHere(core, run);
+  const advice = 'Answer from a shell, or a server, that has it. The question is still open.';
+  if (goesOn && run.setup.kept) await (await import('./credentials.ts')).requireCredentialsHere(core, run, advice);
   const whole =
     comments.length > 0
       ? await (await import('./line-comments.ts')).withComments(core, run, gate.ticket, message, comments)

@@ -8,7 +8,7 @@ import { type Core, placeOf } from './core.ts';
 import { compileStored } from './stored-program.ts';
 
 /** Refuses to carry a run on in this process if a command that is still to come needs a credential which it lacks. */
-export async function requireCredentialsHere(core: Core, run: StoredRun): Promise<void> {
+export async function requireCredentialsHere(core: Core, run: StoredRun, advice: string): Promise<void> {
   const { backend, store } = core;
   // A run that a process or a worker is carrying goes on in that one's environment.
   const absent = backend.isLocal && !run.owner ? absentCredentials(run.setup.kept, core.place.env) : [];
@@ -22,6 +22,6 @@ export async function requireCredentialsHere(core: Core, run: StoredRun): Promis
   throw new Refusal(
     'conflict',
     `The run ${run.id} was started with ${needed}, which a command that is still to come names and this process lacks. ` +
-      'A credential is never stored. Answer from a shell, or a server, that has it. The question is still open.',
+      `A credential is never stored. ${advice}`,
   );
 }

@@ -8,6 +8,7 @@ import { didYouMean } from '../workflow/suggest.ts';
 import { eventsOf } from '../workflow/units.ts';
 import type { RunHandle, SignalOptions } from './api.ts';
 import { type Core, handleOf, isOpen, lookAt, lookAtToGoOn, placeOf } from './core.ts';
+import { requireCredentialsHere } from './credentials.ts';
 import { refuseDeep } from './nesting.ts';
 import { compileStored } from './stored-program.ts';
 
@@ -46,6 +47,7 @@ export async function signal(
   const handle = handleOf(core, run, store.journal(run).lastSeq());
   if (isOpen(run)) {
     await requireEvent(core, run, event);
+    await requireCredentialsHere(core, run, 'Send the signal from a shell, or to a server, that has it.');
     const payload = text === undefined ? undefined : new FileValues(store.folder(run.id)).write(text, true);
     // A node that signals its own run would wait for the run, which waits for the node.
     const isOwn = enclosingRuns(core.place.env).includes(run.id);

@@ -2,6 +2,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import { messageOf } from '../errors/refusal.ts';
 import type { Woken } from './api.ts';
 import { type Core, findRun, handleOf } from './core.ts';
+import { requireCredentialsHere } from './credentials.ts';
 
 /** Runs that are due together are taken on this many at a time. One that is still at work after `SETTLE_MS` makes room. */
 const AT_ONCE = 16;
@@ -15,9 +16,10 @@ export async function wake(core: Core, prefix?: string): Promise<Woken> {
 
   async function wakeOne(number: number): Promise<void> {
     const run = store.get(number);
-    if (!run) return;
+    if (!run || (store.alarms.of(number) ?? Number.POSITIVE_INFINITY) > Date.now()) return;
     const handle = handleOf(core, run, store.journal(run).lastSeq());
     try {
+      await requireCredentialsHere(core, run, 'Run "tramline wake" from a shell that has it.');
       if (!(await backend.wake(run))) return;
     } catch (error) {
       result.failed.push({ id: run.id, error: messageOf(error) });

@@ -308,7 +308,7 @@ export class Tree implements Engine {
   }
 
   record(event: Event): void {
-    if ('node' in event) this.unpause();
+    if ('node' in event || event.scope !== '') this.unpause();
     apply(this.run, event);
     this.events.push(event);
   }

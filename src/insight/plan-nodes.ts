@@ -8,15 +8,13 @@ import type {
   Graph,
   GraphNode,
   PromptSource,
-  Question,
   ScriptNode,
   ShellBody,
   Step,
   Until,
-  Wait,
 } from '../workflow/model.ts';
 import type { PlanAgent, PlanCommand, PlanGate, PlanNode } from './plan-types.ts';
-import { durationText } from './words.ts';
+import { after, type Detail, questionDetails, waitDetails, written } from './plan-waits.ts';
 
 /** What the plan needs from outside the node. */
 export interface Surroundings {
@@ -27,16 +25,11 @@ export interface Surroundings {
   viaPerson: boolean;
 }
 
-type Detail = [label: string, text: string | undefined | false];
 type Part = Partial<Pick<PlanNode, 'commands' | 'gate'>> & {
   limits?: AgentLimits;
   call?: ChildCall;
   details?: Detail[];
 };
-
-function written(template: Template): string {
-  return template.map((part) => (typeof part === 'string' ? part : part.written)).join('');
-}
 
 function conditionText(condition: Condition, nested = false): string {
   if (condition.kind === 'malformed') return `never: ${condition.problem}`;
@@ -74,32 +67,6 @@ function repetition({ signal, bash, maxIterations, gateMessage }: Until, around:
     gate: gateMessage && gateOf(gateMessage, around.viaPerson),
     details: [['repeats', `up to ${maxIterations} times, until ${tests.join(' or ')}`], ...bodyDetails(bash)],
   };
-}
-
-const after = (ms: number | undefined, what: string): string | undefined =>
-  ms === undefined ? undefined : `${what} after ${durationText(ms)}`;
-
-function waitDetails({ on, deadlineMs }: Wait<unknown>, timeoutMs: number | undefined): Detail[] {
-  return [
-    ['waits', 'forMs' in on && `for ${durationText(on.forMs)}`],
-    ['waits', 'until' in on && `until ${written(on.until)}`],
-    ['waits', 'event' in on && `for the event ${on.event}`],
-    ['waits', 'check' in on && `until until_bash passes, trying every ${durationText(on.everyMs)}`],
-    ['deadline', after(deadlineMs, 'goes on as expired')],
-    ['timeout', after(timeoutMs, 'fails')],
-  ];
-}
-
-/** A question is no gate, so it is shown among the details. */
-function questionDetails(question: Question, around: Surroundings): Detail[] {
-  const { message, options, multiple, answerWithinMs, default: fallback, viaPerson } = question;
-  const choices = options && ('list' in options ? options.list.map(({ id }) => id).join(', ') : written(options.from));
-  return [
-    ['asks', written(message)],
-    ['options', choices && `${multiple ? 'any of' : 'one of'} ${choices}`],
-    ['via', (viaPerson || around.viaPerson) && 'a person only'],
-    ['timeout', after(answerWithinMs, fallback === undefined ? 'fails' : `takes ${fallback}`)],
-  ];
 }
 
 function nodePart(node: GraphNode, around: Surroundings): Part {

@@ -231,7 +231,7 @@ export class Runtime {
       if (!owner && !(wait && timed && at !== undefined)) return this.sending.get(stored.number);
       const left = owner || at === undefined ? POLL_MS : at - Date.now();
       if (left > 0) await sleep(Math.min(left, SLEEPING_POLL_MS));
-      else await this.wake(stored);
+      else await this.wake(stored).catch((error: unknown) => this.closed || Promise.reject(error));
     }
   }
 

@@ -161,6 +161,8 @@ export interface Wait<Command> {
 export interface Option {
   id: string;
   label: string;
+  /** Archon's `value`, as JSON text. It joins the output when this option alone is chosen. */
+  value?: string;
 }
 
 /** What a person is asked, for an approval or an answer. */

@@ -25,7 +25,10 @@ export function readOptions(list: Json | undefined): Option[] | string {
     if (id === undefined || label === undefined)
       return `has the entry ${shown(item)}. Each must be an id or {id, label}, as text of up to ${LONGEST_TEXT} characters.`;
     if (options.has(id)) return `has the id "${id}" twice.`;
-    options.set(id, { id, label });
+    options.set(
+      id,
+      isObject(item) && item.value !== undefined ? { id, label, value: writeJson(item.value) } : { id, label },
+    );
   }
   return [...options.values()];
 }

@@ -55,6 +55,24 @@ describe.skipIf(!TMUX)('on a terminal', () => {
     expect(term.tmux('display', '-p', '#{pane_title}')).not.toContain('owned');
   });
 
+  test('questions are answered in place while a timer runs, and one that times out goes away', async () => {
+    const box = sandbox();
+    const options = ['patch', { id: 'rewrite', label: 'Start over' }];
+    box.save([
+      { id: 'pick', ask: { message: 'Which?', options, multiple: true } },
+      { id: 'hear', wait: { event: 'done', deadline: '1d' } },
+      { id: 'ask', depends_on: ['pick', 'hear'], ask: { message: 'Sure?', options, timeout: '1s', default: 'patch' } },
+      AFTER,
+    ]);
+    const term = terminal(box, ['run', 'main']);
+    await term.sees(/2\. rewrite +Start over.*waits for the event done.*Answer pick\?/s);
+    term.type('2, patch both, please');
+    await term.sees(/pick was answered: rewrite, patch: both, please/);
+    await box.cli('signal', (await latest(box)).id, 'done');
+    await term.exits(0);
+    expect(term.screen()).toContain('got {"decision":"patch","text":""}');
+  });
+
   test('a gate is answered in place while another node runs, and keys typed before it are dropped', async () => {
     const box = sandbox();
     box.save([

@@ -136,6 +136,56 @@ test("a child's timeout does not count a person's time, though a timer wakes the
   expect((await box.move((runs) => runs.answer(run.id, { approved: true }))).status).toBe('succeeded');
 });
 
+test("a child's timeout that passed first fails it, though its timer has passed too by the time it is woken", async () => {
+  const box = sleeper();
+  box.save({ name: 'child', nodes: [{ id: 'nap', wait: '10m' }] });
+  const run = await box.start([
+    { id: 'call', workflow: 'child', timeout: '1m' },
+    logs('after', ['call'], '', { trigger_rule: 'all_done' }),
+  ]);
+  const ended = await box.wake(run, DAY);
+  expect(nodeOf(ended, 'call').error).toContain('timed out');
+  const types = (await box.events(run)).map(({ type }) => type);
+  expect(types[types.indexOf('run.paused') + 1]).toBe('run.continued');
+});
+
+test('a process that lacks a credential which is still needed neither wakes the run nor signals it', async () => {
+  const box = sleeper();
+  const nodes = [
+    { id: 'wait', wait: { event: 'go', deadline: '1m' } },
+    logs('use', ['wait'], 'test -n "$DEPLOY_TOKEN"'),
+  ];
+  const holder = box.open({ DEPLOY_TOKEN: 'a-long-secret-value' }).runs;
+  const { id, settled } = await holder.start(box.save(nodes));
+  await settled({ wait: false });
+  box.skip(DAY);
+  const { runs } = box.open();
+  await expect(runs.signal(id, 'go')).rejects.toThrow('DEPLOY_TOKEN');
+  expect(await runs.wake()).toMatchObject({
+    woken: [],
+    failed: [{ id, error: expect.stringContaining('DEPLOY_TOKEN') }],
+  });
+  await settled();
+  expect((await runs.record(id)).status).toBe('succeeded');
+});
+
+test('an approval stands through a wait and a question below it', async () => {
+  const box = inProcess();
+  const run = await box.run([
+    { id: 'gate', approval: 'Ship?' },
+    { id: 'nap', depends_on: ['gate'], wait: '10ms' },
+    {
+      id: 'pick',
+      depends_on: ['nap'],
+      wait: { attention: 'Where?', form: 'select', options: [{ id: 'eu', value: { zone: 1 } }] },
+    },
+    logs('ship', ['pick'], 'echo $ZONE >> log', { irreversible: true, env: { ZONE: '$pick.output.value.zone' } }),
+  ]);
+  expect((await box.approve(run)).waiting[0].options).toEqual([{ id: 'eu', label: 'eu' }]);
+  expect((await box.approve(run, { approved: undefined, choose: ['eu'] })).status).toBe('succeeded');
+  expect(box.log()).toBe('ship 1');
+});
+
 describe('an answer', () => {
   test('that comes too late is refused though nothing was awake, and a resume asks again', async () => {
     const box = sleeper();

@@ -1,10 +1,9 @@
 // An `ask` node or step. A question is not an approval: nothing here is seen by the approval check.
 import type { JsonObject } from '../../expression/types.ts';
-import type { Question } from '../../workflow/model.ts';
+import type { Option, Question } from '../../workflow/model.ts';
 import { Failure } from '../failure.ts';
 import type { Task, Work } from '../task.ts';
 import { EMPTY, type Value } from '../value.ts';
-import type { Ask } from './types.ts';
 import { outcomeOrTime } from './wait.ts';
 
 /** Ends a gate or a question whose time has run out. */
@@ -16,7 +15,7 @@ export function nobodyAnswered(ms: number | undefined): Failure {
   return new Failure(`It timed out: nobody answered within ${ms} ms. Resume the run to ask again.`, 'fatal');
 }
 
-function* optionsOf(task: Task, { options, default: fallback }: Question): Work<Ask['options']> {
+function* optionsOf(task: Task, { options, default: fallback }: Question): Work<Option[]> {
   if (!options) return [];
   if ('list' in options) return options.list;
   const listed = yield* task.read({ kind: 'options', source: task.bind(options.from) });
@@ -30,7 +29,8 @@ export function* askQuestion(task: Task, question: Question): Work<{ output: Val
   const { multiple = false, answerWithinMs, viaPerson } = question;
   if (!task.state.open) {
     const message = yield* task.text(question.message);
-    const ask = { options: yield* optionsOf(task, question), multiple, default: question.default };
+    const options = (yield* optionsOf(task, question)).map(({ id, label }) => ({ id, label }));
+    const ask = { options, multiple, default: question.default };
     task.checkStop();
     const until = answerWithinMs && task.machine.engine.now + answerWithinMs;
     task.record({ type: 'gate.opened', ticket, message, viaPerson, until, ask });
@@ -49,5 +49,7 @@ export function* askQuestion(task: Task, question: Question): Work<{ output: Val
     task.record({ type: 'node.notice', message: `Nobody answered in time, so "${question.default}" was taken.` });
   }
   const fields: JsonObject = !question.options ? {} : multiple ? { decisions: chosen } : { decision: chosen[0] ?? '' };
-  return { output: yield* task.read({ kind: 'object', fields, values: { text: answer?.text ?? EMPTY } }), chosen };
+  const { value } = (!multiple && (yield* optionsOf(task, question)).find(({ id }) => id === chosen[0])) || {};
+  const values = { text: answer?.text ?? EMPTY, ...(value && { value: { text: value, json: true as const } }) };
+  return { output: yield* task.read({ kind: 'object', fields, values }), chosen };
 }

@@ -20,16 +20,20 @@ export function* outcomeOrTime<Type extends Outcome['type']>(
   const { waits } = engine;
   const { open } = task.state;
   if (!open) throw new Error(`"${task.node}" has no open ticket.`);
-  task.stopWaiting = waits.hold(task, open, at);
+  // Times that passed while nothing was awake still come in their order.
+  let isDue = false;
+  task.stopWaiting = waits.hold(task, open, at, () => {
+    isDue = true;
+    task.nudge();
+  });
   try {
     for (;;) {
       const answer = waits.answers.get(open.ticket);
       if (answer?.type === 'failed') throw new Failure(answer.problem.message, answer.problem.class);
       if (answer) return answer as Extract<Outcome, { type: Type }>;
       task.checkStop();
-      const isDue = at !== undefined && at <= engine.now;
       // A signal is too late for a wait that ran out while nothing was awake, and is kept for another.
-      const isLate = isDue && open.kind === 'sleep' && open.since < engine.now;
+      const isLate = at !== undefined && at <= engine.now && open.kind === 'sleep' && open.since < engine.now;
       const signal = open.kind === 'sleep' && open.event !== undefined && !isLate && waits.signalOf(open.event);
       if (signal) return { type: 'signal', signal } as Extract<Outcome, { type: Type }>;
       if (isDue) return undefined;

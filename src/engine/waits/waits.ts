@@ -13,6 +13,7 @@ interface Holder {
   wait: OpenWait;
   /** When to look at it again, if nothing comes first. */
   at?: number;
+  onTime(): void;
 }
 
 /** A limit on how long a node's children may take. */
@@ -47,9 +48,9 @@ export class Waits {
     return this.holders.has(ticket);
   }
 
-  /** The task is nudged by an answer, by a signal of its event, and at `at`. The function that it gives ends that. */
-  hold(task: Waiter, wait: OpenWait, at: number | undefined): () => void {
-    const holder: Holder = { task, wait, at };
+  /** The task is nudged by an answer, by a signal of its event, and `onTime` is called at `at`. What it gives ends that. */
+  hold(task: Waiter, wait: OpenWait, at: number | undefined, onTime: () => void): () => void {
+    const holder: Holder = { task, wait, at, onTime };
     const event = wait.kind === 'sleep' ? wait.event : undefined;
     const counter = wait.kind !== 'sleep' ? wait.kind : wait.brief ? 'brief' : at === undefined ? undefined : 'timed';
     if (counter) this.count[counter]++;
@@ -126,7 +127,7 @@ export class Waits {
     const limit = withLimits ? [...this.limits].find((each) => this.endOf(each) === at) : undefined;
     if (limit) this.limits.delete(limit);
     if (limit) limit.onPassed();
-    else this.alarms.pop()?.task.nudge();
+    else this.alarms.pop()?.onTime();
     return true;
   }
 }

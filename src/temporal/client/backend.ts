@@ -8,6 +8,7 @@ import type { Stop } from '../../engine/effects.ts';
 import type { SentSignal } from '../../engine/waits/types.ts';
 import { messageOf, Refusal } from '../../errors/refusal.ts';
 import { enqueueEvents, sendNow } from '../../notify/queue.ts';
+import type { Ask } from '../../store/journal.ts';
 import { isOpen, type Store, type StoredRun } from '../../store/store.ts';
 import { mergeFloors } from '../../workspace/floor.ts';
 import type { Place } from '../../workspace/types.ts';
@@ -19,9 +20,10 @@ import { sharedMemory } from '../shared/memory.ts';
 import { Mirror } from '../shared/mirror.ts';
 
 const POLL_MS = 50;
+const PAUSED_POLL_MS = 200;
 /** When a run's journal has stood still for this long, the server is asked about it, and again at this interval. */
 const QUIET_MS = 4000;
-const CANCEL_PATIENCE_MS = 30_000;
+const PATIENCE_MS = 30_000;
 
 const idOf = ({ id, setup }: StoredRun): string => workflowIdOf(id, setup.revision);
 
@@ -135,7 +137,7 @@ export class TemporalBackend implements Backend {
     const run = await this.steerable(stored);
     const cluster = await this.cluster();
     await cluster.send(idOf(run), { type: 'stop', stop });
-    const deadline = Date.now() + CANCEL_PATIENCE_MS;
+    const deadline = Date.now() + PATIENCE_MS;
     for (let asked = Date.now(); isOpen(await this.refresh(run)); await sleep(POLL_MS)) {
       if (Date.now() - asked < QUIET_MS) continue;
       const why = (await cluster.ping(idOf(run))) ? undefined : this.noWorkerFor(run);
@@ -167,7 +169,20 @@ export class TemporalBackend implements Backend {
     }
     if (verdict === 'closed') this.checkedAt.delete(run.id);
     await this.refresh(run);
+    if (verdict === 'accepted' && (await this.cameTooLate(run, ask)))
+      throw new Refusal('conflict', `"${ask.node}" timed out while the answer was on its way, so it came too late.`);
     return verdict === 'accepted';
+  }
+
+  /** The root accepts an answer, but a child has its own timer, which may fire before the answer reaches it. */
+  private async cameTooLate(run: StoredRun, ask: Ask): Promise<boolean> {
+    if (ask.scope === '' || !('until' in ask) || (ask.until ?? 0) > Date.now() + PATIENCE_MS) return false;
+    for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(POLL_MS)) {
+      const isOver = !isOpen(await this.refresh(run));
+      const [next] = this.store.journal(run).page(ask.seq, 1, ask);
+      if (next || isOver) return next?.type === 'wait.ended';
+    }
+    return false;
   }
 
   async signal(stored: StoredRun, signal: SentSignal): Promise<boolean> {
@@ -194,7 +209,9 @@ export class TemporalBackend implements Backend {
 
   async changed(run: StoredRun, signal?: AbortSignal): Promise<void> {
     this.watch(run);
-    await sleep(POLL_MS, undefined, { signal }).catch(() => {});
+    await sleep(this.store.reread(run).status === 'paused' ? PAUSED_POLL_MS : POLL_MS, undefined, { signal }).catch(
+      () => {},
+    );
   }
 
   /** Says why a run stands still, once for each cause, so that nobody waits in silence. */

@@ -77,6 +77,22 @@ export default function cases(open) {
     await expect(box.approve(run, { ticket })).rejects.toMatchObject({ kind: 'conflict' });
   });
 
+  test('a poll in a child outlasts many checks, and its question takes an answer within its time', async () => {
+    const box = await open();
+    const tries = box.outside('tries');
+    const poll = {
+      id: 'poll',
+      wait: { until_bash: `echo x >> ${tries}; test $(wc -l < ${tries}) = 12`, every: '20ms' },
+    };
+    box.save({
+      name: 'polls',
+      nodes: [poll, { id: 'why', depends_on: ['poll'], ask: { message: 'Why?', timeout: '25s' } }],
+    });
+    const { id, waiting } = await box.run([{ id: 'child', workflow: 'polls' }]);
+    expect([waiting.length, box.lines('tries').length]).toEqual([1, 12]);
+    expect((await box.runs.answer(id, { message: 'So.' })).output).toBe('{"text":"So."}');
+  });
+
   test("a child's timeout counts the time that it sleeps", async () => {
     const box = await open();
     box.save({ name: 'deaf', nodes: [{ id: 'hear', wait: { event: 'never' } }] });
