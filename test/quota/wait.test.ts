@@ -112,3 +112,15 @@ test('a cancel and a resume cut a wait short, and keep the conversation', async 
   await box.json(0, 'resume', id);
   expect(JSON.stringify(asked.first[2].messages)).toContain('made 42');
 });
+
+test.each([
+  [undefined, 3],
+  ['fail', 1],
+])('in a run that a trigger started, on_quota %s gives the exit code %d', async (on_quota, code) => {
+  const box = sandbox();
+  await useProviders(box, { first: [spent(7200)] });
+  box.save({ name: 'main', on_quota, triggers: { daily: { every: '1d' } }, nodes: [{ id: 'a', prompt: 'Hi' }] });
+  await box.json(0, 'enable', 'main');
+  await box.json(code, 'triggers', 'fire', 'main', 'daily', '--no-wait');
+  await box.json(1, 'run', 'main');
+});
