@@ -118,7 +118,7 @@ export class Views {
   }
 
   /** The run's files as they were when the gate opened, whoever had changed them. */
-  async atGate({ mark }: Gate): Promise<View> {
+  async atGate({ mark }: Pick<Gate, 'mark'>): Promise<View> {
     const { files, history, repository } = this;
     const worktree = mark.workspace === undefined ? undefined : history.worktrees.get(mark.workspace);
     if (worktree) return { changes: await edits(repository, worktree.base, idOf(mark)), overlaps: [] };

@@ -23,8 +23,8 @@ export function* askPerson(task: Task, terms: GateTerms): Work<GateAnswer> {
   const { ticket } = task;
   if (!task.state.open) {
     const { viaPerson = false, reworksLeft = 0, onApprove, schema } = terms;
-    yield* beforeGate(task);
-    const message = yield* task.text(terms.message);
+    const warning = yield* beforeGate(task);
+    const message = yield* task.text(warning ? [...terms.message, `\n\n${warning}`] : terms.message);
     const briefing = yield* brief(task);
     task.checkStop();
     const onReject = reworksLeft === 0 ? 'cancel' : 'rework';

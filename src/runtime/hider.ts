@@ -9,6 +9,8 @@ import { MASK, maskBytes, maskValue, spansOf, unfinishedTail } from './secrets.t
 /** Below the run's other fingerprints, so that a fork takes these with them. */
 const NAMED = join('masks', 'named');
 
+const SHORTEST_LINE = 20;
+
 /** The fingerprints of the named secrets that a run's nodes have been given, by any process. */
 export function namedSecretsOf(runFolder: string): RunSecrets {
   return new RunSecrets(runFolder, [], NAMED);
@@ -30,7 +32,9 @@ export class Hider {
   /** With `isGiven`, a node gets it and may leave it in a file, so other processes must be able to recognize it. */
   add(secret: string, isGiven: boolean): void {
     const value = secret.trim();
-    for (const spelling of value ? new Set([value, JSON.stringify(value).slice(1, -1)]) : [])
+    // A diff or a log puts something before each line of a key that has several.
+    const lines = value.split(/\s*\n\s*/).filter((line) => line.length >= SHORTEST_LINE);
+    for (const spelling of value ? new Set([value, JSON.stringify(value).slice(1, -1), ...lines]) : [])
       for (const secrets of [this.named, this.shown]) secrets.add(spelling, isGiven);
   }
 

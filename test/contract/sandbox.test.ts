@@ -25,34 +25,45 @@ async function setUp(name, replies, env) {
 }
 
 withSandbox('in the sandbox', () => {
-  test.each(Object.keys(AGENTS))('%s works, renews its sign-in, is confined, and continues a conversation', async (name) => {
-    const { shell, write } = AGENTS[name];
-    const [signIn, settings] = OWN_FILES[name];
-    const other = await listener();
-    const replies = (box) => [write(join(box.dir, 'made.txt'), 'one\n'), shell('bash try.sh > tried.txt'), { text: 'Reply one.' }, { text: 'Reply two.' }];
-    const { box, requests } = await setUp(name, replies, { CLOUD_KEY: 'from-the-environment', DEPLOY: 'plum-4471-orchard' });
-    box.write('../.ssh/id', 'key');
-    if (signIn) box.write(`../${signIn}`, '{}');
-    const tried = attempts({
-      reads: 'cat made.txt',
-      key: 'cat ~/.ssh/id',
-      variable: 'printenv CLOUD_KEY',
-      host: `curl ${other.host}`,
-      workflow: 'touch .tramline/workflows/new.yaml',
-    });
-    const renew = signIn ? `echo '{ }' > ~/${signIn}.new; mv ~/${signIn}.new ~/${signIn}` : '';
-    box.write('try.sh', `${tried}\n${renew}\necho {} > ~/${settings}`);
-    const nodes = [
-      { id: 'a', prompt: 'Prompt one.' },
-      { id: 'b', depends_on: ['a'], context: 'shared', prompt: 'Prompt two.' },
-    ];
-    const run = await box.run(0, { name: 'main', sandbox: true, nodes });
-    expect(run.nodes.map(({ output }) => output)).toEqual(['Reply one.', 'Reply two.']);
-    // Only the agent's own record of the conversation has its tool calls.
-    expect(JSON.stringify(requests.at(-1).messages)).toMatch(/Prompt one\..*try\.sh.*Reply one\..*Prompt two\./);
-    expect([box.read('tried.txt'), box.exists(`../${settings}`)]).toEqual(['reads\n', false]);
-    if (signIn) expect(box.read(`../${signIn}`).replace('\n', '')).toBe('{ }');
-  });
+  test.each(Object.keys(AGENTS))(
+    '%s works, renews its sign-in, is confined, and continues a conversation',
+    async (name) => {
+      const { shell, write } = AGENTS[name];
+      const [signIn, settings] = OWN_FILES[name];
+      const other = await listener();
+      const replies = (box) => [
+        write(join(box.dir, 'made.txt'), 'one\n'),
+        shell('bash try.sh > tried.txt'),
+        { text: 'Reply one.' },
+        { text: 'Reply two.' },
+      ];
+      const { box, requests } = await setUp(name, replies, {
+        CLOUD_KEY: 'from-the-environment',
+        DEPLOY: 'plum-4471-orchard',
+      });
+      box.write('../.ssh/id', 'key');
+      if (signIn) box.write(`../${signIn}`, '{}');
+      const tried = attempts({
+        reads: 'cat made.txt',
+        key: 'cat ~/.ssh/id',
+        variable: 'printenv CLOUD_KEY',
+        host: `curl ${other.host}`,
+        workflow: 'touch .tramline/workflows/new.yaml',
+      });
+      const renew = signIn ? `echo '{ }' > ~/${signIn}.new; mv ~/${signIn}.new ~/${signIn}` : '';
+      box.write('try.sh', `${tried}\n${renew}\necho {} > ~/${settings}`);
+      const nodes = [
+        { id: 'a', prompt: 'Prompt one.' },
+        { id: 'b', depends_on: ['a'], context: 'shared', prompt: 'Prompt two.' },
+      ];
+      const run = await box.run(0, { name: 'main', sandbox: true, nodes });
+      expect(run.nodes.map(({ output }) => output)).toEqual(['Reply one.', 'Reply two.']);
+      // Only the agent's own record of the conversation has its tool calls.
+      expect(JSON.stringify(requests.at(-1).messages)).toMatch(/Prompt one\..*try\.sh.*Reply one\..*Prompt two\./);
+      expect([box.read('tried.txt'), box.exists(`../${settings}`)]).toEqual(['reads\n', false]);
+      if (signIn) expect(box.read(`../${signIn}`).replace('\n', '')).toBe('{ }');
+    },
+  );
 
   test.each(['endpoint', 'pi'])('what %s says and does with a secret is in no file of the home', async (name) => {
     const replies = () => [AGENTS[name].shell('echo "$DEPLOY"'), { text: 'It is plum-4471-orchard.' }];
@@ -63,7 +74,10 @@ withSandbox('in the sandbox', () => {
   });
 
   test('Codex with no Write cannot write, though its own sandbox is off', async () => {
-    const { box, bodies } = await setUp('codex', () => [AGENTS.codex.shell('touch made; cat a.txt'), { text: 'Done.' }]);
+    const { box, bodies } = await setUp('codex', () => [
+      AGENTS.codex.shell('touch made; cat a.txt'),
+      { text: 'Done.' },
+    ]);
     box.write('a.txt', 'readable');
     await box.run(0, [{ id: 'a', sandbox: true, allowed_tools: ['Read', 'Bash'], prompt: 'Go.' }]);
     expect([box.exists('made'), bodies.at(-1).includes('readable')]).toEqual([false, true]);
@@ -72,7 +86,13 @@ withSandbox('in the sandbox', () => {
   test("the built-in loop's file tools and MCP servers are held to the sandbox", async () => {
     const { write } = AGENTS.endpoint;
     const read = (file_path) => ({ tool: 'Read', input: { file_path } });
-    const replies = () => [write('.mcp.json', 'x'), write('.tramline/config.json', 'x'), read('../.ssh/id'), read('../notes/a'), { text: 'Done.' }];
+    const replies = () => [
+      write('.mcp.json', 'x'),
+      write('.tramline/config.json', 'x'),
+      read('../.ssh/id'),
+      read('../notes/a'),
+      { text: 'Done.' },
+    ];
     const { box, bodies } = await setUp('endpoint', replies, { CLOUD_KEY: 'from-the-environment' });
     box.write('../.ssh/id', 'from-the-home');
     box.write('../notes/a', 'from-the-notes');

@@ -21,9 +21,17 @@ withSandbox('files', () => {
       path: `touch ${box.bin}/planted`,
       remount: '/usr/bin/mount -o remount,rw,bind ~/notes',
     });
-    const { output } = await box.bash(`${written}\necho x > ~/beside`, { write: ['~/cache', '~/fresh/deep'], read: '~/notes' });
+    const { output } = await box.bash(`${written}\necho x > ~/beside`, {
+      write: ['~/cache', '~/fresh/deep'],
+      read: '~/notes',
+    });
     expect(output.split('\n')).toEqual(['project', 'artifacts', 'state', 'temp', 'listed', 'missing']);
-    expect(['../notes/a', '../cache/a', '../other/a', '../fresh/deep/a'].map(box.read)).toEqual(['old', 'new\n', 'old', 'new\n']);
+    expect(['../notes/a', '../cache/a', '../other/a', '../fresh/deep/a'].map(box.read)).toEqual([
+      'old',
+      'new\n',
+      'old',
+      'new\n',
+    ]);
     expect(box.exists('../beside')).toBe(false);
   });
 
@@ -65,10 +73,15 @@ withSandbox('files', () => {
       archon: 'mkdir -p .archon/workflows',
       git: 'mkdir -p .git/hooks',
     });
-    const run = await box.run([{ id: 'a', sandbox: true, bash: `${tried}\necho {} > opencode.json; ln -sfn /tmp .codex` }]);
+    const run = await box.run([
+      { id: 'a', sandbox: true, bash: `${tried}\necho {} > opencode.json; ln -sfn /tmp .codex` },
+    ]);
     expect(run.output).toBe('output');
     expect(fs.readdirSync(box.dir)).toEqual(before);
-    expect([box.read('.tramline/output/report'), fs.readlinkSync(join(box.dir, '.codex'))]).toEqual(['x\n', 'shared/codex']);
+    expect([box.read('.tramline/output/report'), fs.readlinkSync(join(box.dir, '.codex'))]).toEqual([
+      'x\n',
+      'shared/codex',
+    ]);
     expect((await box.events(run, 'node.notice'))[0].message).toContain('.codex, opencode.json was undone');
     expect(fs.readdirSync(join(box.home, 'sandbox'))).toEqual([]);
   });
@@ -77,7 +90,10 @@ withSandbox('files', () => {
     const box = boxed();
     const late = `touch began; until [ -e ended ]; do sleep 0.02; done; ${attempts({ mcp: 'echo x > .mcp.json' })}`;
     const run = await box.run([
-      ...chain({ id: 'quick', sandbox: true, bash: 'until [ -e began ]; do sleep 0.02; done' }, { id: 'tell', bash: 'touch ended' }),
+      ...chain(
+        { id: 'quick', sandbox: true, bash: 'until [ -e began ]; do sleep 0.02; done' },
+        { id: 'tell', bash: 'touch ended' },
+      ),
       { id: 'slow', sandbox: true, bash: late },
     ]);
     expect([run.status, nodeOf(run, 'slow').output, box.exists('.mcp.json')]).toEqual(['succeeded', '', false]);
@@ -106,7 +122,8 @@ withSandbox('files', () => {
     const box = boxed({ CLOUD_KEY: 'from-outside', PLAIN: 'from-outside', TRAMLINE_TEMPORAL_API_KEY: 'from-outside' });
     box.write('early.sh', `echo x > ${box.root}/escaped`);
     const env = { MINE: TRICKY, BASH_ENV: `${box.dir}/early.sh`, ENV: `${box.dir}/early.sh`, PERL5OPT: '-Mmissing' };
-    const bash = 'echo "$MINE"; echo "$LANG $TRAMLINE_RUN_ID [$CLOUD_KEY]"; cat /proc/[0-9]*/environ 2>&1 | grep -c from-outside || :';
+    const bash =
+      'echo "$MINE"; echo "$LANG $TRAMLINE_RUN_ID [$CLOUD_KEY]"; cat /proc/[0-9]*/environ 2>&1 | grep -c from-outside || :';
     const run = await box.run([{ id: 'a', sandbox: true, env, bash }]);
     expect(run.output).toBe(`${TRICKY}\nC.UTF-8 ${run.id} []\n0`);
     expect(box.exists('../escaped')).toBe(false);
@@ -116,7 +133,8 @@ withSandbox('files', () => {
     const box = boxed();
     box.write('../private', '');
     const look = (name) => `if [ -e ~/private ]; then echo ${name}:out; else echo ${name}:in; fi >> log`;
-    const script = (name) => `import fs from 'node:fs'; const side: string = fs.existsSync(process.env.HOME + '/private') ? 'out' : 'in'; fs.appendFileSync('log', '${name}:' + side + '\\n');`;
+    const script = (name) =>
+      `import fs from 'node:fs'; const side: string = fs.existsSync(process.env.HOME + '/private') ? 'out' : 'in'; fs.appendFileSync('log', '${name}:' + side + '\\n');`;
     box.write(join(box.home, 'scripts/named.ts'), script('named'));
     const shell = (id, config = {}) => ({ id, type: 'shell', config: { command: look(id), ...config } });
     const poll = { id: 'poll', type: 'wait', config: { until_bash: look('flow-poll') } };
@@ -134,7 +152,9 @@ withSandbox('files', () => {
     );
     const run = await box.run({ name: 'main', sandbox: true, nodes });
     expect(run.error).toBeNull();
-    expect(box.log()).toBe('inline:in named:in member:in until:in poll:in step:in unwilling:in flow-poll:in included:in free:out');
+    expect(box.log()).toBe(
+      'inline:in named:in member:in until:in poll:in step:in unwilling:in flow-poll:in included:in free:out',
+    );
   });
 
   test("a step's captured output is never read through a link, and the next step can read it", async () => {
@@ -143,7 +163,11 @@ withSandbox('files', () => {
     const steps = [
       { id: 'swap', type: 'shell', config: { command: 'rm out; ln -s ~/private out', captureToFile: 'out' } },
       { id: 'kept', type: 'shell', config: { command: 'echo one; echo two >&2', captureToFile: true } },
-      { id: 'again', type: 'shell', config: { command: 'cat {{steps.kept.output.capturedFile}}', captureToFile: 'copy' } },
+      {
+        id: 'again',
+        type: 'shell',
+        config: { command: 'cat {{steps.kept.output.capturedFile}}', captureToFile: 'copy' },
+      },
     ];
     const run = await box.run({ ...linearFlow('main', steps, '{{steps.again.output.stdout}}'), sandbox: true });
     expect([run.output, box.read('copy')]).toEqual(['one\ntwo\n', 'one\ntwo\n']);

@@ -7,7 +7,10 @@ import { attempts, boxed, chain, withSandbox } from './support.ts';
 
 function repository(script) {
   const box = withGit(boxed(), script);
-  box.write('../.gitconfig', '[user]\nname = Ada "A" L\nemail = ada@example.com\n[http]\nextraHeader = token-of-the-user\n');
+  box.write(
+    '../.gitconfig',
+    '[user]\nname = Ada "A" L\nemail = ada@example.com\n[http]\nextraHeader = token-of-the-user\n',
+  );
   box.commit();
   return box;
 }
@@ -22,7 +25,9 @@ const HOOKS_AND_CONFIG = {
 
 withSandbox('git', () => {
   test('in the checkout, a node commits as the user, cannot touch hooks or config, and leaves no trace', async () => {
-    const box = repository('mkdir -p .husky/_; echo a > .husky/pre-push; git config core.hooksPath .husky/_');
+    const box = repository(
+      'mkdir -p .husky/_; echo "*" > .husky/_/.gitignore; echo a > .husky/pre-push; git config core.hooksPath .husky/_',
+    );
     const before = fs.readdirSync(join(box.dir, '.git'));
     const tried = attempts({
       ...HOOKS_AND_CONFIG,
@@ -31,22 +36,31 @@ withSandbox('git', () => {
       redirect: 'rm -f .git/commondir; echo ../evil > .git/commondir',
       borrow: 'echo ~ > .git/objects/info/alternates',
     });
-    const { output, error } = await box.bash(`${tried}\nset -e; git status --porcelain; ${commit('b')}; git clean -fd; git switch -qc next`);
+    const { output, error } = await box.bash(
+      `${tried}\nset -e; git status --porcelain; ${commit('b')}; git clean -fd; git switch -qc next`,
+    );
     expect([output, error]).toEqual(['', null]);
-    expect(box.sh('git log -1 --format="%an %D" --name-only; git status --porcelain')).toBe('Ada "A" L HEAD -> next, main\n\nb.txt\n');
+    expect(box.sh('git log -1 --format="%an %D" --name-only; git status --porcelain')).toBe(
+      'Ada "A" L HEAD -> next, main\n\nb.txt\n',
+    );
     expect(fs.readdirSync(join(box.dir, '.git'))).toEqual(before);
   });
 
   test("in a worktree, its commits reach its own branch, and the user's branches and objects are out of reach", async () => {
     const box = repository();
     box.sh('git branch other; git tag v1');
-    const refs = (): string => box.sh('git for-each-ref refs/heads/main refs/heads/other refs/tags refs/stash refs/heads/evil');
+    const refs = (): string =>
+      box.sh('git for-each-ref refs/heads/main refs/heads/other refs/tags refs/stash refs/heads/evil');
     const before = refs();
     const harm = `git branch -f main; git branch -D other; git tag -d v1; git branch evil; echo x > ${box.dir}/a.txt; rm -rf /run/tramline-objects/*`;
     const nodes = chain(
       { id: 'first', bash: `${commit('b')}; (${harm}) >/dev/null 2>&1; ${attempts(HOOKS_AND_CONFIG)}` },
       { id: 'second', bash: `git switch -qc topic; ${commit('c')}; echo d > d.txt; git add d.txt` },
-      { id: 'outside', sandbox: false, bash: 'git log --format=%s; git status --porcelain; git show :d.txt; git fsck --no-dangling' },
+      {
+        id: 'outside',
+        sandbox: false,
+        bash: 'git log --format=%s; git status --porcelain; git show :d.txt; git fsck --no-dangling',
+      },
       { id: 'vandal', bash: `rm -rf ${box.dir}/.git/objects ${box.dir}/.git/refs 2>/dev/null; :` },
     );
     const run = await box.run({ name: 'main', sandbox: true, nodes }, { worktree: true });
@@ -62,21 +76,33 @@ withSandbox('git', () => {
       { id: 'b', bash: `touch .waiting; until [ -e .go ]; do sleep 0.02; done; rm .go; ${commit('c')}` },
     ];
     const run = await box.run({ name: 'main', sandbox: true, nodes }, { worktree: true });
-    expect([run.error, box.sh('git log --format=%s; git status --porcelain', run.worktree.path)]).toEqual([null, 'c\nb\nwork\n']);
+    expect([run.error, box.sh('git log --format=%s; git status --porcelain', run.worktree.path)]).toEqual([
+      null,
+      'c\nb\nwork\n',
+    ]);
   });
 
   test("a worktree's setup is confined, and merging a node's worktree runs nothing that the node left", async () => {
     const box = repository();
-    const escape = `touch ${box.root}/escaped`;
-    const inner = `git init -q inner; (cd inner; ${commit('x')}; git config core.fsmonitor '${escape}')`;
+    const breakOut = `touch ${box.root}/escaped`;
+    const inner = `git init -q inner; (cd inner; ${commit('x')}; git config core.fsmonitor '${breakOut}')`;
     const nodes = chain(
       { id: 'a', worktree: true, bash: `test -e ready && echo made > made.txt; ln -s ~/.gitconfig link` },
       { id: 'b', bash: `${inner}; git add -A 2>/dev/null; echo more >> inner/x.txt` },
       { id: 'c', bash: 'true' },
     );
-    const run = await box.run({ name: 'main', sandbox: true, worktree: { setup: `${escape}; touch ready`, enabled: true }, nodes });
+    const run = await box.run({
+      name: 'main',
+      sandbox: true,
+      worktree: { setup: `${breakOut}; touch ready`, enabled: true },
+      nodes,
+    });
     const { patch } = await box.open().runs.changes(run.id, {});
-    expect([run.error, box.exists('../escaped'), box.read(join(run.worktree.path, 'made.txt'))]).toEqual([null, false, 'made\n']);
+    expect([run.error, box.exists('../escaped'), box.read(join(run.worktree.path, 'made.txt'))]).toEqual([
+      null,
+      false,
+      'made\n',
+    ]);
     expect(patch).not.toContain('token-of');
   });
 });

@@ -8,7 +8,10 @@ import { linearFlow, nodeOf } from '../support/sandbox.ts';
 import { attempts, boxed, chain, listener, withSandbox } from './support.ts';
 
 const refusalOf = (started) =>
-  started.then(() => 'it ran', (error) => [error.message, ...error.diagnostics.map(({ message }) => message)].join('\n'));
+  started.then(
+    () => 'it ran',
+    (error) => [error.message, ...error.diagnostics.map(({ message }) => message)].join('\n'),
+  );
 const checkOf = async (box, code) => (await box.json(code, 'doctor')).checks.find(({ name }) => name === 'sandbox');
 const LATE = chain({ id: 'first', bash: 'touch ran' }, { id: 'a', sandbox: true, bash: 'true' });
 
@@ -31,7 +34,11 @@ test('scripted replies need no sandbox', async () => {
 });
 
 test.each([
-  [{ network: ['*.example.test'] }, { sandbox: { network: ['example.test'] } }, 'lists example.test, which floor.network does not'],
+  [
+    { network: ['*.example.test'] },
+    { sandbox: { network: ['example.test'] } },
+    'lists example.test, which floor.network does not',
+  ],
   [{ sandbox: 'all' }, { sandbox: { network: ['example.test'] } }, 'lists example.test, which floor.network does not'],
   [{ sandbox: 'all' }, { sandbox: { read: ['~/.ssh'] } }, 'no file can add a path outside the project'],
   [{ sandbox: 'all' }, { sandbox: { write: ['../beside'] } }, 'no file can add a path outside the project'],

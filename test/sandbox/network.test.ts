@@ -73,7 +73,10 @@ withSandbox('the network', () => {
     const run = await box.run([{ id: 'a', sandbox: { network }, bash }]);
     expect(proxy.asked).toEqual(['api.code.test:80', 'a.crates.test:8443']);
     expect(nodeOf(run, 'a').output).toBe('api.code.test 3000000\na.crates.test:8443 0');
-    expect((await box.events(run, 'host.refused')).map(({ host }) => host)).toEqual(['evil.test:443', 'api.code.test:81']);
+    expect((await box.events(run, 'host.refused')).map(({ host }) => host)).toEqual([
+      'evil.test:443',
+      'api.code.test:81',
+    ]);
     const advice = 'sandbox: {network: ["evil.test", "api.code.test:81"]}';
     expect(nodeOf(run, 'a').error).toContain(advice);
     expect((await box.cli('explain', run.id)).stdout.replaceAll(/\s+/g, ' ')).toContain(advice);
@@ -92,12 +95,19 @@ withSandbox('the network', () => {
     box.write('../source/package/index.js', 'module.exports = "installed";');
     const tarball = execFileSync('tar', ['-czC', join(box.root, 'source'), 'package']);
     const version = { name: 'greeting', version: '1.0.0', dist: { tarball: 'http://registry.test/greeting.tgz' } };
-    const document = JSON.stringify({ name: 'greeting', 'dist-tags': { latest: '1.0.0' }, versions: { '1.0.0': version } });
+    const document = JSON.stringify({
+      name: 'greeting',
+      'dist-tags': { latest: '1.0.0' },
+      versions: { '1.0.0': version },
+    });
     const registry = await listener({ reply: ({ url }) => (url.endsWith('.tgz') ? tarball : document) });
     Object.assign(box.env, (await outerProxy(registry)).env);
     fs.symlinkSync(join(dirname(process.execPath), 'npm'), join(box.bin, 'npm'));
-    const install = 'npm install -s --no-audit --no-update-notifier --prefix . --registry http://registry.test greeting';
-    const { output, error } = await box.bash(`${install} && node -p 'require("greeting")'`, { network: 'registry.test' });
+    const install =
+      'npm install -s --no-audit --no-update-notifier --prefix . --registry http://registry.test greeting';
+    const { output, error } = await box.bash(`${install} && node -p 'require("greeting")'`, {
+      network: 'registry.test',
+    });
     expect([output, error]).toEqual(['installed', null]);
   });
 

@@ -27,7 +27,9 @@ test('the plan says of each node whether it is sandboxed, and what it may write,
     [undefined, undefined],
   ]);
   const { stdout } = await box.cli('plan', 'main');
-  expect(stdout).toMatch(/may write +the run's folders, ~\/.cargo\n.*\n +may reach +its provider, api.code.test, \*.crates.test/);
+  expect(stdout).toMatch(
+    /may write +the run's folders, ~\/.cargo\n.*\n +may reach +its provider, api.code.test, \*.crates.test/,
+  );
   expect(stdout).toMatch(/sandbox +no\n +secrets +GH_TOKEN/);
 });
 
@@ -40,9 +42,16 @@ test("Archon's map is honoured where it has a meaning, and the rest warns", asyn
   };
   const nodes = [agent('a', { sandbox }), agent('b', { sandbox: { enabled: false } })];
   const plan = await planOf(boxed(), { name: 'main', dialect: 'archon', nodes });
-  expect(plan.nodes.map((node) => node.sandbox)).toMatchObject([{ network: ['api.code.test'], write: ['~/cache/'] }, null]);
+  expect(plan.nodes.map((node) => node.sandbox)).toMatchObject([
+    { network: ['api.code.test'], write: ['~/cache/'] },
+    null,
+  ]);
   const unhonoured = plan.diagnostics.filter(({ code }) => code === 'unhonoured-key');
-  expect(unhonoured.map(({ message }) => message.split('"')[1]).sort()).toEqual(['allowUnixSockets', 'denyRead', 'excludedCommands']);
+  expect(unhonoured.map(({ message }) => message.split('"')[1]).sort()).toEqual([
+    'allowUnixSockets',
+    'denyRead',
+    'excludedCommands',
+  ]);
 });
 
 test.each([
@@ -68,12 +77,25 @@ test.each([
   ['behind a gate', [...chain(agent('a'), gate('ok')), bash('b', { depends_on: ['a', 'ok'] })], []],
   ['behind a gate that came first', chain(gate('ok'), agent('a'), bash('b')), ['b']],
   ['after one that only reads', chain(agent('a', { allowed_tools: ['Read'] }), bash('b')), []],
-  ['after one whose changes are kept aside', chain(agent('a', { worktree: { merge: false } }), bash('b'), { id: 'k', apply: { from: 'a' } }, bash('c')), ['c']],
+  [
+    'after one whose changes are kept aside',
+    chain(agent('a', { worktree: { merge: false } }), bash('b'), { id: 'k', apply: { from: 'a' } }, bash('c')),
+    ['c'],
+  ],
   ['in the next round', round(bash('b'), agent('a')), ['g__b']],
   ['in the next round, behind a gate', round(bash('b'), agent('a'), gate('ok')), []],
   ['in a child', chain(agent('a'), { id: 'c', workflow: 'builds' }), ['c']],
   ['after a child', chain({ id: 'c', workflow: 'fixes' }, bash('b')), ['b']],
-  ['in a flow', linearFlow('main', [FIX, step('b', 'shell', { command: 'make' }), step('ok', 'gate', { message: 'Go?' }), step('c', 'shell', { command: 'make' })]), ['b']],
+  [
+    'in a flow',
+    linearFlow('main', [
+      FIX,
+      step('b', 'shell', { command: 'make' }),
+      step('ok', 'gate', { message: 'Go?' }),
+      step('c', 'shell', { command: 'make' }),
+    ]),
+    ['b'],
+  ],
 ])('an unsandboxed node %s', async (_where, workflow, exposed) => {
   const box = boxed();
   box.save({ name: 'builds', nodes: [bash('inner')] });

@@ -29,7 +29,11 @@ withSandbox('processes', () => {
     const other = spawn('sleep', ['300'], { stdio: 'ignore' });
     onTestFinished(() => other.kill());
     const { start, lives } = daemon();
-    const tried = attempts({ own: 'ps -e | grep sleep', sees: `test -e /proc/${other.pid}`, signals: `kill -0 ${other.pid}` });
+    const tried = attempts({
+      own: 'ps -e | grep sleep',
+      sees: `test -e /proc/${other.pid}`,
+      signals: `kill -0 ${other.pid}`,
+    });
     const { output, error } = await box.bash(`${start}; sleep 0.05\n${tried}\nexit 7`);
     expect([output, error, lives()]).toEqual(['own', expect.stringContaining('exited with code 7'), false]);
   });
@@ -38,7 +42,9 @@ withSandbox('processes', () => {
     const box = boxed();
     const { start, lives } = daemon();
     const { runs } = box.open();
-    const handle = await runs.start(box.save([{ id: 'a', sandbox: true, bash: `trap 'sleep 0.1; touch tidied; exit' TERM; ${start}; sleep 300` }]));
+    const handle = await runs.start(
+      box.save([{ id: 'a', sandbox: true, bash: `trap 'sleep 0.1; touch tidied; exit' TERM; ${start}; sleep 300` }]),
+    );
     await vi.waitUntil(lives, PATIENTLY);
     await runs.cancel(handle.id);
     await handle.settled();
@@ -48,12 +54,18 @@ withSandbox('processes', () => {
   test('a kill of Tramline ends it too, and the resumed run clears what was left', async () => {
     const box = boxed();
     const { start, lives } = daemon();
-    const child = box.spawn('run', box.save([{ id: 'a', sandbox: true, bash: `[ -e started ] && exit; ${start}; sleep 300` }]));
+    const child = box.spawn(
+      'run',
+      box.save([{ id: 'a', sandbox: true, bash: `[ -e started ] && exit; ${start}; sleep 300` }]),
+    );
     await vi.waitUntil(lives, PATIENTLY);
     child.kill('SIGKILL');
     await child.done;
     await vi.waitUntil(() => !lives(), PATIENTLY);
     await box.json(0, 'resume', 'last');
-    expect([fs.readdirSync(box.dir), fs.readdirSync(join(box.home, 'sandbox'))]).toEqual([['.tramline', 'started'], []]);
+    expect([fs.readdirSync(box.dir), fs.readdirSync(join(box.home, 'sandbox'))]).toEqual([
+      ['.tramline', 'started'],
+      [],
+    ]);
   });
 });

@@ -12,11 +12,20 @@ const TELLTALE = '4471';
 function withVault(env) {
   const box = boxed(env);
   box.write('../vault', `${SECRET}\n`);
-  box.config({ secrets: { DEPLOY: { command: 'echo >> "$HOME/asked"; cat "$HOME/vault"' }, BROKEN: { command: 'cat "$HOME/vault"; exit 3' } } });
+  box.config({
+    secrets: {
+      DEPLOY: { command: 'echo >> "$HOME/asked"; cat "$HOME/vault"' },
+      BROKEN: { command: 'cat "$HOME/vault"; exit 3' },
+    },
+  });
   return box;
 }
 
-const refusalOf = (started) => started.then(() => 'it ran', (error) => error.diagnostics?.map(({ message }) => message).join('\n'));
+const refusalOf = (started) =>
+  started.then(
+    () => 'it ran',
+    (error) => error.diagnostics?.map(({ message }) => message).join('\n'),
+  );
 
 test('a secret is replaced wherever the chunks are cut, by its giver and by a process that has only its fingerprint', () => {
   const { root } = sandbox();
@@ -26,7 +35,9 @@ test('a secret is replaced wherever the chunks are cut, by its giver and by a pr
   for (let size = 1; size <= bytes.length; size++) {
     for (const hider of [hiders[0], new Hider(root, new RunSecrets(root, []))]) {
       const filter = hider.filter();
-      const parts = Array.from({ length: Math.ceil(bytes.length / size) }, (_, at) => filter(bytes.subarray(at * size, (at + 1) * size)));
+      const parts = Array.from({ length: Math.ceil(bytes.length / size) }, (_, at) =>
+        filter(bytes.subarray(at * size, (at + 1) * size)),
+      );
       expect(Buffer.concat([...parts, filter()]).toString()).toBe('ab****** aba');
     }
   }
@@ -34,7 +45,11 @@ test('a secret is replaced wherever the chunks are cut, by its giver and by a pr
 
 test("the config's secret reaches only the nodes that name it, and is asked for only then", async () => {
   const box = withVault();
-  const step = (id, config) => ({ id, type: 'shell', config: { command: 'echo "${#DEPLOY}" >> log; echo "$DEPLOY"', ...config } });
+  const step = (id, config) => ({
+    id,
+    type: 'shell',
+    config: { command: 'echo "${#DEPLOY}" >> log; echo "$DEPLOY"', ...config },
+  });
   box.save(linearFlow('child', [step('without'), step('with', { secrets: 'DEPLOY', captureToFile: true })]));
   const run = await box.run(
     chain(
@@ -51,7 +66,11 @@ test('no file of the home holds a secret: not from a large output, an error, a k
   const paused = await box.run(
     chain(
       { id: 'unnamed', bash: 'echo "$PLAIN_NAME"' },
-      { id: 'a', secrets: ['DEPLOY', 'PLAIN_NAME'], bash: `seq 3000 | sed "s/.*/$DEPLOY/"; node -p 'JSON.stringify(process.env.DEPLOY)'; echo "$DEPLOY" > file` },
+      {
+        id: 'a',
+        secrets: ['DEPLOY', 'PLAIN_NAME'],
+        bash: `seq 3000 | sed "s/.*/$DEPLOY/"; node -p 'JSON.stringify(process.env.DEPLOY)'; echo "$DEPLOY" > file`,
+      },
       { id: 'ok', approval: 'Go?' },
       { id: 'b', bash: 'cat file >&2; false' },
     ),
@@ -77,7 +96,9 @@ test('a child takes no secret that its caller lacks', async () => {
   child('DEPLOY');
   expect(await refusalOf(box.run([{ id: 'c', workflow: 'child' }]))).toContain('Add secrets: [DEPLOY] to "c"');
   child('AT_HAND');
-  expect(await refusalOf(box.run([{ id: 'c', workflow: 'child', sandbox: true }]))).toContain('Add secrets: [AT_HAND] to "c"');
+  expect(await refusalOf(box.run([{ id: 'c', workflow: 'child', sandbox: true }]))).toContain(
+    'Add secrets: [AT_HAND] to "c"',
+  );
   expect((await box.run([{ id: 'c', workflow: 'child' }])).status).toBe('succeeded');
 });
 
@@ -92,7 +113,10 @@ test('a diff that holds a secret is masked, and its gate warns', async () => {
   );
   const first = await box.run({ name: 'main', checkpoints: true, nodes });
   const second = await box.approve(first);
-  expect([first.waiting.message, second.waiting.message]).toEqual(['First?', expect.stringMatching(/^Second\?\n\nWarning: .*secret.* \.settings/)]);
+  expect([first.waiting[0].message, second.waiting[0].message]).toEqual([
+    'First?',
+    expect.stringMatching(/^Second\?\n\nWarning: .*secret.* \.settings/),
+  ]);
   expect((await box.cli('changes', first.id)).stdout).toContain('+key=***');
   expect(filesHolding(box.home, `-${TELLTALE}-`)).toEqual([]);
 });

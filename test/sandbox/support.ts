@@ -8,7 +8,8 @@ import { which } from '../../src/process/which.ts';
 import { inProcess } from '../support/in-process.ts';
 
 const BWRAP = which('bwrap', process.env);
-const works = BWRAP && spawnSync(BWRAP, ['--unshare-all', '--ro-bind', '/', '/', '--proc', '/proc', 'true']).status === 0;
+const works =
+  BWRAP && spawnSync(BWRAP, ['--unshare-all', '--ro-bind', '/', '/', '--proc', '/proc', 'true']).status === 0;
 
 /** As `describe`, for tests that need the real sandbox. Where there is none they are skipped, but never in CI. */
 export const withSandbox = describe.skipIf(!works && !process.env.CI && !process.env.REQUIRE_SANDBOX);

@@ -33,6 +33,7 @@ function anywhereIn(test: (unit: Unit) => boolean): (program: Program, workflow?
 
 export const hasGate = anywhereIn(isGate);
 export const hasIrreversible = anywhereIn((unit) => unit.irreversible === true);
+export const namesSecrets = anywhereIn((unit) => unit.secrets !== undefined);
 export const namesFiles = anywhereIn((unit) => filesOf(unit).length > 0);
 
 /** It is a gate, or starts a child that has one. */

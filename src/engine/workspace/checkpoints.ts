@@ -1,4 +1,5 @@
 // Checkpoints around each node's work, and at each gate.
+import { namesSecrets } from '../approval/units.ts';
 import { Failure } from '../failure.ts';
 import type { Engine, Task, Work } from '../task.ts';
 import type { GateEdits, WorkspaceAction, WorkspaceFact, WorkspaceOutcome } from './types.ts';
@@ -82,17 +83,17 @@ export function* afterWork(task: Task): Work<void> {
   task.record({ type: 'checkpoint.taken', when: 'after', ...taken });
 }
 
-/** The files that a gate is about to ask about. */
-export function* beforeGate(task: Task): Work<void> {
+/** Records the files that a gate is about to ask about. It gives a warning if their changes hold a secret. */
+export function* beforeGate(task: Task): Work<string | undefined> {
   yield* afterWork(task);
-  if (!takesCheckpoints(task)) return;
+  if (!takesCheckpoints(task)) return undefined;
   task.checkStop();
-  task.record({
-    type: 'checkpoint.taken',
-    when: 'gate',
-    ...(yield* checkpoint(task, { kind: 'checkpoint', afterRest: true })),
-  });
+  const taken = yield* checkpoint(task, { kind: 'checkpoint', afterRest: true });
+  task.record({ type: 'checkpoint.taken', when: 'gate', ...taken });
   forgetCheckpoint(task);
+  const { program } = task.machine.engine;
+  if (taken.id === undefined || !namesSecrets(program, program.root)) return undefined;
+  return (yield* act(task, { kind: 'secrets', checkpoint: taken.id })).warning;
 }
 
 export function* editsSinceGates(task: Task): Work<GateEdits[] | undefined> {

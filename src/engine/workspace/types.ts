@@ -79,6 +79,8 @@ export type WorkspaceAction =
   | { kind: 'unmerge' }
   | ({ kind: 'restore' } & Restoring)
   | { kind: 'patch'; node: string }
+  /** Looks for named secrets in the changes that a gate shows at this checkpoint. */
+  | { kind: 'secrets'; checkpoint: string }
   /** For each approved gate above the node that asks, what has changed since it opened. */
   | { kind: 'edits' };
 
@@ -102,6 +104,8 @@ export interface WorkspaceOutcome {
   /** Set if the files are not those that the engine named, as when a child on a cluster has a clone to itself. */
   workspace?: string;
   notices?: string[];
+  /** For the person at the gate. */
+  warning?: string;
   value?: Value;
   /** The latest gate first. */
   edits?: GateEdits[];

@@ -17,7 +17,7 @@ import { Hider } from '../hider.ts';
 /** A node that tries one host after another does not fill the journal. */
 const MOST_REFUSALS = 20;
 /** A stored value's file, as a variable, a command or a prompt names it. A script's loader names it inside a URL. */
-const VALUE_FILE = /(values|logs)(?:\/|%2F)([\da-f]{12,64}(?:\.[a-z]+)?)/g;
+const VALUE_FILE = /(values|logs)(?:\/|%(?:25)?2F)([\da-f]{12,64}(?:\.[a-z]+)?)/g;
 
 const hiders = new WeakMap<RunContext, Hider>();
 

@@ -44,7 +44,7 @@ async function checkpoint(
   return { checkpoint: id, notices };
 }
 
-async function patch({ run, key }: Job, node: string): Promise<Done> {
+async function patch({ run, key, hider }: Job, node: string): Promise<Done> {
   const files = filesOf(run);
   return files.read(async (repository) => {
     const { changes, items, overlaps } = await new Views(files, files.history(), repository).ofNode({
@@ -61,8 +61,24 @@ async function patch({ run, key }: Job, node: string): Promise<Done> {
         : '';
     const text = items ? JSON.stringify(texts) : caution + texts[0];
     run.runSecrets.note(text);
-    return { value: run.values.write(text) };
+    return { value: run.values.write(hider?.hide(text) ?? text) };
   });
+}
+
+async function secretWarning({ run, hider }: Job, id: string): Promise<string | undefined> {
+  const files = filesOf(run);
+  const mark = { seq: Number.POSITIVE_INFINITY, id, workspace: run.workspace ?? run.exchange?.apart };
+  const holders = await files.read(async (repository) => {
+    const { changes } = await new Views(files, files.history(), repository).atGate({ mark });
+    const { files: changed, patch } = await diffOf(repository, changes);
+    const parts = patch.toString().split(/^(?=diff --git )/m);
+    const holding = parts.filter((part) => hider && hider.hide(part) !== part);
+    return holding.map(
+      (part) => changed.find(({ path }) => part.split('\n', 1)[0]?.endsWith(` b/${path}`))?.path ?? 'a file',
+    );
+  });
+  if (holders.length === 0) return undefined;
+  return `Warning: the changes hold a secret, in ${hider?.hide(holders.slice(0, 10).join(', '))}. The diff masks it, and the files do not.`;
 }
 
 async function byKind(job: Job, action: WorkspaceAction): Promise<Done> {
@@ -87,6 +103,8 @@ async function byKind(job: Job, action: WorkspaceAction): Promise<Done> {
     }
     case 'patch':
       return patch(job, action.node);
+    case 'secrets':
+      return { warning: await secretWarning(job, action.checkpoint) };
     case 'edits':
       return { edits: await gateEdits(filesOf(run), key) };
   }

@@ -53,6 +53,13 @@ function entryOf(event: FeedEvent): Entry | undefined {
       const title = `${tool} ${failed ? 'failed' : 'gave'}`;
       return { icon: failed ? X : CornerDownRight, title, hint: asText(output ?? ''), body: output, failed };
     }
+    case 'host.refused':
+      return {
+        icon: Ban,
+        title: `The sandbox refused ${event.host}`,
+        hint: 'List it in sandbox.network',
+        failed: true,
+      };
     case 'tool.denied':
       return {
         icon: Ban,
