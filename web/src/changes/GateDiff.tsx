@@ -74,7 +74,7 @@ function Files({ changes, answer }: { changes: Changes; answer: Answer }): React
     changes.sinceLastAsked && <b>No file has changed since you were last asked.</b>
   );
   return (
-    <Section title="Changes" tools={tools}>
+    <Section title="Changes so far" tools={tools}>
       <PatchView key={view} patch={patch} review={review} height={Math.max(...heights)} />
     </Section>
   );

@@ -9,6 +9,8 @@ import { newLineOf, oldLineOf, type Piece } from './patch.ts';
 import { LINE_PX } from './size.ts';
 
 const SIGNS = { insert: '+', delete: '-', normal: ' ' };
+/** A minified line could fill the browser's storage, and the rework's prompt. */
+const QUOTED = 1000;
 
 interface LinesProps {
   file: ChangedFile;
@@ -61,7 +63,7 @@ function Table({ file, piece, layout, review }: LinesProps): ReactNode {
     path,
     line: newLineOf(change) ?? oldLineOf(change) ?? 1,
     side: isDelete(change) ? 'old' : 'new',
-    code: change.content,
+    code: change.content.length > QUOTED ? `${change.content.slice(0, QUOTED)}…` : change.content,
     text: '',
   });
 
