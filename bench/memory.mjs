@@ -24,9 +24,7 @@ const words = (count) => Array.from({ length: count }, () => `w${Math.floor(VOCA
 
 /** One transaction, where the API would sync each entry to disk. */
 function fill(db, model) {
-  const entries = db.prepare(
-    "INSERT INTO entries (id, status, created, drafted, digest, body) VALUES (?, ?, ?, '', '', ?)",
-  );
+  const entries = db.prepare("INSERT INTO entries VALUES (?, ?, ?, ?, NULL, '', '', ?)");
   const index = db.prepare('INSERT INTO words (rowid, summary, content) VALUES (?, ?, ?)');
   db.exec('BEGIN');
   for (let n = 0; n < ENTRIES; n++) {
@@ -38,8 +36,10 @@ function fill(db, model) {
       status: n % 10 ? 'approved' : 'pending',
     };
     const created = Math.round(Date.now() - 365 * DAY_MS * (1 - n / ENTRIES));
-    const { lastInsertRowid } = entries.run(entry.memoryId, entry.status, created, JSON.stringify(entry));
-    index.run(lastInsertRowid, entry.summary, entry.content);
+    // One in five expires. The rowid's flags are those of src/memory/tables.ts.
+    const stale = n % 5 === 1 ? created + 180 * DAY_MS : null;
+    entries.run(created, entry.memoryId, entry.status, stale, JSON.stringify(entry));
+    index.run(created * 4 + (entry.status === 'pending' ? 1 : 0) + (stale ? 2 : 0), entry.summary, entry.content);
   }
   db.exec('COMMIT');
 }

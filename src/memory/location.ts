@@ -36,8 +36,16 @@ function mainCheckoutOf({ project, env }: Place): string {
   return join(basename(common) === '.git' ? dirname(common) : common, relative(root, realPath(project)));
 }
 
-export function localMemory(place: Place): MemoryLocation {
+const known = new WeakMap<Place, MemoryLocation>();
+
+function locate(place: Place): MemoryLocation {
   const project = mainCheckoutOf(place);
   const name = `${slugOf(basename(project))}-${digestOf(project).slice(0, 12)}`;
   return { file: join(place.home, 'memory', name, 'memory.db') };
+}
+
+export function localMemory(place: Place): MemoryLocation {
+  const location = known.get(place) ?? locate(place);
+  known.set(place, location);
+  return location;
 }

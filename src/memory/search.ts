@@ -2,6 +2,7 @@
 import type { MemoryEntry, MemorySearch } from '../record/memory.ts';
 import type { Database } from '../store/database.ts';
 import { DAY_MS } from './entry.ts';
+import { EXPIRES, PENDING } from './tables.ts';
 import { termsOf } from './words.ts';
 
 const HALF_LIFE_MS = 30 * DAY_MS;
@@ -13,11 +14,12 @@ const MOST_COUNTED = 50_000;
 // The rank is compared as its logarithm, in which the present time cancels out and no age rounds it to nothing.
 const RANKED = `
   SELECT body FROM (
-    SELECT number, log2(-bm25(words, 2.0, 1.0)) + created / ${HALF_LIFE_MS}.0 AS score
-    FROM words CROSS JOIN entries INDEXED BY standing ON number = words.rowid
-    WHERE words MATCH ? AND status IN ('approved', ?) AND created >= ? AND (stale IS NULL OR stale > ?)
-    ORDER BY score DESC, number DESC LIMIT ?
-  ) AS best CROSS JOIN entries USING (number) ORDER BY score DESC, number DESC`;
+    SELECT rowid >> 2 AS number, log2(-bm25(words, 2.0, 1.0)) + (rowid >> 2) / ${HALF_LIFE_MS}.0 AS score
+    FROM words WHERE words MATCH ? AND rowid >> 2 >= ? AND rowid & ? = 0 AND (rowid & ${EXPIRES} = 0 OR EXISTS (
+      SELECT 1 FROM entries INDEXED BY by_expiry WHERE entries.number = words.rowid >> 2 AND stale > ?
+    ))
+    ORDER BY score DESC LIMIT ?
+  ) AS best CROSS JOIN entries USING (number) ORDER BY score DESC`;
 
 /** Of a long query's words, those that the fewest entries have, and at least one. */
 function rarest(db: Database, terms: string[]): string[] {
@@ -38,6 +40,6 @@ export function search(db: Database, text: string, options: MemorySearch, now: n
   if (terms.length === 0) return [];
   const since = recencyDays === undefined ? 0 : now - recencyDays * DAY_MS;
   return db
-    .all<{ body: string }>(RANKED, terms.join(' OR '), pending ? 'pending' : 'approved', since, now, maxItems)
+    .all<{ body: string }>(RANKED, terms.join(' OR '), since, pending ? 0 : PENDING, now, maxItems)
     .map(({ body }) => db.parse(body));
 }

@@ -6,15 +6,15 @@ import type { Change } from './location.ts';
 import { searchable } from './words.ts';
 
 /**
- * `digest` is of an entry's text now, and `drafted` of its text before a person edited it. The index `standing` spares a
- * search from reading the body of each entry that matches. `followed` counts the shared changes that have been applied.
+ * An entry's `number` is its time in milliseconds, or the next that is free. `digest` is of its text now, and `drafted` of
+ * its text before a person edited it. `followed` counts the shared changes that have been applied.
  */
 const TABLES = `
   CREATE TABLE entries (
-    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, status TEXT NOT NULL, created INTEGER NOT NULL, stale INTEGER,
+    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, status TEXT NOT NULL, stale INTEGER,
     origin TEXT UNIQUE, drafted TEXT NOT NULL, digest TEXT NOT NULL, body TEXT NOT NULL
   );
-  CREATE INDEX standing ON entries (number, status, created, stale);
+  CREATE INDEX by_expiry ON entries (number, stale) WHERE stale IS NOT NULL;
   CREATE INDEX by_status ON entries (status, number);
   CREATE INDEX by_draft ON entries (drafted);
   CREATE INDEX by_digest ON entries (digest);
@@ -29,6 +29,13 @@ export const SCHEMA: Schema = {
     if (from < 1) db.exec(TABLES);
   },
 };
+
+/**
+ * To look up each entry that matches would double the time of a search. So a row of `words` has, as its rowid, the entry's
+ * number times four, plus these flags. A rejected entry has no row.
+ */
+export const PENDING = 1;
+export const EXPIRES = 2;
 
 export interface Row {
   number: number;
@@ -63,15 +70,25 @@ export function standingFor(db: Database, entry: MemoryEntry, origin?: string): 
   return earlier?.status === 'pending' ? undefined : earlier;
 }
 
+function rowidOf(number: number, status: MemoryStatus, stale: number | null): number {
+  return number * 4 + (status === 'pending' ? PENDING : 0) + (stale === null ? 0 : EXPIRES);
+}
+
+function unindex(db: Database, { number, status, stale }: Row): void {
+  db.run('DELETE FROM words WHERE rowid = ?', rowidOf(number, status, stale));
+}
+
 function remove(db: Database, row: Row | undefined): void {
   if (!row) return;
   db.run('DELETE FROM entries WHERE number = ?', row.number);
-  db.run('DELETE FROM words WHERE rowid = ?', row.number);
+  unindex(db, row);
 }
 
-function index(db: Database, number: number, { summary, content }: MemoryEntry): void {
-  const sql = 'INSERT OR REPLACE INTO words (rowid, summary, content) VALUES (?, ?, ?)';
-  db.run(sql, number, searchable(summary), searchable(content));
+function index(db: Database, number: number, entry: MemoryEntry): void {
+  const { status, summary, content } = entry;
+  const sql = 'INSERT INTO words (rowid, summary, content) VALUES (?, ?, ?)';
+  if (status !== 'rejected')
+    db.run(sql, rowidOf(number, status, staleTime(entry)), searchable(summary), searchable(content));
 }
 
 const staleTime = ({ staleAt }: MemoryEntry): number | null => (staleAt === null ? null : Date.parse(staleAt));
@@ -81,12 +98,11 @@ function add(db: Database, entry: MemoryEntry, origin?: string): void {
   if (standingFor(db, entry, origin)) return;
   for (const row of Object.values(rivalsOf(db, entry, origin))) remove(db, row);
   const digest = digestOfText(entry);
-  const { lastInsertRowid } = db.run(
-    'INSERT INTO entries (id, status, created, stale, origin, drafted, digest, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?)',
-    ...[entry.memoryId, entry.status, Date.parse(entry.createdAt), staleTime(entry), origin ?? null],
-    ...[digest, digest, JSON.stringify(entry)],
-  );
-  index(db, lastInsertRowid, entry);
+  let number = Date.parse(entry.createdAt);
+  while (db.get('SELECT 1 FROM entries WHERE number = ?', number)) number++;
+  const values = [number, entry.memoryId, entry.status, staleTime(entry), origin ?? null, digest, digest];
+  db.run('INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)', ...values, JSON.stringify(entry));
+  index(db, number, entry);
 }
 
 function review(db: Database, entry: MemoryEntry): void {
@@ -94,6 +110,7 @@ function review(db: Database, entry: MemoryEntry): void {
   if (!row) return;
   const sql = 'UPDATE entries SET status = ?, stale = ?, digest = ?, body = ? WHERE number = ?';
   db.run(sql, entry.status, staleTime(entry), digestOfText(entry), JSON.stringify(entry), row.number);
+  unindex(db, row);
   index(db, row.number, entry);
 }
 

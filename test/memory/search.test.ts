@@ -95,7 +95,7 @@ test('an entry is not drafted again once edited or rejected, but is once it has 
   const stale = add('expires', 9, { staleAt: new Date(NOW - 1).toISOString() });
   expect([add('first words'), add('wrong')]).toEqual([edited, rejected]);
   expect(add('expires', 0, { status: 'pending' }).memoryId).not.toBe(stale.memoryId);
-  expect(store.list({}).map(({ status }) => status)).toEqual(['pending', 'rejected', 'approved']);
+  expect(store.list({}).map(({ status }) => status)).toEqual(['pending', 'approved', 'rejected']);
 });
 
 test('machines that share their changes agree, and what is forgotten is erased from the files', () => {
