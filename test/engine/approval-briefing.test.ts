@@ -31,6 +31,14 @@ test.for([
   expect(covers.map(({ node, times }) => `${node} ${times}`)).toEqual([covered]);
 });
 
+test('a gate that is asked again does not cover what has run already', async () => {
+  const box = inProcess();
+  const run = await box.approve(await box.run(chain(GATE, ship('a'), { id: 'pre', bash: 'false' }, ship('b'))));
+  box.save(chain(GATE, ship('a'), { id: 'pre', bash: 'true' }, ship('b')));
+  expect((await box.resume(run)).waiting[0].covers.map(({ node }) => node)).toEqual(['b']);
+  expect(JSON.stringify(await box.open().runs.explain(run.id))).toContain('what a gate had asked about was changed');
+});
+
 test('a gate counts the reworks that are left, and names what failed above it or its parent', async () => {
   const box = inProcess();
   box.save({ name: 'asks', nodes: [GATE] });

@@ -57,6 +57,8 @@ export function* brief(task: Task): Work<Pick<Briefing, 'covers' | 'failed' | 'c
   const gates = gatesOf(program, workflow, state);
   const covers = coversOf(program, state.scope, task.node, {
     texts: read?.texts ?? {},
+    isDone: ({ id }, owner) =>
+      owner === workflow && state.shape === 'graph' && state.nodes.get(id)?.status === 'succeeded',
     countOf: (unit, owner) => countOf(task, gates, unit, owner),
   });
   return { covers, failed: failedAbove(task), changed, files: read?.digests };

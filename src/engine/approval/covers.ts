@@ -100,6 +100,8 @@ function textOf(unit: Unit): string {
 export interface Known {
   /** The text of the files that irreversible nodes name, by their keys. */
   texts: Record<string, string>;
+  /** The node has succeeded already, as it may have when its gate is asked again. */
+  isDone(unit: Unit, workflow: Workflow): boolean;
   /** How many children a fan-out or a task list will start, or null. */
   countOf(unit: Unit, workflow: Workflow): number | null;
 }
@@ -113,6 +115,7 @@ interface Level {
 
 function coveredIn(program: Program, level: Level, ahead: Ahead, known: Known): Covered[] {
   return ahead.units.flatMap((unit): Covered[] => {
+    if (known.isDone(unit, level.workflow) && ahead.timesOf(unit) === 1) return [];
     const child = childOf(program, unit);
     const own: Covered[] = [];
     if (unit.irreversible) {
@@ -161,5 +164,5 @@ export function coversOf(program: Program, scope: string, gate: string, known: K
 export function parentsRestOn(program: Program, scope: string): boolean {
   const [caller, parent] = [callersOf(scope).at(-1), enclosingScopes(scope)[1]];
   if (caller === undefined || parent === undefined || !hasIrreversible(program, program.root)) return false;
-  return coversOf(program, parent, caller, { texts: {}, countOf: () => null }).length > 0;
+  return coversOf(program, parent, caller, { texts: {}, isDone: () => false, countOf: () => null }).length > 0;
 }

@@ -20,7 +20,7 @@ const REOPENED: Record<ResetReason, string> = {
   always_run: 'it has always_run, and the run was resumed',
   collector: 'it collects from nodes that ran again',
   recheck: 'what it had approved ran again',
-  stale: 'what it depends on ran again',
+  stale: 'what a gate had asked about was changed',
   round: 'its loop group began another round',
   converge: 'the converge gate had not succeeded',
   exhausted: 'it used all its rounds',
