@@ -4,6 +4,10 @@ description: Make one change three ways, side by side, have an agent pick the be
 inputs:
   task: { required: true, description: The change to make }
 
+# The agents can write only to their worktrees, and reach only their provider. If your tests need more, list it:
+# sandbox: { network: [registry.npmjs.org], write: [~/.cargo] }
+sandbox: true
+
 nodes:
   # Each try works in a worktree of its own, a copy of your files as they are now. Nothing is merged yet.
   - id: tries

@@ -1,11 +1,11 @@
 // An agent writes all over its own folder, where its settings also name hooks and servers that later run outside.
 // So it gets a copy. Only its conversations, and a sign-in that it renews, reach the real one.
-import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { copyFileSync, cpSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
 import { realPath, statOf, writeWhole } from '../workspace/files.ts';
 import { readPlainFile } from './folder.ts';
 import type { AgentFolder, Cleanup } from './types.ts';
-import type { View } from './view.ts';
+import { entryAt, type View } from './view.ts';
 
 /** Renewing a token ends the old one, so the user's other sessions need the new one soon. */
 const LOOK_EVERY_MS = 500;
@@ -79,4 +79,16 @@ export function showAgentFolder(folder: AgentFolder, view: View, scratch: string
     clearInterval(timer);
     for (const writeBack of lent) writeBack();
   };
+}
+
+/** Shows the file's folder as a read-only copy that has the file, which ignores itself. */
+export function showIgnoreFile(file: string, view: View, scratch: string): void {
+  const folder = dirname(file);
+  if (!entryAt(folder)?.isDirectory() || entryAt(file)) return;
+  const copy = mkdtempSync(join(scratch, 'settings-'));
+  // A placeholder holds folders that other sandboxes make and remove at any time.
+  const filter = (path: string): boolean => !/^tramline-\d+-/.test(relative(folder, path));
+  cpSync(folder, copy, { recursive: true, verbatimSymlinks: true, filter });
+  writeFileSync(join(copy, basename(file)), `${basename(file)}\n`);
+  view.rules.set(folder, { access: 'read', source: copy });
 }

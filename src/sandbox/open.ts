@@ -3,7 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Confiner } from '../process/types.ts';
 import { isInside, realPath } from '../workspace/files.ts';
-import { showAgentFolder } from './agent-folder.ts';
+import { showAgentFolder, showIgnoreFile } from './agent-folder.ts';
 import { bubblewrapArguments } from './bubblewrap.ts';
 import { proxyVariables } from './environment.ts';
 import { allowFiles, protectFiles, type Site, siteOf } from './files.ts';
@@ -84,6 +84,9 @@ export function layOut(request: SandboxRequest, platform: string, cleanups: Clea
   protectFiles(request, site, written, view, protection);
   for (const agent of needs.agentFolders ?? [])
     cleanups.push(showAgentFolder(agent, view, canMount ? folder : undefined));
+  if (canMount && needs.ignoreFile)
+    for (const top of new Set([site.root, realPath(request.base)]))
+      showIgnoreFile(join(top, needs.ignoreFile), view, folder);
   const gitConfig = writeGitSettings(site.gitSettings, protection.held, own, ownInside);
   const layout = { view, own, variables: { TMPDIR: temp, GIT_CONFIG_GLOBAL: gitConfig } };
   const git = needs.isReadOnly ? undefined : site.git;

@@ -30,6 +30,8 @@ export interface Needs extends Paths {
   programs?: string[];
   network?: string[];
   agentFolders?: AgentFolder[];
+  /** A `.gitignore` that the agent would try to write to a protected folder of the project. It is shown one. */
+  ignoreFile?: string;
   /** It may not change the project. */
   isReadOnly?: boolean;
 }

@@ -4,6 +4,7 @@ import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { load } from 'js-yaml';
 import { expect, test } from 'vitest';
+import { addSandbox, TESTS_SANDBOX } from '../sandbox/support.ts';
 import { nodeOf, sandbox, statusesOf, TRICKY } from '../support/sandbox.ts';
 
 const FILES = readdirSync('starters');
@@ -153,30 +154,34 @@ test('fix-issue pushes a branch of its own after both gates', async ({ onTestFin
   expect([box.read('a.txt'), box.read('../gh.body')]).toEqual(['one\n', 'Changed it.\n\nFixes #7\n']);
 });
 
-test('best-of-three tries each tier in a worktree, and keeps the one that is picked', async ({ onTestFinished }) => {
-  const { box, git } = repository();
-  const mock = await withModel(box, (asked) =>
-    asked.includes('Three agents') ? '{"best": 2, "why": "Least"}' : 'Done.',
-  );
-  onTestFinished(() => mock.stop());
-  const config = JSON.parse(box.read(`${box.home}/config.json`));
-  box.write(`${box.home}/config.json`, {
-    ...config,
-    models: { [config.defaultProvider]: { fast: 'f', balanced: 'b', deep: 'd' } },
-  });
-  const run = await box.json(0, 'run', 'best-of-three', '--input', 'task=Tidy up');
-  expect(
-    mock
-      .getRequests()
-      .slice(0, 3)
-      .map(({ body }) => body.model)
-      .sort(),
-  ).toEqual(['b', 'd', 'f']);
-  expect([run.nodes.at(-1).output, git('worktree', 'list').split('\n').length]).toEqual([
-    'Applied the changes of item 2 of "tries".',
-    1,
-  ]);
-});
+test.runIf(TESTS_SANDBOX)(
+  'best-of-three tries each tier in a worktree, and keeps the one that is picked',
+  async ({ onTestFinished }) => {
+    const { box, git } = repository();
+    addSandbox(box);
+    const mock = await withModel(box, (asked) =>
+      asked.includes('Three agents') ? '{"best": 2, "why": "Least"}' : 'Done.',
+    );
+    onTestFinished(() => mock.stop());
+    const config = JSON.parse(box.read(`${box.home}/config.json`));
+    box.write(`${box.home}/config.json`, {
+      ...config,
+      models: { [config.defaultProvider]: { fast: 'f', balanced: 'b', deep: 'd' } },
+    });
+    const run = await box.json(0, 'run', 'best-of-three', '--input', 'task=Tidy up');
+    expect(
+      mock
+        .getRequests()
+        .slice(0, 3)
+        .map(({ body }) => body.model)
+        .sort(),
+    ).toEqual(['b', 'd', 'f']);
+    expect([run.nodes.at(-1).output, git('worktree', 'list').split('\n').length]).toEqual([
+      'Applied the changes of item 2 of "tries".',
+      1,
+    ]);
+  },
+);
 
 test('refresh-data counts the changes to each file', async () => {
   const { box, git } = repository();

@@ -11,8 +11,9 @@ const BWRAP = which('bwrap', process.env);
 const works =
   BWRAP && spawnSync(BWRAP, ['--unshare-all', '--ro-bind', '/', '/', '--proc', '/proc', 'true']).status === 0;
 
-/** As `describe`, for tests that need the real sandbox. Where there is none they are skipped, but never in CI. */
-export const withSandbox = describe.skipIf(!works && !process.env.CI && !process.env.REQUIRE_SANDBOX);
+/** Where there is no sandbox, the tests that need it are skipped. In CI they never are. */
+export const TESTS_SANDBOX = Boolean(works || process.env.CI || process.env.REQUIRE_SANDBOX);
+export const withSandbox = describe.runIf(TESTS_SANDBOX);
 
 /** Puts bubblewrap on a scratch project's PATH, with what the tests run inside it. */
 export function addSandbox(box) {

@@ -32,6 +32,7 @@ export async function enclose(turn: Turn, open: OpenSandbox, folder: string): Pr
     read: [folder, ...(needs.read ?? []), ...(provider.config.args ?? []).filter(isAbsolute)],
     network: needs.hosts,
     agentFolders: needs.folders,
+    ignoreFile: needs.ignoreFile,
     // Codex's own sandbox, which is what keeps it from writing, cannot start inside this one.
     isReadOnly: provider.type === 'codex' && !allowsTool(turn.grant, 'Write'),
   });

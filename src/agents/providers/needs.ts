@@ -20,6 +20,7 @@ export interface ProviderNeeds extends Vendor {
   settings?: RegExp;
   env?: Environment;
   read?: string[];
+  ignoreFile?: string;
   folders?: AgentFolder[];
 }
 
@@ -180,6 +181,7 @@ function opencode({ env, model, kept }: Situation): ProviderNeeds {
       join(env.XDG_CACHE_HOME || inHome(env, '.cache'), 'opencode/models.json'),
       ...files.slice(2).filter(Boolean),
     ],
+    ignoreFile: '.opencode/.gitignore',
     // Its one database holds all of the user's conversations, so the run has its own.
     env: { OPENCODE_DB: join(data, 'run/opencode.db') },
     folders: [
