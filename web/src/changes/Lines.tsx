@@ -1,4 +1,4 @@
-// One piece of a file's diff. It is plain text, which the browser can search, until it comes near the window.
+// One piece of a file's diff. Away from the window it is plain text, which is quick and which the browser can search.
 import { Trash2 } from 'lucide-react';
 import { type ReactNode, startTransition, useEffect, useMemo, useRef, useState } from 'react';
 import { type ChangeData, Diff, type GutterOptions, getChangeKey, isDelete, type ViewType } from 'react-diff-view';
@@ -127,14 +127,16 @@ export function Lines(props: LinesProps): ReactNode {
   const element = useRef<HTMLDivElement>(null);
   const [isNear, setNear] = useState(false);
   useEffect(() => {
-    if (isNear || !element.current) return;
-    const observer = new IntersectionObserver(
-      (entries) => entries.some((entry) => entry.isIntersecting) && startTransition(() => setNear(true)),
-      { root: element.current.closest('.diff-files'), rootMargin: '300px' },
-    );
-    observer.observe(element.current);
+    const piece = element.current;
+    if (!piece) return;
+    function look(entries: IntersectionObserverEntry[]): void {
+      const isWanted = !!entries.at(-1)?.isIntersecting || !!piece?.contains(document.activeElement);
+      startTransition(() => setNear(isWanted));
+    }
+    const observer = new IntersectionObserver(look, { root: piece.closest('.diff-files'), rootMargin: '300px' });
+    observer.observe(piece);
     return (): void => observer.disconnect();
-  }, [isNear]);
+  }, []);
   return (
     <div ref={element} className="diff-piece" style={{ containIntrinsicHeight: `auto ${changes.length * LINE_PX}px` }}>
       {content && <p className="diff-place">{content}</p>}
