@@ -13,7 +13,8 @@ async function filledHome() {
   const box = withGit(sandbox(), `echo "const a = f('b', 1); // c" > ${LONG}.js; git add -A; git commit -qm first`);
   const header = { description: LONG, tags: [LONG], inputs: { [LONG]: { default: LONG }, list: { type: 'array' } } };
   const notes = { id: 'notes', bash: `seq 20000; echo ${LONG} | tee "$ARTIFACTS_DIR/${LONG}.txt"` };
-  await box.run(0, { name: 'shown', snapshot: LONG, ...header, nodes: [notes] });
+  const memory = { writeback: { summary: LONG, content: `${LONG}\n${LONG}` } };
+  await box.run(0, { name: 'shown', snapshot: LONG, ...header, nodes: [{ ...notes, memory }] });
   const nodes = [notes, { ...GATED[1], approval: `${LONG}?` }, { ...GATED[2], irreversible: true }];
   const paused = await box.run(3, { name: LONG, ...header, nodes });
   box.save({ name: 'kid', nodes: [{ id: 'a', bash: `echo ${LONG} >&2; exit 1` }] });

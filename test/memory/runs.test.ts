@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, rmSync } from 'node:fs';
+import { readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { openTramline } from '../../src/app/open.ts';
@@ -151,6 +151,39 @@ test("each round of a group and of a flow's cycle drafts and recalls for itself"
   );
   expect((await box.events(flow, 'memory.recalled')).map((event) => event.count)).toEqual([4, 5]);
   expect(await box.contents({ limit: 2 })).toEqual(['success round 5', 'failure round 4']);
+});
+
+test("a host agent's step and a gate keep what they recalled across the pause, and draft after it", async () => {
+  const box = project();
+  await box.memory.add('clock one');
+  const memory = (content) => ({ recall: { query: 'clock' }, writeback: { content } });
+  const config = {
+    prompt: '{{memory.recall.items.0.content}}',
+    memory: memory('{{steps.a.summary}}, given {{memory.recall.items.0.content}}'),
+  };
+  const { id } = await box.run(linearFlow('flow', [{ id: 'a', type: 'instruction', config }]), { drive: 'agent' });
+  const gated = await box.run([{ id: 'g', approval: 'Go?', memory: memory('Said $g.output') }]);
+  await box.memory.add('clock two');
+  const { runs } = box.open();
+  const [step] = (await runs.progress(id)).steps;
+  expect(step.prompt).toContain('clock one');
+  await (await runs.submit(id, step.ticket, { status: 'success', summary: 'Done' })).settled();
+  expect(nodeOf(await box.approve(gated, { message: 'yes' }), 'g').recalled.entries).toHaveLength(1);
+  expect(await box.contents({ status: 'pending' })).toEqual(['Said yes', 'Done, given clock one']);
+});
+
+test('a run that follows its moved project takes the memory along', async () => {
+  const box = project();
+  await box.memory.add('clock');
+  const { id } = await box.run([
+    { id: 'g', approval: 'Go?' },
+    { ...reads({ query: 'clock' }), depends_on: ['g'] },
+  ]);
+  renameSync(box.dir, `${box.dir}-moved`);
+  const tramline = openTramline({ cwd: `${box.dir}-moved`, env: box.env });
+  onTestFinished(() => tramline.close());
+  await (await tramline.runs.answer(id, { approved: true })).settled();
+  expect(recalledBy(await tramline.runs.record(id))).toEqual(['clock']);
 });
 
 test('a long text is cut, and a secret or a missing field drafts nothing, each with a notice and no failure', async () => {
