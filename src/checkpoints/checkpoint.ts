@@ -1,6 +1,9 @@
 // A checkpoint is a commit of the files. Its subject is the branch, and its parents are a commit of the index and HEAD.
 import { Refusal } from '../errors/refusal.ts';
+import { commitOverlay, type Found } from './overlay.ts';
 import { type Repository, shown } from './repository.ts';
+
+const LOOSE_REFS = 20;
 
 /** What a tree cannot hold. It is the message of the index's commit, which most checkpoints share with the last. */
 export interface Notes {
@@ -47,14 +50,16 @@ export class CheckpointWriter {
   private readonly repository: Repository;
   private readonly run: string;
   private index?: { key: string; id: string; date?: string };
-  private last?: { key: string; id: string };
+  private last?: string;
+  private readonly loose = new Set<string>();
 
   constructor(repository: Repository, run: string) {
     this.repository = repository;
     this.run = run;
   }
 
-  async write(contents: Contents): Promise<Checkpoint> {
+  /** `changed` are files to take from the disk, in place of what the tree `files` has. */
+  async write(contents: Contents, changed?: Found): Promise<Checkpoint> {
     const { repository } = this;
     const { files, staged, head, branch = 'HEAD', leftOut, modes, unmerged } = contents;
     const heads = head ? [head] : [];
@@ -64,13 +69,30 @@ export class CheckpointWriter {
       const date = head && (await repository.git(['log', '-1', '--format=%ct', head, '--']));
       this.index = { key: indexKey, date, id: await commitTree(repository, staged, heads, notes, date) };
     }
-    const key = `${files} ${this.index.id} ${branch}`;
-    if (this.last?.key !== key) {
-      const id = await commitTree(repository, files, [this.index.id, ...heads], `${branch}\n`, this.index.date);
-      await keepAll(repository, this.run, [id]);
-      this.last = { key, id };
-    }
-    return { ...contents, id: this.last.id };
+    const about = { parents: [this.index.id, ...heads], message: `${branch}\n`, date: this.index.date };
+    const made = changed
+      ? await commitOverlay(repository, files, changed, about)
+      : { files, id: await commitTree(repository, files, about.parents, about.message, about.date) };
+    if (made.id !== this.last) await this.keep(made.id);
+    this.last = made.id;
+    return { ...contents, ...made };
+  }
+
+  /** A ref is a file, so now and then one commit takes the place of several refs, as the child of their checkpoints. */
+  private async keep(id: string): Promise<void> {
+    const { repository, run, loose } = this;
+    await keepAll(repository, run, [id]);
+    if (loose.add(id).size < LOOSE_REFS) return;
+    const ids = [...loose];
+    loose.clear();
+    await keepAll(repository, run, [
+      await commitTree(repository, await repository.git(['mktree']), ids, 'Checkpoints\n', this.index?.date),
+    ]);
+    // This needs the lock on packed refs, which the user's git may hold. The refs then simply stay.
+    await repository.theirs(['update-ref', '--stdin'], {
+      input: ids.map((one) => `delete ${refsOf(run)}/${one}\n`).join(''),
+      accept: 128,
+    });
   }
 }
 

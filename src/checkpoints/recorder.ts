@@ -1,12 +1,12 @@
 // Takes checkpoints of one working tree. It keeps an index of its own, so each costs about one `git status`.
 import { accessSync, constants, copyFileSync, existsSync, rmSync, type Stats, statSync, utimesSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { join } from 'node:path';
 import { Refusal } from '../errors/refusal.ts';
-import { realPath } from '../workspace/files.ts';
 import { type Checkpoint, CheckpointWriter, type Contents } from './checkpoint.ts';
 import { Disk, SUBMODULE, unusualPermissions } from './disk.ts';
-import { type Found, isSmall, overlay } from './overlay.ts';
+import { type Found, isSmall } from './overlay.ts';
 import { asInput, entriesOf, quietGit, type Repository, shown } from './repository.ts';
+import { Scanner } from './scanner.ts';
 import { distrust, distrustConverted } from './seed.ts';
 import { copyTheirIndex, type IndexEntry, listIndex, stampOf } from './their-index.ts';
 
@@ -44,16 +44,13 @@ export class Recorder {
   skipped: string[] = [];
   private readonly writer: CheckpointWriter;
   private readonly index: string;
-  /** Tramline's home, which may lie in the working tree. Its files are nobody's change. */
-  private readonly home: string;
+  private readonly scanner: Scanner;
   private theirs?: Theirs;
   /** The tree of the index, while that is known. */
   private indexed?: string;
   private hidden: string[] = [];
-  private ignored: string[] = [];
   /** Files that the last checkpoint had and the index may not. Git does not list one of them that is gone. */
   private unindexed: string[] = [];
-  private excludes = '';
   private readonly recent = new Set<string>();
   private readonly modes = new Map<string, number>();
   private readonly told = new Set<string>();
@@ -62,9 +59,7 @@ export class Recorder {
     this.repository = repository;
     this.writer = new CheckpointWriter(repository, run);
     this.index = repository.scratchFile();
-    this.home = Buffer.from(`${relative(repository.root, realPath(dirname(repository.site.scratch)))}/`).toString(
-      'latin1',
-    );
+    this.scanner = new Scanner(repository, this.index);
   }
 
   /** One call at a time. `afterRest` says that the user may have been at work, and so may have new ignored files. */
@@ -72,7 +67,7 @@ export class Recorder {
     for (let tries = 1; ; tries++) {
       try {
         const skipped = new Map<string, string>();
-        const checkpoint = await this.writer.write(await this.read(afterRest, skipped));
+        const checkpoint = await this.record(afterRest, skipped);
         this.skipped = [...skipped.keys()].map(shown);
         const news = [...skipped].filter(([path]) => !this.told.has(path) && this.told.add(path));
         return { ...checkpoint, notices: news.map(([path, why]) => `Checkpoints leave out ${shown(path)}: ${why}.`) };
@@ -93,37 +88,27 @@ export class Recorder {
     return this.repository.git(args, { index: this.index, input: entries && asInput(entries) });
   }
 
-  private async read(afterRest: boolean, skipped: Map<string, string>): Promise<Contents> {
-    const before = this.theirs;
+  private async record(afterRest: boolean, skipped: Map<string, string>): Promise<Checkpoint> {
+    const { scanner, theirs: before } = this;
     const theirs = await this.followTheirIndex();
-    const [{ head, branch }, paths] = await Promise.all([this.readHead(), this.changedPaths()]);
+    await this.revealHidden();
+    if (afterRest || !this.indexed || theirs !== before) scanner.forget();
+    const [{ head, branch }, { paths, newRules }] = await Promise.all([scanner.readHead(), scanner.changedPaths()]);
     const found = await this.sort(paths, theirs, skipped);
-    const excludes = stampOf(join(this.repository.commonDir, 'info', 'exclude'));
-    const newRules = excludes !== this.excludes || paths.some((path) => /(^|\/)\.gitignore$/.test(path));
-    this.excludes = excludes;
     const mayIgnoreMore = newRules || theirs !== before;
-    const files =
-      this.indexed && !mayIgnoreMore && isSmall(found)
-        ? await overlay(this.repository, this.indexed, found)
-        : await this.updateIndex(found, mayIgnoreMore ? theirs : undefined);
-    if (afterRest || mayIgnoreMore) await this.listIgnored();
-    return {
+    const tree = !mayIgnoreMore && isSmall(found) ? this.indexed : undefined;
+    const files = tree ?? (await this.updateIndex(found, mayIgnoreMore ? theirs : undefined));
+    if (afterRest || mayIgnoreMore) await scanner.listIgnored();
+    const contents: Contents = {
       files,
       staged: theirs.tree ?? (await this.repository.git(head ? ['rev-parse', `${head}^{tree}`] : ['mktree'])),
       unmerged: theirs.tree ? undefined : true,
       head,
       branch,
-      leftOut: [...this.ignored, ...skipped.keys()].sort(),
+      leftOut: [...scanner.ignored, ...skipped.keys()].sort(),
       modes: Object.fromEntries([...this.modes].sort(([a], [b]) => (a < b ? -1 : 1))),
     };
-  }
-
-  private async readHead(): Promise<Pick<Contents, 'head' | 'branch'>> {
-    const { repository } = this;
-    const found = await repository.theirs(['rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD', '--'], { accept: 128 });
-    const [head, name] = found.split('\n');
-    const ref = name ?? (await repository.theirs(['symbolic-ref', 'HEAD']));
-    return { head: name && head, branch: ref === 'HEAD' ? undefined : shown(ref.replace('refs/heads/', '')) };
+    return this.writer.write(contents, tree && paths.length > 0 ? found : undefined);
   }
 
   /** The user's index says which ignored or large files are tracked all the same, and what a sparse checkout hides. */
@@ -157,18 +142,11 @@ export class Recorder {
     return this.theirs;
   }
 
-  private async changedPaths(): Promise<string[]> {
+  private async revealHidden(): Promise<void> {
     const disk = new Disk(this.repository);
     const appeared = new Set(this.hidden.filter((path) => disk.stat(path)));
     this.hidden = this.hidden.filter((path) => !appeared.has(path));
     if (appeared.size > 0) await this.git(['update-index', '--no-skip-worktree', '-z', '--stdin'], [...appeared]);
-    const lists = await Promise.all([
-      // To see whether a submodule is dirty, git would run in it, under the submodule's own configuration.
-      this.git(['diff-files', '-z', '--name-only', '--ignore-submodules=dirty']),
-      this.git(['ls-files', '-z', '--others', '--exclude-standard']),
-    ]);
-    const [changed = [], untracked = []] = lists.map(entriesOf);
-    return [...changed, ...untracked.filter((path) => !path.startsWith(this.home))];
   }
 
   private note(path: string, found: Stats | undefined): void {
@@ -205,6 +183,7 @@ export class Recorder {
     const update = async (options: string[], paths: string[]): Promise<void> => {
       if (paths.length === 0) return;
       this.indexed = undefined;
+      this.scanner.forget();
       await this.git(['update-index', ...options, '-z', '--stdin'], paths);
     };
     this.unindexed = [];
@@ -238,11 +217,5 @@ export class Recorder {
     } catch {
       return 'it cannot be read';
     }
-  }
-
-  private async listIgnored(): Promise<void> {
-    const options = ['--porcelain', '-z', '-uall', '--ignored=matching', '--no-renames', '--ignore-submodules=all'];
-    const lines = entriesOf(await this.git(['status', ...options]));
-    this.ignored = lines.filter((line) => line.startsWith('!! ')).map((line) => line.slice(3));
   }
 }

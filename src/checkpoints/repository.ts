@@ -33,7 +33,7 @@ const SETTINGS = ['core.excludesfile', 'core.ignorecase', 'core.precomposeunicod
 const QUIET = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'gc.auto=0', 'maintenance.auto=false'];
 const NO_CONFIG = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', GIT_ATTR_NOSYSTEM: '1' };
 const OWN = ['core.fsync=objects', 'core.fsyncMethod=batch', 'core.splitIndex=false', 'index.skipHash=true'];
-const AUTHOR = { name: 'Tramline', email: 'tramline@localhost' };
+export const AUTHOR = { name: 'Tramline', email: 'tramline@localhost' };
 
 const asOptions = (settings: string[]): string[] => settings.flatMap((setting) => ['-c', setting]);
 

@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { deleteCheckpoints, readCheckpoint } from '../../src/checkpoints/checkpoint.ts';
 import { changesBetween, editsBetween } from '../../src/checkpoints/diff.ts';
@@ -180,4 +181,25 @@ test('a merge follows a rename, and a conflict names its files', async () => {
   expect((await plan()).map(({ path }) => path)).toEqual(['b', 'd', 'moved']);
   box.sh('echo ours > b; mkdir d; touch d/f');
   await expect(plan()).rejects.toThrow(/^b, d$/);
+});
+
+test('checkpoints in a row miss nothing, have the ids that fresh ones would, and all survive a gc', async () => {
+  const box = tracked(`mkdir -p d/empty/deep out; echo 1 | tee a d/f > out/f; echo out > .gitignore; ${COMMIT}`);
+  const tree = await box.open();
+  const ids = [(await tree.take()).id];
+  const steps = ['echo 2 >> a', 'touch d/empty/deep/new', 'echo > .gitignore', 'touch out/new', 'rm -r d', 'touch a2'];
+  for (const step of steps) {
+    // A folder's time is trusted only once it is old enough.
+    await sleep(40);
+    await tree.take(false);
+    box.sh(step);
+    ids.push((await tree.take(false)).id);
+    expect(ids.at(-1), step).toBe((await (await box.open()).take()).id);
+  }
+  for (let line = 0; line < 20; line++) {
+    fs.appendFileSync(join(box.dir, 'a'), `${line}\n`);
+    ids.push((await tree.take(false)).id);
+  }
+  box.sh(`git gc -q --prune=now; git rev-list --objects ${ids.join(' ')}`);
+  expect(Number(box.sh('git for-each-ref | wc -l'))).toBeLessThan(ids.length / 2);
 });
