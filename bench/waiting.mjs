@@ -17,12 +17,12 @@ const SAMPLES = 20;
 const slowest = (values) => values.toSorted((a, b) => a - b)[Math.ceil(values.length * 0.95) - 1];
 const ms = (value) => `${value.toFixed(value < 10 ? 1 : 0)} ms`;
 
-/** A project and a home of its own, whose workflow `main` waits and then runs a command. */
+/** A project and a home of its own, whose workflow `main` waits and then prints the time, for which it needs bash 5. */
 function project(wait) {
   const cwd = mkdtempSync(join(root, 'project-'));
   const nodes = [
     { id: 'wait', wait },
-    { id: 'next', depends_on: ['wait'], bash: 'true' },
+    { id: 'next', depends_on: ['wait'], bash: 'echo $EPOCHREALTIME' },
   ];
   mkdirSync(join(cwd, '.tramline/workflows'), { recursive: true });
   writeFileSync(join(cwd, '.tramline/workflows/main.yaml'), JSON.stringify({ name: 'main', nodes }));
@@ -106,7 +106,7 @@ const parts = {
     async function nextStart({ api }, id) {
       for (; ; await sleep(50)) {
         const { status, nodes } = await api(`/runs/${id}`);
-        if (status === 'succeeded') return Date.parse(nodes[1].startedAt);
+        if (status === 'succeeded') return Number(nodes[1].output) * 1000;
       }
     }
     const delays = { 'a due time': [], 'a signal over HTTP': [], 'tramline signal': [] };

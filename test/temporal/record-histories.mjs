@@ -15,7 +15,9 @@ const WORKFLOWS = {
   - { id: call, depends_on: [each], workflow: flow, timeout: 1m }
   - { id: last, depends_on: [call], bash: 'test -e "$ARTIFACTS_DIR/ready" || { touch "$ARTIFACTS_DIR/ready"; exit 1; }' }`,
   leaf: `nodes:
-  - { id: leaf, bash: echo leaf }`,
+  - { id: leaf, bash: echo leaf }
+  - { id: poll, depends_on: [leaf], wait: { until_bash: 'true' } }
+  - { id: hear, depends_on: [poll], wait: { event: go, deadline: 300ms } }`,
   flow: `steps:
   - { id: start, type: start, next: confirm }
   - { id: confirm, type: gate, config: { message: Go? }, next: show }
@@ -29,6 +31,7 @@ const server = await startServer(QUICK);
 const worker = await oneWorker(server.address, join(import.meta.dirname, '../../bin/tramline.js'), WORKFLOWS);
 try {
   const { id } = await worker.json(3, 'run', 'graph');
+  await worker.json(3, 'signal', id, 'go');
   await worker.json(1, 'approve', id);
   await worker.json(0, 'resume', id);
   await worker.json(0, 'cancel', (await worker.json(3, 'run', 'flow')).id);

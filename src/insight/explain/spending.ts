@@ -38,6 +38,7 @@ export async function spendingOf(reader: RunReader, top: Level, only?: string): 
       if (level === top && only !== undefined && !isAsked(node)) continue;
       const { name, kind } = visits[0] as NodeRecord;
       waiters.push(...visits.filter((visit) => waitOf(visit) > 0));
+      if (kind === 'wait' || kind === 'ask') continue;
       const about = { scope: level.record.scope, node, name, kind };
       all.push({ ...about, ...totalOf(visits), visits: visits.length, onCriticalPath: critical.has(node) });
     }

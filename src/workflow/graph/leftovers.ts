@@ -46,6 +46,7 @@ export const ELSEWHERE = table({
   'it is for "workflow" and "include" nodes': ['with'],
   'it is for "bash" nodes, loops and groups': ['errexit'],
   'it does nothing on this kind of node': ['cwd', 'env', 'worktree', 'isolation', ...Object.keys(ATTEMPT)],
+  'it does nothing on this kind of node, though "approval" and "ask" take it inside their maps': ['timeout'],
 });
 
 function isNodeKey(key: string): boolean {
