@@ -77,7 +77,7 @@ test('the stored rows equal a replay of the journal, at the crash and at the end
         let written = 0;
         for (const length of commits) {
           const { seq, root } = store.journal(run).append(written, journal.slice(written, length));
-          if (root) store.setStatus(run, root.status, seq);
+          if (root) store.setStatus(run, root, seq);
           written = seq;
           if (length === crash || length === journal.length) expectRowsToMatchJournal(store, run);
         }

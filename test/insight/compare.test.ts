@@ -78,7 +78,13 @@ test('the figures count only runs that ended, and only costs that were reported'
   ];
   const runs = {
     list: async () =>
-      rows.map(([status, wallMs, costUsd]) => ({ status, wallMs, usage: { costUsd }, definitionHash: 'h' })),
+      rows.map(([status, wallMs, costUsd]) => ({
+        status,
+        wallMs: wallMs + 500,
+        waitedMs: 500,
+        usage: { costUsd },
+        definitionHash: 'h',
+      })),
     record: async () => ({ scope: '', outline: [], nodes: [], waiting: [] }),
     definition: async () => ({}),
   };
