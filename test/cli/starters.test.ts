@@ -126,6 +126,19 @@ test('release publishes the approved notes at the tested commit', async ({ onTes
   expect(box.read('../gh.body')).toBe(TRICKY);
 });
 
+test('investigate starts from a lesson once it has been approved', async ({ onTestFinished }) => {
+  const { box } = repository();
+  const reply = (asked) =>
+    asked.includes('TZ=UTC') ? { answer: TRICKY, lesson: '' } : { answer: 'Slowly.', lesson: 'Set TZ=UTC.' };
+  const mock = await withModel(box, (asked) => JSON.stringify(reply(asked)));
+  onTestFinished(() => mock.stop());
+  const ask = async (question) => (await box.json(0, 'run', 'investigate', '--input', `question=${question}`)).output;
+  expect(await ask('Why do the payment tests fail?')).toBe('Slowly.');
+  const [{ memoryId }] = await box.json(0, 'memory', 'list');
+  await box.json(0, 'memory', 'approve', memoryId);
+  expect(await ask('A payments test is failing')).toBe(TRICKY);
+});
+
 test('review-pr posts only once approved', async ({ onTestFinished }) => {
   const { box } = repository();
   const mock = await withModel(box, () => TRICKY);
