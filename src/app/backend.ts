@@ -6,11 +6,13 @@ import type { Event } from '../engine/events.ts';
 import type { Opening } from '../engine/tree.ts';
 import type { Values } from '../engine/value.ts';
 import type { SentSignal } from '../engine/waits/types.ts';
+import type { Json } from '../expression/types.ts';
 import type { MemoryLocation } from '../memory/location.ts';
 import type { Ask } from '../store/journal.ts';
 import type { Setup, Store, StoredRun } from '../store/store.ts';
 import type { Program } from '../workflow/model.ts';
-import type { Definition, LoadContext } from '../workflow/source.ts';
+import type { Definition, LoadContext, Loaded } from '../workflow/source.ts';
+import type { Timing, Trigger } from '../workflow/triggers/types.ts';
 import type { Config, Floor, Place } from '../workspace/types.ts';
 
 /** A start or a resume that has passed every check. */
@@ -60,11 +62,26 @@ export interface GivenAnswer {
   floor: Floor;
 }
 
+/** A trigger of times, with what each of its runs is given. */
+export interface ToSchedule {
+  trigger: Trigger;
+  on: Timing;
+  request: { inputs: Record<string, Json>; arguments: string };
+  load(files: LoadContext): Promise<Loaded>;
+}
+
+export interface Schedules {
+  save(place: Place, asked: ToSchedule): Promise<void>;
+  remove(place: Place, workflow: string, trigger: string): Promise<void>;
+}
+
 export interface Backend {
   /** What every reader reads. Call `refresh` on a run first. */
   readonly store: Store;
   /** Nodes run on this machine, so its programs and folders matter and a host agent can drive. */
   readonly isLocal: boolean;
+  /** Set if the back end keeps the times of triggers itself. */
+  readonly schedules?: Schedules;
 
   /** The commit gives nothing if another run has just taken `setup.key`. That run is then in the store. */
   beginStart(place: Place): Promise<Pending<AdmittedStart>>;

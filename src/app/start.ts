@@ -1,7 +1,7 @@
 import type { Opening } from '../engine/tree.ts';
 import { type Values, writeTyped } from '../engine/value.ts';
 import { Refusal } from '../errors/refusal.ts';
-import type { Drive } from '../record/record.ts';
+import type { Drive, Json } from '../record/record.ts';
 import { keepEnvironment } from '../runtime/kept-environment.ts';
 import type { Setup } from '../store/store.ts';
 import { needsEngine } from '../workflow/confinement.ts';
@@ -60,6 +60,14 @@ async function load({ place }: Core, target: Target, options: StartOptions, file
   return loadWorkflow(source, files);
 }
 
+export function openingOf(inputs: [string, Json][], text: string): (values: Values) => Opening {
+  return (values) => ({
+    type: 'start',
+    inputs: Object.fromEntries(inputs.map(([name, value]) => [name, writeTyped(values, value)])),
+    arguments: values.write(text),
+  });
+}
+
 /** Refuses a workflow unless it could start now. A fork keeps to the floor of its first run too. */
 export async function admit(
   core: Core,
@@ -110,11 +118,7 @@ export async function admit(
   if ([definition.root, ...Object.values(definition.named)].some((file) => file.dialect === 'archon')) {
     setup.baseBranch = baseBranch(place.project, place.env);
   }
-  const opening = (values: Values): Opening => ({
-    type: 'start',
-    inputs: Object.fromEntries(inputs.map(([name, value]) => [name, writeTyped(values, value)])),
-    arguments: values.write(options.arguments ?? ''),
-  });
+  const opening = openingOf(inputs, options.arguments ?? '');
   return { program, definition, config, setup, opening, worktree, warnings };
 }
 

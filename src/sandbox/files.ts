@@ -81,6 +81,7 @@ export function allowFiles(request: SandboxRequest, site: Site, view: View): str
     ...[request.root, place.project, ...(git ? [git.top, git.common, ...alternatesOf(git)] : [])],
     ...(needs.programs ?? []).flatMap((program) => pathsOfProgram(program, user)),
     ...(needs.read ?? []),
+    ...(place.copy ? [place.copy] : []),
     ...listed(allowed.read),
   ];
   for (const path of read) view.allow(path, 'read');

@@ -9,6 +9,19 @@ import { PACKAGE_ROOT } from '../workspace/installation.ts';
 import type { Activities, Answer, Assignment, Holder, Receipt, Verdict, WorkflowArguments } from './protocol.ts';
 import type { ClusterSettings } from './settings.ts';
 
+/** The times whose every field is listed. One that is left out matches any. Sunday is 0, and January 1. */
+export type Calendar = Record<'second' | 'minute' | 'hour' | 'month', number[]> &
+  Partial<Record<'day' | 'weekday' | 'year', number[]>>;
+export type ScheduleTimes = { everyMs: number } | { calendars: Calendar[]; timezone?: string };
+
+export interface Schedule {
+  taskQueue: string;
+  times: ScheduleTimes;
+  overlap: 'skip' | 'queue' | 'allow';
+  /** A time that came while the server was down still counts. */
+  makesUp: boolean;
+}
+
 /** A connection to the server. Each call ends soon, and throws a `Refusal` if the server does not answer. */
 export interface Cluster {
   /** False if a workflow has had this id before. */
@@ -23,6 +36,9 @@ export interface Cluster {
   /** Whether a worker has polled the queue in the last few minutes. */
   isPolled(taskQueue: string): Promise<boolean>;
   terminate(workflowId: string): Promise<void>;
+  /** Makes it, or changes the one that has this id. */
+  saveSchedule(id: string, schedule: Schedule): Promise<void>;
+  removeSchedule(id: string): Promise<void>;
   close(): Promise<void>;
 }
 

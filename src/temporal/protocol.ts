@@ -12,6 +12,8 @@ import type { RunState } from '../engine/state.ts';
  */
 export const PROTOCOL = 2;
 export const WORKFLOW_TYPE = 'tramline';
+/** What a Schedule starts. */
+export const SCHEDULED_TYPE = 'tramlineScheduled';
 export const NAMES = {
   answer: 'answer',
   signal: 'signal',
@@ -74,6 +76,8 @@ export interface Activities {
   /** For an effect that only reads values. */
   inspect(launch: Launch, effect: Effect): Promise<Outcome>;
   needsPerson(): Promise<boolean>;
+  /** The run for one time of a Schedule, or null if that time starts none. */
+  prepareScheduled(schedule: string, at: number): Promise<Prepared | null>;
   perform(assignment: Assignment): Promise<Receipt>;
 }
 
@@ -106,6 +110,12 @@ export interface Brief {
  * because the SDK's own conversion would round a long number in the file.
  */
 export type WorkflowArguments = [brief: Brief, program: string];
+
+/** A run's workflow, ready to be started. */
+export interface Prepared {
+  workflowId: string;
+  args: WorkflowArguments;
+}
 
 export interface Answer {
   message: Extract<Message, { type: 'answer' }>;

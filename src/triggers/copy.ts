@@ -63,7 +63,8 @@ export class NamedFiles {
 }
 
 /** Deletes the copies that no enabled workflow and no run has. */
-export function removeUnusedCopies(home: string, store: Store): void {
+export function removeUnusedCopies(store: Store): void {
+  const { home } = store;
   const enabled = new Set(new TriggerTables(store.db).workflows().map(({ copy }) => copy));
   for (const { name } of entriesOf(join(home, 'enabled'))) {
     const folder = join(home, 'enabled', name);

@@ -17,6 +17,7 @@ import { nextTimes, summaryOf } from './list.ts';
 import { Occasions } from './occasions.ts';
 import { occasionOfItem, runPoll } from './poll.ts';
 import { checkAddresses, register, removeTriggers } from './register.ts';
+import { isScheduled, removeSchedules, saveSchedules } from './schedules.ts';
 import { type EnabledWorkflow, type Spec, type StoredTrigger, TriggerTables } from './tables.ts';
 import { checkUnattended, loadNow, specsOf } from './workflow.ts';
 
@@ -71,14 +72,25 @@ export async function enable(core: Core, target: string, options: EnableOptions 
   const setup = { drive: 'engine', floor: config.floor, flags: {} } as const;
   const warnings = await preflight(place, loaded, config, setup, !backend.isLocal);
   checkSecrets(place, config, specs);
+  const uneven = specs.find(
+    (spec) => isScheduled(core, { follow }, spec) && spec.on.kind === 'every' && spec.on.everyMs % 1000 > 0,
+  );
+  if (uneven)
+    throw new Refusal('usage', `On Temporal, the "every" of "${uneven.name}" must be a whole number of seconds.`);
   const address = { project: place.project, workflow };
   checkAddresses(core, address, specs);
   const looks = new Map<string, FirstLook | undefined>();
   for (const spec of specs) looks.set(spec.name, await firstLook(place, spec, skipExisting));
 
-  const copy = follow ? undefined : files.copyInto(place.home);
+  const copy = follow ? undefined : files.copyInto(store.home);
   const enabled: EnabledWorkflow = { ...address, definition: loaded.definition, copy, fingerprint, follow };
   const tables = new TriggerTables(store.db);
+  const scheduled = specs.filter((spec) => isScheduled(core, enabled, spec));
+  await removeSchedules(
+    core,
+    address,
+    scheduled.map(({ name }) => name),
+  );
   const triggers = store.db.transaction(() => {
     register(core, enabled, specs);
     return tables.of(address).map((trigger): EnabledTrigger => {
@@ -88,7 +100,8 @@ export async function enable(core: Core, target: string, options: EnableOptions 
     });
   });
   ringBell(place.home);
-  if (backend.isLocal) removeUnusedCopies(place.home, store);
+  await saveSchedules(core, enabled, scheduled);
+  removeUnusedCopies(store);
   return { ...address, file, follow, triggers, warnings };
 }
 
@@ -111,6 +124,7 @@ export async function disable(core: Core, target: string): Promise<Disabled> {
   const { store } = core;
   const enabled = findEnabled(core, target);
   if (!enabled) throw notEnabled(core, target);
+  await removeSchedules(core, enabled);
   const dropped = store.db.transaction(() => {
     new TriggerTables(store.db).removeWorkflow(enabled);
     return removeTriggers(core, enabled);

@@ -4,7 +4,6 @@ import { programOf } from '../app/admit.ts';
 import type { Fired, RunHandle } from '../app/api.ts';
 import type { Core } from '../app/core.ts';
 import { reconcile } from '../app/overview.ts';
-import { start } from '../app/start.ts';
 import { Refusal } from '../errors/refusal.ts';
 import type { Json } from '../expression/types.ts';
 import { didYouMean } from '../workflow/suggest.ts';
@@ -18,6 +17,7 @@ import { followFiles } from './follow.ts';
 import { type NewOccasion, Occasions } from './occasions.ts';
 import { occasionOfItem, runPoll } from './poll.ts';
 import { workThrough } from './queue.ts';
+import { learnOfRuns } from './schedules.ts';
 import { type Address, type Spec, TriggerTables } from './tables.ts';
 import { loadNow, specsOf } from './workflow.ts';
 
@@ -59,6 +59,7 @@ async function fireOnce(core: Core, target: string, name: string, event: Json | 
   if (!request) return { occasion, handles: [] };
   if ('event' in request)
     throw new Refusal('usage', `"${name}" sends a signal, which needs it enabled: tramline enable ${target}`);
+  const { start } = await import('../app/start.ts');
   const handle = await start(core, target, request, { trigger: { name, key: occasion.key } });
   return { occasion: { ...occasion, state: 'started', run: handle.id, runStatus: 'running' }, handles: [handle] };
 }
@@ -74,6 +75,7 @@ export async function fire(core: Core, target: string, name: string, event?: Jso
   const { project, workflow } = enabled;
   const fresh = await occasionOf(core, { project, workflow }, trigger.spec, event);
   await reconcile(core);
+  learnOfRuns(core, trigger);
   await refreshRuns(core, trigger);
   const occasions = new Occasions(db, trigger.number);
   const number = db.transaction(() => arrive(core, trigger, fresh));

@@ -6,6 +6,7 @@ import { mask } from '../runtime/secrets.ts';
 import { isTiming } from '../workflow/triggers/types.ts';
 import { followFiles } from './follow.ts';
 import { Occasions } from './occasions.ts';
+import { learnOfRuns } from './schedules.ts';
 import { type EnabledWorkflow, type StoredTrigger, TriggerTables } from './tables.ts';
 import { timeAfter } from './times.ts';
 import { coreAt, currentSource, loadNow } from './workflow.ts';
@@ -37,7 +38,7 @@ function describe({ workflow, name, spec: { on } }: StoredTrigger): string {
 export function nextTimes({ spec: { on }, nextAt }: StoredTrigger): string[] {
   if (!isTiming(on)) return [];
   const times: string[] = [];
-  // On Temporal no next time is stored, and an interval counts from 1970.
+  // A Schedule's next time is not stored, and its interval counts from 1970.
   let at = nextAt ?? timeAfter(on, Date.now(), 0);
   for (; at !== undefined && times.length < SHOWN_TIMES; at = timeAfter(on, at)) times.push(iso(at));
   return times;
@@ -83,6 +84,7 @@ export async function listTriggers(core: Core): Promise<TriggerSummary[]> {
   await followFiles(core);
   for (const enabled of tables.workflows()) {
     const changed = !enabled.follow && (await hasChanged(core, enabled));
+    for (const trigger of tables.of(enabled)) learnOfRuns(core, trigger);
     summaries.push(...tables.of(enabled).map((trigger) => summaryOf(core, enabled, trigger, changed)));
   }
   return summaries;
@@ -95,5 +97,6 @@ export function historyOf(core: Core, workflow: string, name: string, query: His
     const advice = 'See those that are with: tramline triggers';
     throw new Refusal('not-found', `No trigger "${name}" of "${workflow}" is enabled in ${place.project}. ${advice}`);
   }
+  learnOfRuns(core, trigger);
   return mask(new Occasions(store.db, trigger.number).history(query.limit ?? DEFAULT_LIMIT, query.before), secrets);
 }

@@ -17,6 +17,9 @@ export interface NewOccasion {
   state: OccasionState;
   reason?: string;
   request?: Request;
+  /** For one that is stored after the fact: when it came, and its run's number. */
+  at?: number;
+  run?: number;
 }
 
 export interface Queued {
@@ -55,11 +58,19 @@ export class Occasions {
   }
 
   /** Gives its number, or nothing if its identity has been seen. */
-  add({ key, identity, state, reason, request }: NewOccasion): number | undefined {
-    const sql = `INSERT INTO occasions (source, identity, at, state, key, reason, request) VALUES (?, ?, ?, ?, ?, ?, ?)
-      ON CONFLICT DO NOTHING`;
+  add({ key, identity, state, reason, request, at = Date.now(), run }: NewOccasion): number | undefined {
+    const sql = `INSERT INTO occasions (source, identity, at, state, run, key, reason, request)
+      VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`;
     const texts = [quoted(key), quoted(reason), request ? writeJson(request) : null];
-    const { changes, lastInsertRowid } = this.db.run(sql, this.source, identity ?? null, Date.now(), state, ...texts);
+    const { changes, lastInsertRowid } = this.db.run(
+      sql,
+      this.source,
+      identity ?? null,
+      at,
+      state,
+      run ?? null,
+      ...texts,
+    );
     return changes > 0 ? lastInsertRowid : undefined;
   }
 

@@ -2,7 +2,6 @@
 import type { RunHandle } from '../app/api.ts';
 import { LockHeld } from '../app/checkout.ts';
 import { type Core, findRun } from '../app/core.ts';
-import { start } from '../app/start.ts';
 import { isAlive, ownIdentity } from '../process/identity.ts';
 import { bindInputs } from '../workflow/inputs.ts';
 import { refreshRuns } from './arrival.ts';
@@ -56,6 +55,7 @@ async function act(core: Core, trigger: StoredTrigger, queued: Queued): Promise<
     return [];
   }
   const own = coreAt(core, enabled);
+  const { start } = await import('../app/start.ts');
   const handle = await start(
     own,
     trigger.workflow,

@@ -3,6 +3,7 @@ import type { Core } from '../app/core.ts';
 import { Refusal } from '../errors/refusal.ts';
 import { isTiming } from '../workflow/triggers/types.ts';
 import { Occasions } from './occasions.ts';
+import { isScheduled } from './schedules.ts';
 import { type Address, type EnabledWorkflow, type Spec, TriggerTables } from './tables.ts';
 import { timeAfter } from './times.ts';
 
@@ -41,8 +42,7 @@ export function register(core: Core, enabled: EnabledWorkflow, specs: Spec[]): v
     const { on } = spec;
     const same = before.find((one) => one.name === spec.name && JSON.stringify(one.spec.on) === JSON.stringify(on));
     if (!isTiming(on)) tables.save(enabled, spec, on.kind === 'poll' ? now : null, now);
-    // Temporal keeps the times of its Schedules.
-    else if (!core.backend.isLocal) tables.save(enabled, spec, null, now);
+    else if (isScheduled(core, enabled, spec)) tables.save(enabled, spec, null, now);
     else tables.save(enabled, spec, same?.nextAt ?? timeAfter(on, now) ?? null, same?.setAt ?? now);
   }
 }

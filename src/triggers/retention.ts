@@ -13,6 +13,6 @@ export async function keepRetention(core: Core): Promise<number> {
   const { retentionMs } = await readHomeConfig(core.place);
   if (retentionMs === undefined) return UNSET_PAUSE_MS;
   await prune(core.place, () => core, { olderThanMs: retentionMs });
-  removeUnusedCopies(core.place.home, core.store);
+  removeUnusedCopies(core.store);
   return Math.min(retentionMs / 2, LONGEST_PAUSE_MS);
 }

@@ -8,7 +8,7 @@ import { Occasions } from './occasions.ts';
 import { TriggerTables } from './tables.ts';
 
 /** A time that is noticed later than this was missed, as when the machine slept. */
-const LATEST_MS = 60_000;
+export const LATEST_MS = 60_000;
 /** As in Vixie cron, a clock that goes back further than this has been corrected, and the times start again from it. */
 const LONGEST_SETBACK_MS = 3 * 3_600_000;
 const KEPT_OCCASIONS = 1000;

@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest';
+import { isSurplus, scheduleTimes } from '../../src/temporal/shared/calendar.ts';
 import { dueTimes, timeAfter } from '../../src/triggers/times.ts';
 import { GATE, noting, project, setClock } from './support.ts';
 
@@ -106,4 +107,20 @@ test('a time is skipped while the last run is paused, and enabling again keeps t
   vi.setSystemTime(Date.now() + HOUR);
   await box.wake();
   expect(await box.states('t')).toEqual(['started', 'skipped', 'started']);
+});
+
+test('a Temporal Schedule is given the time that the clocks skip, and a worker drops the one that they repeat', () => {
+  const on = { kind: 'cron', line: '30 2 * * *', timezone: 'Europe/Berlin', missed: 'once' };
+  const [usual, moved] = scheduleTimes(on, Date.parse('2027-01-01')).calendars;
+  expect([usual.hour, usual.minute, usual.day.length]).toEqual([[2], [30], 31]);
+  expect(moved).toEqual({ year: [2027], month: [3], day: [28], hour: [3], minute: [0], second: [0] });
+  const times = ['2027-03-28T01:00Z', '2027-10-31T00:30Z', '2027-10-31T01:30Z'];
+  expect(times.map((time) => isSurplus(on, Date.parse(time)))).toEqual([false, false, true]);
+  const either = { ...on, line: '0 3 1 * 1' };
+  expect(scheduleTimes(either, 0).calendars[0].day).toBeUndefined();
+  expect(['01', '02', '04'].map((day) => isSurplus(either, Date.parse(`2027-01-${day}T02:00Z`)))).toEqual([
+    false,
+    true,
+    false,
+  ]);
 });

@@ -2,7 +2,7 @@
 // through the server.
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Backend, GivenAnswer } from '../../app/backend.ts';
+import type { Backend, GivenAnswer, Schedules } from '../../app/backend.ts';
 import { coreOver } from '../../app/core.ts';
 import type { Stop } from '../../engine/effects.ts';
 import type { SentSignal } from '../../engine/waits/types.ts';
@@ -32,6 +32,10 @@ export class TemporalBackend implements Backend {
   readonly isLocal = false;
   readonly mirror: Mirror;
   readonly settings: ClusterSettings;
+  readonly schedules: Schedules = {
+    save: async (...asked) => (await import('./schedules.ts')).saveSchedule(this, ...asked),
+    remove: async (...asked) => (await import('./schedules.ts')).removeSchedule(this, ...asked),
+  };
   private readonly place: Place;
   private readonly checkedAt = new Map<string, number>();
   /** For each run that is being watched, the latest trouble that the user was told of. */

@@ -17,9 +17,9 @@ import type { Program } from '../../workflow/model.ts';
 import { digestOf } from '../../workspace/files.ts';
 import type { Place } from '../../workspace/types.ts';
 import type { Cluster } from '../ports.ts';
-import { type Batch, memoryOf, workflowIdOf } from '../protocol.ts';
+import { type Batch, memoryOf, type Prepared, workflowIdOf } from '../protocol.ts';
 import { type ClusterSettings, noWorker } from '../settings.ts';
-import type { Manifest } from '../shared/folder.ts';
+import type { Manifest, SharedFolder } from '../shared/folder.ts';
 import type { Mirror } from '../shared/mirror.ts';
 import { describeRepository, stateKeyOf } from './repository.ts';
 import { ResourceCollector } from './resources.ts';
@@ -38,7 +38,7 @@ export interface Launching {
   cluster(): Promise<Cluster>;
 }
 
-function checkSize(program: Program): void {
+export function checkSize(program: Program): void {
   const size = Buffer.byteLength(JSON.stringify(program));
   if (size <= LARGEST_PROGRAM) return;
   const sizes = `compiles to ${Math.ceil(size / 2 ** 20)} MiB, and the limit is ${LARGEST_PROGRAM / 2 ** 20} MiB`;
@@ -49,20 +49,25 @@ function checkSize(program: Program): void {
   );
 }
 
-/** Starts the run's next workflow, unless another process has. With no `opening`, it goes on from `state` as it is. */
-export async function launch(
-  backend: Launching,
+interface Launched {
+  id: string;
+  manifest: Manifest;
+  state: RunState;
+  inherited?: Event[];
+}
+
+/** One key gives one id, and Temporal starts a workflow with that id only once. */
+export function idOfKey(shared: SharedFolder, key: string): string {
+  return digestOf(`${shared.identity()} ${key}`).slice(0, 16);
+}
+
+/** Makes the first events and the arguments of the run's next workflow. With no `opening`, it goes on from `state` as it is. */
+export function prepareLaunch(
+  shared: SharedFolder,
   place: Place,
-  {
-    id,
-    manifest,
-    state,
-    after,
-    inherited = [],
-  }: { id: string; manifest: Manifest; state: RunState; after: number; inherited?: Event[] },
+  { id, manifest, state, inherited = [], lostAfterMs }: Launched & { lostAfterMs: number },
   { program, config, opening }: Pick<Admitted, 'program' | 'config'> & Partial<Admitted>,
-): Promise<Committed | undefined> {
-  const { shared } = backend.mirror;
+): Prepared & { outbox: Batch } {
   const context = new RunContext({ id, folder: shared.run(id), setup: manifest.setup }, place, program, config);
   context.stateDir = shared.stateDir(manifest);
   const settings = {
@@ -74,8 +79,6 @@ export async function launch(
   const input = opening && shared.writing(() => opening(context.values));
   const events = input ? new ScopeEngine(program, state, settings, relationsOf('')).admit(input, Date.now()) : [];
   shared.writing(() => context.runSecrets.note([manifest.definition, events]));
-  const cluster = await backend.cluster();
-  const isPolled = await cluster.isPolled(manifest.taskQueue);
 
   const launched = shared.writing(() => shared.saveManifest(id, manifest));
   const workflowId = workflowIdOf(id, manifest.setup.revision);
@@ -85,7 +88,6 @@ export async function launch(
     entries: [{ type: 'launched', manifest: launched.manifest }, ...inherited, ...events],
   };
   const own: RunState = { ...state, scopes: new Map([...state.scopes].filter(([scope]) => scope === '')) };
-  const { lostAfterMs } = backend.settings;
   const brief = {
     launch: launched,
     settings,
@@ -93,7 +95,23 @@ export async function launch(
     lineage: [''],
     memory: memoryOf(own, relationsOf(''), outbox),
   };
-  if (!(await cluster.start(workflowId, manifest.taskQueue, [brief, writeJson(program)]))) return undefined;
+  return { workflowId, args: [brief, writeJson(program)], outbox };
+}
+
+/** Starts the run's next workflow, unless another process has. */
+export async function launch(
+  backend: Launching,
+  place: Place,
+  { after, ...launched }: Launched & { after: number },
+  admitted: Parameters<typeof prepareLaunch>[3],
+): Promise<Committed | undefined> {
+  const { id, manifest } = launched;
+  const { shared } = backend.mirror;
+  const cluster = await backend.cluster();
+  const isPolled = await cluster.isPolled(manifest.taskQueue);
+  const { lostAfterMs } = backend.settings;
+  const { workflowId, args, outbox } = prepareLaunch(shared, place, { ...launched, lostAfterMs }, admitted);
+  if (!(await cluster.start(workflowId, manifest.taskQueue, args))) return undefined;
   // The workflow writes the same batch, so the run is not lost if this process ends here.
   shared.writing(() => shared.write(id, outbox));
   backend.mirror.discover();
@@ -110,10 +128,7 @@ async function start(
   const { mirror, store, settings } = backend;
   const { program, definition, setup } = admitted;
   checkSize(program);
-  // One key gives one id, and Temporal starts a workflow with that id only once.
-  const id = setup.key
-    ? digestOf(`${mirror.shared.identity()} ${setup.key.value}`).slice(0, 16)
-    : randomBytes(8).toString('hex');
+  const id = setup.key ? idOfKey(mirror.shared, setup.key.value) : randomBytes(8).toString('hex');
   const { repository, notices } = setup.forkedFrom
     ? { repository: mirror.manifest(setup.forkedFrom.run).repository, notices: [] }
     : describeRepository(place, id, program.root.worktree);

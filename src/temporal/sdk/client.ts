@@ -4,6 +4,8 @@ import {
   isGrpcCancelledError,
   isGrpcDeadlineError,
   isGrpcServiceError,
+  ScheduleAlreadyRunning,
+  ScheduleNotFoundError,
   WorkflowExecutionAlreadyStartedError,
   WorkflowNotFoundError,
   WorkflowUpdateRPCTimeoutOrCancelledError,
@@ -13,6 +15,7 @@ import type { Cluster } from '../ports.ts';
 import { NAMES, type Verdict, WORKFLOW_TYPE } from '../protocol.ts';
 import { type ClusterSettings, unreachable } from '../settings.ts';
 import { byReference } from './codec.ts';
+import { scheduleOptions } from './schedule-options.ts';
 
 const CALL_MS = 10_000;
 /** Long enough for a workflow to leave the worker that last had it and is now gone. */
@@ -52,7 +55,7 @@ export async function connect(settings: ClusterSettings): Promise<Cluster> {
   const connection = await Connection.connect({ address, tls: tls ?? false, apiKey, connectTimeout: 5000 }).catch(
     (error: unknown) => Promise.reject(refusalOf(settings, error)),
   );
-  const { workflow } = new Client({ connection, namespace, dataConverter: byReference(settings.shared) });
+  const { workflow, schedule } = new Client({ connection, namespace, dataConverter: byReference(settings.shared) });
 
   /** `expected` gives the result that an error stands for, if it stands for one. */
   async function call<Result>(
@@ -122,6 +125,18 @@ export async function connect(settings: ClusterSettings): Promise<Cluster> {
       ),
     async terminate(workflowId): Promise<void> {
       await call<unknown>(() => workflow.getHandle(workflowId).terminate('Its run was interrupted.'), ifGone);
+    },
+    saveSchedule: (scheduleId, asked) =>
+      call(async () => {
+        const options = scheduleOptions(scheduleId, asked);
+        await schedule.create({ scheduleId, ...options }).catch((error: unknown) => {
+          if (!(error instanceof ScheduleAlreadyRunning)) throw error;
+          return schedule.getHandle(scheduleId).update(({ state }) => ({ ...options, state }));
+        });
+      }),
+    async removeSchedule(scheduleId): Promise<void> {
+      const ifNone = (error: unknown): null | undefined => (error instanceof ScheduleNotFoundError ? null : undefined);
+      await call<unknown>(() => schedule.getHandle(scheduleId).delete(), ifNone);
     },
     close: () => connection.close(),
   };

@@ -1,4 +1,4 @@
-// The one Temporal workflow. It runs the engine for one workflow of a run: the root, or a child.
+// The Temporal workflow that runs the engine for one workflow of a run: the root, or a child.
 
 import {
   ApplicationFailure,
@@ -35,6 +35,8 @@ import {
 import { Dispatcher } from './dispatch.ts';
 import { Family } from './family.ts';
 import { Outbox, steady } from './outbox.ts';
+
+export { tramlineScheduled } from './scheduled.ts';
 
 /** The most entries that go along with a node's activity. */
 const MOST_RIDING = 64;

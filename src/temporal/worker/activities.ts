@@ -42,6 +42,7 @@ export function activitiesOf(at: Workplace, place: Place, notifier: Notifier): S
       shared.requireRun(run);
       return inspect(effect, new FileValues(shared.run(run)), shared.events(run)).catch(failedOutcome);
     },
+    prepareScheduled: async (...asked) => (await import('./scheduled.ts')).prepareScheduled(shared, place, ...asked),
     needsPerson: async () => (await readConfig(place)).floor.via === 'person',
   };
 }
