@@ -25,11 +25,14 @@ async function filledHome() {
   const changing = { ...tracked(edit, { id: 'look', approval: 'Good?' }), worktree: true, inputs: header.inputs };
   const reviewed = await box.run(3, changing);
   const changed = await box.run(0, { ...changing, nodes: [edit] });
+  box.save({ name: 'polled', triggers: { [LONG.slice(0, 99)]: { poll: `echo ${LONG}` } }, nodes: [notes] });
+  await box.json(0, 'enable', 'polled');
   const paths = [
     ...[
       '/runs',
       '/inbox',
       '/board',
+      '/triggers',
       '/memory',
       '/memory/approved',
       '/workflows',

@@ -5,7 +5,7 @@ import { githubHeaders, SECRET } from '../triggers/support.ts';
 import { cluster, eventually } from './cluster.ts';
 
 const scheduleIds = async (box, workflow) =>
-  (await box.temporal('schedule', 'list', '-o', 'json'))
+  (await box.temporal('schedule', 'list', '-o', 'json')).output
     .match(new RegExp(`tramline-${workflow}-[\\w-]+?(?=")`, 'g'))
     ?.filter((id) => !/\d{4}-\d\d-/.test(id)) ?? [];
 
@@ -37,7 +37,7 @@ test("a Schedule starts runs with no service, from the stored copy and the branc
   expect(often).toMatchObject({ name: 'often', changed: true, lastRun: expect.any(String) });
   expect((await box.json(0, 'status', often.lastRun)).trigger).toEqual({ name: 'often', key: often.lastAt });
   const id = await eventually(async () => (await scheduleIds(box, 'timed-nightly'))[0] ?? expect.unreachable());
-  const described = JSON.parse(await box.temporal('schedule', 'describe', '-s', id, '-o', 'json'));
+  const described = JSON.parse((await box.temporal('schedule', 'describe', '-s', id, '-o', 'json')).output);
   expect(Date.parse(described.info.futureActionTimes[0])).toBe(Date.parse(nightly.nextAt));
 
   await box.json(0, 'enable', 'timed');
@@ -55,7 +55,7 @@ test('a Schedule skips its times while its run is paused', async () => {
   await box.json(0, 'enable', 'gated');
   const id = await eventually(async () => (await scheduleIds(box, 'gated'))[0] ?? expect.unreachable());
   await eventually(async () => {
-    const { info } = JSON.parse(await box.temporal('schedule', 'describe', '-s', id, '-o', 'json'));
+    const { info } = JSON.parse((await box.temporal('schedule', 'describe', '-s', id, '-o', 'json')).output);
     expect([Number(info.overlapSkipped) > 1, (await box.json(0, 'status'))[0]?.status]).toEqual([true, 'paused']);
   });
   const runs = await box.json(0, 'status');

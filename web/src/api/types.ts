@@ -12,6 +12,7 @@ export type {
 export type * from '../../../src/record/changes.ts';
 export type * from '../../../src/record/memory.ts';
 export type * from '../../../src/record/record.ts';
+export type * from '../../../src/record/triggers.ts';
 export type * from '../../../src/server/replies.ts';
 export type { InputDeclaration } from '../../../src/workflow/model.ts';
 export type { Diagnostic } from '../../../src/workflow/source.ts';

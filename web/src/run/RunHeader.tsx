@@ -69,6 +69,12 @@ export function RunHeader({ run, lost }: { run: RunRecord; lost: boolean }): Rea
           <span>
             started <Ago at={startedAt} /> in <span title={project}>{lastSegment(project)}</span> ·{' '}
             <Link to={address(['runs'], { workflow, project })}>all its runs</Link>
+            {run.trigger && (
+              <>
+                {' · by '}
+                <Link to="/triggers">the trigger {run.trigger.name}</Link>
+              </>
+            )}
             {forkedFrom && (
               <>
                 {' · '}

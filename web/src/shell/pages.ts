@@ -1,10 +1,11 @@
-import { Brain, History, Inbox, LayoutDashboard, type LucideIcon, Workflow } from 'lucide-react';
+import { AlarmClock, Brain, History, Inbox, LayoutDashboard, type LucideIcon, Workflow } from 'lucide-react';
 import type { ComponentType } from 'react';
 import { BoardPage } from '../board/BoardPage.tsx';
 import { InboxPage } from '../inbox/InboxPage.tsx';
 import { MemoryPage } from '../memory/MemoryPage.tsx';
 import { RunPage } from '../run/RunPage.tsx';
 import { RunsPage } from '../runs/RunsPage.tsx';
+import { TriggersPage } from '../triggers/TriggersPage.tsx';
 import { CatalogPage } from '../workflows/CatalogPage.tsx';
 import { WorkflowPage } from '../workflows/WorkflowPage.tsx';
 
@@ -22,6 +23,7 @@ export const PAGES: PageEntry[] = [
   { path: '/inbox', Component: InboxPage, link: { label: 'Inbox', icon: Inbox } },
   { path: '/workflows', Component: CatalogPage, link: { label: 'Workflows', icon: Workflow } },
   { path: '/workflows/:name/:tab?', Component: WorkflowPage },
+  { path: '/triggers', Component: TriggersPage, link: { label: 'Triggers', icon: AlarmClock } },
   { path: '/board', Component: BoardPage, link: { label: 'Board', icon: LayoutDashboard } },
   { path: '/memory', Component: MemoryPage, link: { label: 'Memory', icon: Brain } },
   { path: '/memory/:tab', Component: MemoryPage },
