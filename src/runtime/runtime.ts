@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Event } from '../engine/events.ts';
 import { interruption } from '../engine/interruption.ts';
+import { isOnLastNodes } from '../engine/last-nodes.ts';
 import { emptyRun, type RunState } from '../engine/state.ts';
 import { type Input, Tree } from '../engine/tree.ts';
 import { endRecordedGroups } from '../process/groups.ts';
@@ -254,7 +255,9 @@ export class Runtime {
   /** Starts no more nodes, and gives those that are running this long to end. */
   async windDown(graceMs: number): Promise<void> {
     const loops = [...this.loops.values()].filter(({ loaded }) => !loaded.tree.run.paused);
-    for (const loop of loops) loop.send(interruption('shutdown', 'drain'));
+    for (const loop of loops)
+      if (!isOnLastNodes(loop.loaded.context.program, loop.loaded.tree.run))
+        loop.send(interruption('shutdown', 'drain'));
     await Promise.race([Promise.allSettled(loops.map((loop) => loop.done)), sleep(graceMs, undefined, { ref: false })]);
   }
 
