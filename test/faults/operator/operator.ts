@@ -32,8 +32,9 @@ export class Operator {
   /** By stage, what its `work` and `list` last gave. */
   works = new Map();
   lists = new Map();
-  /** By stage, the list that the run has. */
+  /** By stage, the list that the run has, and the one that a flow last made its tasks from. */
   listed = new Map();
+  tasks = new Map();
   isCalm = false;
   counts = { ships: 0, resumes: 0, askedAgain: 0 };
 
@@ -87,9 +88,11 @@ export class Operator {
     const s = /^ship(\d)$/.exec(event.node)?.[1];
     const shipsList = s && /fan|tasks/.test(this.oracle.loaded[s].ship);
     if (shipsList && event.type === 'node.ended' && event.status === 'succeeded')
-      this.oracle.mustHaveShipped(s, this.listed.get(s));
+      this.oracle.mustHaveShipped(s, this.tasks.get(s) ?? this.listed.get(s));
     if (event.type === 'node.ended' && event.status === 'succeeded' && /^list\d$/.test(event.node))
       this.listed.set(event.node.at(-1), event.output.text.match(/\b[a-d]\b/g));
+    if (event.type === 'node.ended' && event.status === 'succeeded' && /^tasks\d$/.test(event.node))
+      this.tasks.set(event.node.at(-1), this.listed.get(event.node.at(-1)));
     if (event.type !== 'gate.opened') return;
     this.gates.set(event.ticket, event);
     this.oracle.shown(event.message.text);
