@@ -1,10 +1,12 @@
 // A sandbox's working files, in Tramline's home. Each folder is named after its process, so that a dead one's can be found.
 import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { closeSync, constants, fstatSync, mkdirSync, openSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { closeSync, constants, fstatSync, mkdirSync, openSync, readFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isRunning } from '../checkpoints/repository.ts';
 import { realPath } from '../workspace/files.ts';
+import { entriesOf } from '../workspace/layers.ts';
 
 export function newName(): string {
   return `tramline-${process.pid}-${randomBytes(4).toString('hex')}`;
@@ -23,17 +25,16 @@ export function makeFolder(home: string): string {
 
 export function abandonedFolders(home: string): string[] {
   const parent = join(home, 'sandbox');
-  return readdirSync(parent).flatMap((name) => (isAbandoned(name) ? join(parent, name) : []));
+  return entriesOf(parent).flatMap(({ name }) => (isAbandoned(name) ? join(parent, name) : []));
 }
 
-export function removeFolder(folder: string): void {
-  try {
-    rmSync(folder, { recursive: true, force: true });
-  } catch {
+export async function removeFolder(folder: string): Promise<void> {
+  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true });
+  await remove().catch(() => {
     // A node may leave folders that their owner cannot write to, as Go does.
     spawnSync('/bin/chmod', ['-R', 'u+rwx', folder]);
-    rmSync(folder, { recursive: true, force: true });
-  }
+    return remove();
+  });
 }
 
 /** A file that a node may have replaced with a link, or with a pipe that would never be written to. */

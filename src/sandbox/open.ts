@@ -1,6 +1,6 @@
 // Sets up one node's sandbox, and takes it down again.
 import { mkdirSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import type { Confiner } from '../process/types.ts';
 import { isInside, realPath } from '../workspace/files.ts';
 import { showAgentFolder, showIgnoreFile } from './agent-folder.ts';
@@ -12,8 +12,9 @@ import { allowOwnBranch, allowRepository, writeGitSettings } from './git.ts';
 import { OWN_FOLDER, throughInit } from './init.ts';
 import { listenInFolder, listenOnLoopback, type Ports } from './network.ts';
 import { problemWithRoot } from './paths.ts';
+import { sweep } from './placeholders.ts';
 import { PrivateGit } from './private-git.ts';
-import { Protection, sweep } from './protect.ts';
+import { Protection } from './protect.ts';
 import { Gateway } from './proxy.ts';
 import { listeningPorts, seatbeltProfile } from './seatbelt.ts';
 import { findTools, type Tools } from './tools.ts';
@@ -57,12 +58,12 @@ function protectionFor(
   canMount: boolean,
 ): Protection {
   const protection = new Protection(view, folder, canMount);
-  cleanups.push(() => {
-    const changed = protection.close().map((path) => relative(site.root, path));
-    if (changed.length > 0)
-      request.onNotice(
-        `What it wrote to ${changed.join(', ')} was undone, because that would run outside the sandbox.`,
-      );
+  cleanups.push(() => protection.release());
+  cleanups.push(async () => {
+    const aside = join(request.place.home, 'undone', basename(folder));
+    const changed = (await protection.restore(aside)).map((path) => relative(site.root, path));
+    const why = `because that would run outside the sandbox. It is kept in ${aside}.`;
+    if (changed.length > 0) request.onNotice(`What was written to ${changed.join(', ')} was undone, ${why}`);
   });
   return protection;
 }
@@ -73,7 +74,6 @@ export function layOut(request: SandboxRequest, platform: string, cleanups: Clea
   const canMount = platform === 'linux';
   const folder = makeFolder(place.home);
   cleanups.push(() => removeFolder(folder));
-  sweep(place.home);
   const site = siteOf(request, platform);
   const view = site.system.copy();
   const temp = showOwn(view, join(folder, 'tmp'), canMount ? '/tmp' : undefined);
@@ -117,7 +117,9 @@ function confinerOf(
         : bubblewrapArguments(shown, cwd);
       // When bubblewrap dies, all inside is killed at once. So it ignores the signals that ask the node to stop.
       const source = `trap '' INT TERM;exec "$0" "$@"`;
-      return { command: { shell: '/bin/sh', source, args: [tools.program, ...options, ...words] }, env };
+      // Without SHLVL, a bash whose input is a socket takes itself for a remote shell, and runs the user's .bashrc.
+      const args = [tools.program, ...options, ...words];
+      return { command: { shell: tools.shell, source, args }, env: { ...env, SHLVL: '1' } };
     },
   };
 }
@@ -156,6 +158,7 @@ export async function openSandbox(request: SandboxRequest): Promise<Sandbox> {
   if (typeof tools === 'string') throw new Error(`It needs a sandbox, and ${tools}`);
   const problem = problemWithRoot(realPath(request.root), request.place);
   if (problem) throw new Error(problem);
+  await sweep(request.place.home);
   const cleanups: Cleanup[] = [];
   try {
     return await setUp(request, tools, cleanups);

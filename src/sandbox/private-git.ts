@@ -153,7 +153,7 @@ export class PrivateGit {
       );
     } finally {
       if (pack !== undefined) fs.closeSync(pack);
-      removeFolder(out);
+      await removeFolder(out);
     }
   }
 
@@ -166,7 +166,7 @@ export class PrivateGit {
     } finally {
       if (--this.users === 0) {
         copies.delete(this.git.own);
-        removeFolder(this.folder);
+        await removeFolder(this.folder);
       }
     }
   }

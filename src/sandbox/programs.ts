@@ -5,11 +5,23 @@ import { statOf } from '../workspace/files.ts';
 import { follow, isWithin, type View } from './view.ts';
 
 /** `/run` and `/var` are left out, for their sockets, and so are `/home`, `/mnt` and `/srv`, for their data. */
-const LINUX = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/etc', '/opt', '/sys', '/nix/store', '/gnu/store'];
+const LINUX = [
+  '/usr',
+  '/bin',
+  '/sbin',
+  '/lib',
+  '/lib32',
+  '/lib64',
+  '/etc',
+  '/opt',
+  '/sys/devices/system',
+  '/nix/store',
+  '/gnu/store',
+];
 const MACOS = ['/usr', '/bin', '/sbin', '/etc', '/opt', '/System/Library', '/System/Cryptexes', '/Library'];
 const MACOS_MORE = ['/System/Volumes/Preboot/Cryptexes', '/Applications/Xcode.app', '/var/db/timezone', '/var/select'];
 /** A node that runs as root has no capabilities, but still owns these. */
-const ROOTS_OWN = ['/etc/shadow', '/etc/shadow-', '/etc/gshadow', '/etc/gshadow-', '/etc/ssl/private', '/etc/ssh'];
+const ROOTS_OWN = ['/etc/shadow', '/etc/shadow-', '/etc/ssl/private', '/etc/ssh'];
 
 /** By the name of a folder of programs: what they load from beside it. The rest may hold credentials, as `~/.cargo` does. */
 const BESIDE = new Map([

@@ -53,7 +53,7 @@ export async function trySandbox(place: Place): Promise<string | undefined> {
   if (working.has(tools.program)) return undefined;
   const folder = makeFolder(place.home);
   const trouble = await tryIn(folder, place).catch((error: unknown) => `could not be set up: ${messageOf(error)}`);
-  removeFolder(folder);
+  await removeFolder(folder);
   if (!trouble) working.add(tools.program);
   return trouble && `${tools.name} ${trouble}`;
 }

@@ -109,6 +109,21 @@ withSandbox('files', () => {
     expect((await box.bash(tried, { write: ['build'], read: ['docs'] })).output).toBe('');
   });
 
+  test('Tramline follows no link that a node leaves, to a command or from its artifacts', async () => {
+    const box = boxed();
+    box.write('../private', 'from-the-home');
+    box.write('commands/next.md', 'Go.');
+    const plant = 'ln -sf ~/private commands/next.md; ln -s ~/private "$ARTIFACTS_DIR/report"';
+    box.write('main.yaml', {
+      name: 'main',
+      sandbox: true,
+      nodes: chain({ id: 'a', bash: plant }, { id: 'b', command: 'next' }),
+    });
+    const run = await box.json(1, 'run', './main.yaml', ...box.answers({ b: 'Gone.' }));
+    expect(run.error).toContain('links out of the project');
+    expect(await box.open().runs.artifacts(run.id)).toEqual([]);
+  });
+
   test('a program on the PATH runs from its installation in the home, whose other files stay hidden', async () => {
     const box = boxed();
     box.write('../.kit/credentials', 'key');

@@ -9,7 +9,7 @@ function repository(script) {
   const box = withGit(boxed(), script);
   box.write(
     '../.gitconfig',
-    '[user]\nname = Ada "A" L\nemail = ada@example.com\n[http]\nextraHeader = token-of-the-user\n',
+    '[user]\nname = Ada \\"A\\" L\nemail = ada@example.com\n[http]\nextraHeader = token-of-the-user\n',
   );
   box.commit();
   return box;
