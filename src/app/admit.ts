@@ -9,6 +9,7 @@ import type { Diagnostic, Finding, Loaded } from '../workflow/source.ts';
 import { agentLimitsIn, unitsOf, workflowsOf } from '../workflow/units.ts';
 import type { Config, Place } from '../workspace/types.ts';
 import { repositoryRoot } from '../workspace/worktree.ts';
+import { archonDiagnostics } from './archon.ts';
 import type { Core } from './core.ts';
 
 export function programOf({ program, diagnostics, definition }: Loaded): Program {
@@ -36,12 +37,12 @@ export async function preflight(
   place: Place,
   loaded: Loaded,
   config: Config,
-  setup: Pick<Setup, 'drive' | 'answers' | 'floor' | 'flags'>,
+  setup: Pick<Setup, 'drive' | 'answers' | 'floor' | 'flags' | 'trigger'>,
   /** The agents are launched on other machines, so those of this one do not matter. */
   elsewhere = false,
 ): Promise<Diagnostic[]> {
   const program = programOf(loaded);
-  const found = [...loaded.diagnostics];
+  const found = [...loaded.diagnostics, ...archonDiagnostics(program, config, setup)];
   const apart = workflowsOf(program)
     .flatMap(unitsOf)
     .find(({ worktree }) => worktree && !worktree.keepsBranch);

@@ -5,6 +5,7 @@ import { readConfig } from '../workspace/config.ts';
 import { loadContext } from '../workspace/load-context.ts';
 import type { Place } from '../workspace/types.ts';
 import { confinementFindings } from './admit.ts';
+import { archonDiagnostics } from './archon.ts';
 
 export type Checked = Pick<Loaded, 'program' | 'diagnostics'>;
 
@@ -22,6 +23,7 @@ export async function checkWorkflow(place: Place, source: Source): Promise<Check
       ...diagnostics,
       ...agents,
       ...confinement.map((finding) => locate(finding)),
+      ...(model ? archonDiagnostics(model, config, config) : []),
       ...(config.diagnostics ?? []),
     ],
   };

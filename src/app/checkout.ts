@@ -3,18 +3,21 @@ import { Refusal } from '../errors/refusal.ts';
 import { hasLiveOwner } from '../runtime/run-loop.ts';
 import type { Setup, Store, StoredRun } from '../store/store.ts';
 import { workflowsOf } from '../workflow/units.ts';
+import { worktreeDefaults } from '../workspace/config.ts';
 import type { Place, Worktree } from '../workspace/types.ts';
 import { createWorktree, removeWorktree, repositoryRoot } from '../workspace/worktree.ts';
+import { baseOf } from './archon.ts';
 import type { AdmittedStart } from './backend.ts';
 
 /** Gives `create` the setup with the checkout filled in. A new worktree is removed if `create` makes no run. */
 export async function withCheckout<Result>(
   place: Place,
   id: string,
-  { program, config, setup, worktree: wanted, inheritance }: AdmittedStart,
+  admitted: AdmittedStart,
   create: (setup: Setup) => Promise<Result | undefined>,
 ): Promise<Result | undefined> {
-  const { name, worktree: declared } = program.root;
+  const { program, config, setup, worktree: wanted, inheritance } = admitted;
+  const { name, dialect, worktree: declared } = program.root;
   const repository = repositoryRoot(place.project, place.env);
   if (!(wanted ?? (declared.enabled === 'if-repository' ? repository !== undefined : declared.enabled))) {
     const locks = workflowsOf(program).map((workflow) => workflow.locking);
@@ -30,8 +33,9 @@ export async function withCheckout<Result>(
       id,
       workflow: name,
       branch: declared.branch,
-      base: declared.base,
-      copy: declared.copy ?? config.worktree?.copy,
+      base: inheritance ? undefined : await baseOf(place, admitted),
+      fetchesSubmodules: dialect === 'archon' && !inheritance && config.archon?.initSubmodules !== false,
+      copy: declared.copy ?? worktreeDefaults(program.root, config)?.copy,
       ...(inheritance && { base: inheritance.base, checkpoint: inheritance.checkpoint, advice: 'A fork needs one.' }),
     });
     created = await create({ ...setup, worktree, cwd: worktree.cwd ?? worktree.path });

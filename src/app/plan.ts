@@ -10,6 +10,7 @@ import { loadContext } from '../workspace/load-context.ts';
 import type { Place } from '../workspace/types.ts';
 import { confinementFindings } from './admit.ts';
 import type { Plan, PlanOptions } from './api.ts';
+import { archonDiagnostics } from './archon.ts';
 
 const isError = ({ severity }: Diagnostic): boolean => severity === 'error';
 
@@ -23,7 +24,8 @@ export async function planWorkflow(place: Place, target: string, options: PlanOp
   const check = (purpose: 'validate' | 'run'): Diagnostic[] =>
     program ? checkAgents(program, agents, purpose).map((finding) => locate(finding)) : [];
 
-  const validation = [...diagnostics, ...check('validate')];
+  const archon = program ? archonDiagnostics(program, config, config) : [];
+  const validation = [...diagnostics, ...check('validate'), ...archon];
   if (!program || validation.some(isError)) {
     throw new Refusal('invalid', `"${target}" has errors, so it has no plan.`, validation);
   }
@@ -38,6 +40,6 @@ export async function planWorkflow(place: Place, target: string, options: PlanOp
   ].map((finding) => locate(finding));
   return {
     ...planOf(program, agents, files),
-    diagnostics: [...diagnostics, ...refusals, ...confinement, ...(config.diagnostics ?? [])],
+    diagnostics: [...diagnostics, ...refusals, ...confinement, ...archon, ...(config.diagnostics ?? [])],
   };
 }

@@ -9,7 +9,7 @@ import { bindInputs } from '../workflow/inputs.ts';
 import { loadWorkflow } from '../workflow/load.ts';
 import type { Program } from '../workflow/model.ts';
 import type { Diagnostic, LoadContext, Loaded } from '../workflow/source.ts';
-import { agentLimitsIn, workflowsOf } from '../workflow/units.ts';
+import { agentLimitsIn, usesArchon, workflowsOf } from '../workflow/units.ts';
 import { findSource } from '../workspace/catalog.ts';
 import { readConfig } from '../workspace/config.ts';
 import { limitsAgents, mergeFloors } from '../workspace/floor.ts';
@@ -115,9 +115,7 @@ export async function admit(
     );
   }
   const { definition } = loaded;
-  if ([definition.root, ...Object.values(definition.named)].some((file) => file.dialect === 'archon')) {
-    setup.baseBranch = baseBranch(place.project, place.env);
-  }
+  if (usesArchon(program)) setup.baseBranch = config.archon?.baseBranch ?? baseBranch(place.project, place.env);
   const opening = openingOf(inputs, options.arguments ?? '');
   return { program, definition, config, setup, opening, worktree, warnings };
 }

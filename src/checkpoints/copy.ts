@@ -73,10 +73,16 @@ export interface Furnishings {
   project: string;
   checkpoint?: string;
   copy?: string[];
+  fetchesSubmodules?: boolean;
 }
 
-export async function furnish(from: Site, to: Site, { project, checkpoint, copy = [] }: Furnishings): Promise<void> {
-  if (!checkpoint) await copySubmodules(from.root, to.root, to.env);
+export async function furnish(from: Site, to: Site, furnishings: Furnishings): Promise<void> {
+  const { project, checkpoint, copy = [], fetchesSubmodules } = furnishings;
+  if (fetchesSubmodules) {
+    // The checkout's copy of a submodule may lack the commit that another branch wants.
+    await copySubmodules(from.root, to.root, to.env).catch(() => undefined);
+    await (await import('../workspace/archon/worktree.ts')).fetchSubmodules(to.root, to.env);
+  } else if (!checkpoint) await copySubmodules(from.root, to.root, to.env);
   if (checkpoint || copy.length > 0) {
     await withRepository(from, (source) =>
       withRepository(to, async (target) => {

@@ -45,10 +45,10 @@ async function cloneSubmodule(source: string, folder: string, commit: string, en
   ]);
   const options = ['--quiet', '--no-checkout', '--config', `lfs.storage=${join(gitDir, 'lfs')}`];
   await quietGit(source, [...LOCAL_ONLY, 'clone', ...options, '--', source, folder], env);
+  if (url) await unfilteredGit(folder, ['config', 'remote.origin.url', url], env);
   await unfilteredGit(folder, ['checkout', '--quiet', '--detach', commit], env);
   // Marks what the source has, so that only commits that are made here count as work that would be lost.
   await unfilteredGit(folder, ['update-ref', 'refs/remotes/origin/checked-out', commit], env);
-  if (url) await unfilteredGit(folder, ['config', 'remote.origin.url', url], env);
   await copySubmodules(source, folder, env);
 }
 

@@ -35,7 +35,7 @@ export class RunContext {
   readonly values: FileValues;
   readonly artifactsDir: string;
   groupsFile: string;
-  /** The credentials in this process's environment. */
+  /** The credentials in this process's environment, and in the `env` of an Archon project. */
   readonly secrets: string[];
   readonly runSecrets: RunSecrets;
   /** The next place in each `--answers` list, counting turns that have not ended. */
@@ -65,7 +65,7 @@ export class RunContext {
     this.artifactsDir = artifactsDirOf(run.folder);
     this.groupsFile = groupsFileOf(run.folder);
     this.stateDir = stateDirOf(place);
-    this.secrets = secretsIn(place.env);
+    this.secrets = [place.env, config.archon?.env ?? {}].flatMap((env) => secretsIn(env));
     this.runSecrets = new RunSecrets(run.folder, this.secrets);
   }
 
@@ -77,7 +77,7 @@ export class RunContext {
         ARTIFACTS_DIR: this.artifactsDir,
         STATE_DIR: this.stateDir,
         BASE_BRANCH: baseBranch,
-        DOCS_DIR: 'docs/',
+        DOCS_DIR: this.config.archon?.docsDir ?? 'docs/',
       },
       scripted: answers !== undefined,
       launches: drive === 'engine',

@@ -4,6 +4,7 @@ import type { WorkspaceSettings } from '../engine/workspace/types.ts';
 import type { Setup } from '../store/store.ts';
 import type { Program } from '../workflow/model.ts';
 import { agentLimitsOf, unitsOf, workflowsOf } from '../workflow/units.ts';
+import { worktreeDefaults } from '../workspace/config.ts';
 import { realPath } from '../workspace/files.ts';
 import type { Config, Place } from '../workspace/types.ts';
 import { ownWorktreePath, repositoryRoot } from '../workspace/worktree.ts';
@@ -20,7 +21,7 @@ export function workspaceSettings(program: Program, setup: Setup, place: Place, 
     isInRepository,
     checkpoints: isInRepository && wantsCheckpoints(program, setup.worktree !== undefined),
     isWorktree: setup.worktree !== undefined,
-    defaults: config.worktree,
+    defaults: worktreeDefaults(program.root, config),
     outlivesProcess: true,
   };
 }
@@ -33,7 +34,13 @@ export function clusterWorkspaceSettings(
 ): WorkspaceSettings {
   const isWorktree = isInRepository && program.root.worktree.enabled !== false;
   const checkpoints = isInRepository && wantsCheckpoints(program, isWorktree);
-  return { isInRepository, checkpoints, isWorktree, defaults: config?.worktree, outlivesProcess: false };
+  return {
+    isInRepository,
+    checkpoints,
+    isWorktree,
+    defaults: worktreeDefaults(program.root, config),
+    outlivesProcess: false,
+  };
 }
 
 /** Whether the journal of a run on a cluster can name a checkpoint. */

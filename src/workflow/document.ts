@@ -54,6 +54,8 @@ const GENERAL_HINT = 'Check the indentation here, and quote text that holds ": "
 export interface Parsed {
   /** Absent when the file cannot be read at all. */
   data?: JsonObject;
+  /** It has nothing but comments. */
+  isEmpty?: boolean;
   /** All of them errors. */
   diagnostics: Diagnostic[];
 }
@@ -111,8 +113,10 @@ function construct(source: Source, diagnostics: Diagnostic[]): { documents: Json
   }
 }
 
-/** Reads YAML, of which JSON is a part, into plain data within the limits. */
-export function parseDocument(source: Source): Parsed {
+const WORKFLOW_FORM = 'A workflow has a "name", and "nodes" (a graph) or "steps" (a flow).';
+
+/** Reads YAML, of which JSON is a part, into plain data within the limits. `form` says what the file should hold. */
+export function parseDocument(source: Source, form = WORKFLOW_FORM): Parsed {
   const refuse = (code: string, message: string): Parsed => ({ diagnostics: [diagnosticAt(source, 0, code, message)] });
   if (Buffer.byteLength(source.text) > MAX_FILE_BYTES) {
     const message = 'The file is larger than the limit of 10 MiB. Move prompts to command files, or split it.';
@@ -127,7 +131,7 @@ export function parseDocument(source: Source): Parsed {
     }
     if (!isObject(data)) {
       const found = data === undefined ? 'The file is empty' : 'The file is not a map of keys';
-      return refuse('not-a-workflow', `${found}. A workflow has a "name", and "nodes" (a graph) or "steps" (a flow).`);
+      return { ...refuse('not-a-workflow', `${found}. ${form}`), isEmpty: data === undefined };
     }
     const problem = aliased ? expansionProblem(data) : undefined;
     return problem ? refuse('limit', problem) : { data, diagnostics };

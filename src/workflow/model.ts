@@ -109,6 +109,10 @@ export interface AgentLimits {
   thinking?: Json;
   settingSources?: string[];
   markers?: AgentMarker[];
+  /** Its `model` may be an alias from Archon's config. */
+  takesAliases?: true;
+  /** With no `allowedTools`, it has its provider's other tools too. `named` are those that its prompt asks for. */
+  allTools?: { named: string[] };
 }
 
 export interface AgentSettings {

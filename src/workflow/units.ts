@@ -28,3 +28,10 @@ export function eventsOf(program: Program): Set<string> {
   const units = workflowsOf(program).flatMap(unitsOf);
   return new Set(units.flatMap((unit) => ('wait' in unit && 'event' in unit.wait.on ? unit.wait.on.event : [])));
 }
+
+/** Whether any file of a program is Archon's, an included one too. */
+export function usesArchon(program: Program): boolean {
+  return workflowsOf(program)
+    .flatMap((workflow) => [workflow, ...unitsOf(workflow)])
+    .some((part) => 'dialect' in part && part.dialect === 'archon');
+}

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
+import type { Workflow } from '../workflow/model.ts';
 import type { ConfigFile } from './config-file.ts';
 import { statOf } from './files.ts';
 import { withEnvironment } from './floor.ts';
-import { projectIsHome } from './place.ts';
+import { projectIsHome, userFolder } from './place.ts';
 import type { Config, Place } from './types.ts';
 
 /** Reads the files as they are now. */
@@ -27,6 +28,7 @@ export async function readConfig(place: Place): Promise<Config> {
     publicUrl: home?.publicUrl,
     secrets: home?.secrets,
     retentionMs: home?.retention,
+    archon: await readArchon(place),
     warnings: diagnostics.map(({ file, line, column, message }) => `${file}:${line}:${column}: ${message}`),
     diagnostics,
   };
@@ -43,4 +45,19 @@ function projectFile(place: Place): string {
 
 async function readIfPresent(file: string, owner: 'home' | 'project'): Promise<ConfigFile | undefined> {
   return statOf(file) && (await import('./config-file.ts')).readConfigFile(file, owner);
+}
+
+async function readArchon({ project, env }: Place): Promise<Config['archon']> {
+  const [ofProject, ofUser] = [project, userFolder(env)]
+    .map((folder) => join(folder, '.archon', 'config.yaml'))
+    .map((file) => statOf(file) && file);
+  if (!ofProject && !ofUser) return undefined;
+  const files = { project: ofProject, user: ofUser === ofProject ? undefined : ofUser };
+  return (await import('./archon/config.ts')).readArchonConfig(files);
+}
+
+/** The configuration's `copy` and `setup`, for a workflow that gives none. */
+export function worktreeDefaults({ dialect }: Workflow, config: Config | undefined): Config['worktree'] {
+  const copy = dialect === 'archon' ? config?.archon?.copyFiles : undefined;
+  return copy ? { ...config?.worktree, copy: [...(config?.worktree?.copy ?? []), ...copy] } : config?.worktree;
 }

@@ -50,6 +50,26 @@ export interface HttpTarget {
 
 export type NotifyTarget = { on?: NotifiedEvent[] } & ({ type: 'command'; command: string } | HttpTarget);
 
+export interface ModelAlias {
+  provider: string;
+  model: string;
+  effort?: string;
+}
+
+/** The settings of Archon's `config.yaml` that are honoured. */
+export interface ArchonConfig {
+  baseBranch?: string;
+  remote?: string;
+  copyFiles?: string[];
+  initSubmodules?: boolean;
+  docsDir?: string;
+  /** It may hold credentials, so it is never stored. */
+  env?: Record<string, string>;
+  /** By `@name`, and by the name of a tier. */
+  aliases: Record<string, ModelAlias>;
+  diagnostics: Diagnostic[];
+}
+
 /** The home's `config.json`, with what the project's may set laid over it. */
 export interface Config {
   outputDir: string;
@@ -71,6 +91,7 @@ export interface Config {
   secrets?: Record<string, { command: string }>;
   /** The service prunes runs that ended longer ago than this. */
   retentionMs?: number;
+  archon?: ArchonConfig;
   /** Keys that were not honoured, one sentence each. */
   warnings: string[];
   /** The same, with their positions apart. */

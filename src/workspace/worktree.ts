@@ -16,6 +16,8 @@ interface WorktreeRun {
   base?: string;
   /** Patterns for files that git does not track, to bring from the checkout. */
   copy?: string[];
+  /** Submodules that the checkout does not have are fetched from their own remotes. */
+  fetchesSubmodules?: boolean;
   /** The id of a checkpoint whose files it starts with. `base` is then that checkpoint's HEAD. */
   checkpoint?: string;
   /** What to do when there can be no worktree. */

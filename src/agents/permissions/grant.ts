@@ -1,5 +1,6 @@
 import type { AgentLimits } from '../../workflow/model.ts';
 import type { Provider } from '../providers/find.ts';
+import type { AgentContext } from '../types.ts';
 import {
   allowsTool,
   covers,
@@ -22,10 +23,34 @@ export function impliedTools(limits: AgentLimits, servers: string[]): Rule[] {
   ].map((name) => ({ name }));
 }
 
-/** What the file and the floor allow, whoever the provider is. */
-export function grantOf(limits: AgentLimits, floor: Rule[], servers: string[], lenient: boolean): Grant {
+/** These ask a person, take the agent out of its folder, or hide its other tools. */
+const ONLY_BY_NAME = [
+  'AskUserQuestion',
+  'EnterPlanMode',
+  'ExitPlanMode',
+  'EnterWorktree',
+  'ExitWorktree',
+  'ToolSearch',
+];
+
+/** The tools beyond the default six that a node has without naming them. */
+export function extraToolsOf(limits: AgentLimits, provider: Provider | undefined, { node }: AgentContext): string[] {
+  if (!limits.allTools || !provider) return [];
+  // A search is made by the provider's own servers, where a sandbox's list of hosts does not hold.
+  const left = node?.isSandboxed ? [...ONLY_BY_NAME, 'WebSearch'] : ONLY_BY_NAME;
+  return provider.capabilities.extraTools.filter((tool) => !left.includes(tool));
+}
+
+/** What the file and the floor allow, whether or not the provider can enforce it. */
+export function grantOf(
+  limits: AgentLimits,
+  floor: Rule[],
+  servers: string[],
+  lenient: boolean,
+  extras: string[] = [],
+): Grant {
   const implied = impliedTools(limits, servers);
-  const listed = parseRules(limits.allowedTools ?? DEFAULT_TOOLS);
+  const listed = parseRules(limits.allowedTools ?? [...DEFAULT_TOOLS, ...extras]);
   // Archon adds the implied tools to any list, so that `allowed_tools: []` there means "only those".
   const added = implied.filter(
     (rule) => !limits.allowedTools || (lenient && !listed.some((other) => covers(rule, other.name))),

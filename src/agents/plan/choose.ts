@@ -10,7 +10,11 @@ export function chooseAgent(limits: AgentLimits, defaults: AgentDefaults, contex
     plan.problems.filter((problem) => (problem.level === 'warning') === warnings).map((problem) => problem.message);
   const { deniedTools } = context.floor;
   const toolsFrom = [
-    limits.allowedTools ? "the node's allowed_tools" : 'the default tools',
+    limits.allowedTools
+      ? "the node's allowed_tools"
+      : limits.allTools
+        ? "all of its agent's tools"
+        : 'the default tools',
     ...(limits.deniedTools?.length ? [`less its denied_tools (${limits.deniedTools.join(', ')})`] : []),
     ...(deniedTools.length > 0 ? [`less the operator's denylist (${deniedTools.join(', ')})`] : []),
   ];

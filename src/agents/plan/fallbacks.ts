@@ -2,6 +2,7 @@
 import type { AgentLimits, Fallback } from '../../workflow/model.ts';
 import { own } from '../providers/find.ts';
 import type { AgentContext, AgentDefaults } from '../types.ts';
+import { withAlias } from './alias.ts';
 import { isTier } from './model.ts';
 import { type Plan, type Problem, planTurn } from './plan.ts';
 
@@ -22,14 +23,19 @@ function standIn(first: Candidate, { provider, model }: Fallback): Candidate {
   const { limits, defaults, context, plan } = first;
   if (provider === undefined) {
     const flags = { provider: context.flags.provider };
-    return candidate({ ...limits, model, modelByProvider: undefined }, defaults, { ...context, flags });
+    return candidate({ ...withAlias(limits, defaults, context).limits, model, modelByProvider: undefined }, defaults, {
+      ...context,
+      flags,
+    });
   }
   // A model's name means nothing to another provider, and a tier does.
   const written = limits.model ?? defaults.model;
   const suits = isTier(written) || provider === (limits.provider ?? defaults.provider ?? plan.providerName);
   const chosen = model ?? own(limits.modelByProvider, provider) ?? (suits ? written : undefined);
+  // A tier of Archon's config names a provider too, which would replace the fallback's.
+  const takesAliases = chosen?.startsWith('@') ? limits.takesAliases : undefined;
   return candidate(
-    { ...limits, provider, model: chosen, modelByProvider: undefined },
+    { ...limits, provider, model: chosen, modelByProvider: undefined, takesAliases },
     { ...defaults, model: undefined },
     { ...context, flags: {} },
   );

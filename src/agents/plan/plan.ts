@@ -2,7 +2,7 @@ import { closest, distance } from 'fastest-levenshtein';
 import type { AgentLimits } from '../../workflow/model.ts';
 import { hooksProblem } from '../claude/hooks.ts';
 import { fields } from '../json.ts';
-import { fitGrant, grantOf, impliedTools, usesServer } from '../permissions/grant.ts';
+import { extraToolsOf, fitGrant, grantOf, impliedTools, usesServer } from '../permissions/grant.ts';
 import {
   allowsTool,
   covers,
@@ -18,6 +18,7 @@ import {
 import { FEATURES } from '../providers/capabilities.ts';
 import { findProvider, firstInstalled, missingFrom, type Provider } from '../providers/find.ts';
 import type { AgentContext, AgentDefaults } from '../types.ts';
+import { withAlias } from './alias.ts';
 import { type McpServer, readMcpFile } from './mcp-file.ts';
 import { chooseModel, type ModelChoice } from './model.ts';
 
@@ -65,7 +66,8 @@ function noProvider(context: AgentContext): string {
   return `${fault ?? choose}. To call no agent, use --answers FILE`;
 }
 
-export function planTurn(limits: AgentLimits, defaults: AgentDefaults, context: AgentContext): Plan {
+export function planTurn(written: AgentLimits, defaults: AgentDefaults, context: AgentContext): Plan {
+  const { limits, problem: ofAlias } = withAlias(written, defaults, context);
   const problems: Problem[] = [];
   const subject: Subject = {
     limits,
@@ -73,12 +75,13 @@ export function planTurn(limits: AgentLimits, defaults: AgentDefaults, context: 
     context,
     report: (code, level, message, key) => void problems.push({ code, level, message, key }),
   };
+  if (ofAlias) subject.report('unknown-alias', 'invalid', ofAlias, 'model');
   const { provider, ...origin } = pickProvider(subject);
   checkToolNames(subject);
   const declared = readServers(subject);
   const floor = parseRules(context.floor.deniedTools);
   const names = declared.map((server) => server.name);
-  const asked = grantOf(limits, floor, names, defaults.lenientLimits);
+  const asked = grantOf(limits, floor, names, defaults.lenientLimits, extraToolsOf(limits, provider, context));
   const servers = declared.filter((server) => usesServer(asked, server.name));
   checkFloor(subject, declared);
   checkGrant(subject, asked, names);
@@ -106,7 +109,7 @@ export function planTurn(limits: AgentLimits, defaults: AgentDefaults, context: 
     if (wanted[feature] === undefined || honours.includes(feature)) continue;
     unenforceable(subject, `the provider "${provider.name}" cannot enforce ${FEATURES[feature]}`, FEATURES[feature]);
   }
-  for (const rule of parseRules(limits.allowedTools ?? [])) {
+  for (const rule of parseRules(limits.allowedTools ?? limits.allTools?.named ?? [])) {
     if (!honours.includes('tools') || isMcp(rule) || [...DEFAULT_TOOLS, ...extraTools].includes(rule.name)) continue;
     const message = `the provider "${provider.name}" has no tool like ${rule.name}, so the node goes without it`;
     subject.report('tool-unavailable', 'warning', message, 'allowed_tools');

@@ -31,7 +31,7 @@ async function runSuite(
     flags: {},
     floor: config.floor,
     revision: 0,
-    baseBranch: 'main',
+    baseBranch: config.archon?.baseBranch ?? 'main',
   };
   const results: CaseResult[] = [];
   const scratch = mkdtempSync(join(tmpdir(), 'tramline-test-'));

@@ -2,16 +2,17 @@
 import { isUtf8 } from 'node:buffer';
 import { existsSync, readFileSync } from 'node:fs';
 import { type Bound, render, soleValue } from '../../engine/binding.ts';
-import type { ProcessRequest } from '../../engine/effects.ts';
+import type { ProcessRequest, TurnRequest } from '../../engine/effects.ts';
 import { Failure } from '../../engine/failure.ts';
 import { preview } from '../../engine/query.ts';
 import type { Value } from '../../engine/value.ts';
 import { quoteFor } from '../../expression/quote.ts';
 import { chunksOf } from '../../store/values.ts';
 import type { Environment } from '../../workspace/types.ts';
-import type { RunContext } from '../context.ts';
+import type { Job, RunContext } from '../context.ts';
 import { ARGUMENT_LIMIT } from './execute.ts';
 import { names } from './mentions.ts';
+import { projectVariables } from './project-variables.ts';
 
 /** All variables together must fit in 1 MiB on macOS. */
 const EXPORT_BUDGET = 600_000;
@@ -36,12 +37,12 @@ class Delivery {
   private readonly source: string;
   private readonly isBash: boolean;
 
-  constructor(run: RunContext, source: string, isBash: boolean) {
+  constructor(job: Job, request: ProcessRequest | TurnRequest, source: string) {
     // With no prototype, V8 keeps it as a table, and does not make a hidden class for each node's set of names.
-    this.env = Object.assign(Object.create(null), run.environment());
-    this.run = run;
+    this.env = Object.assign(Object.create(null), job.run.environment(), projectVariables(job, request));
+    this.run = job.run;
     this.source = source;
-    this.isBash = isBash;
+    this.isBash = request.type === 'process' && request.runtime === 'bash';
   }
 
   isNamed(variables: string[]): boolean {
@@ -133,19 +134,20 @@ function holdsNul(file: string): boolean {
 }
 
 /** The environment for an agent. Its prompt stands for the source: it may name `V_FILE` in place of `V`. */
-export function deliverToAgent(run: RunContext, env: ProcessRequest['env'], prompt: string): Environment {
-  const delivery = new Delivery(run, prompt, false);
-  for (const [name, value] of env ?? []) delivery.giveOwn(name, value);
+export function deliverToAgent(job: Job, request: TurnRequest, prompt: string): Environment {
+  const delivery = new Delivery(job, request, prompt);
+  for (const [name, value] of request.env ?? []) delivery.giveOwn(name, value);
   return delivery.env;
 }
 
 /** The environment for a process whose source is `source`, and the bash that must run before it. */
 export function deliver(
-  run: RunContext,
+  job: Job,
   request: ProcessRequest,
   source: string,
 ): Pick<Delivery, 'env' | 'prelude' | 'unexported'> {
-  const delivery = new Delivery(run, source, request.runtime === 'bash');
+  const { run } = job;
+  const delivery = new Delivery(job, request, source);
   for (const [name, value] of request.env ?? []) delivery.giveOwn(name, value);
   for (const { name, value, integer } of request.variables) {
     const given = delivery.read(value);

@@ -9,7 +9,7 @@ export async function performProcess(job: Job, request: ProcessRequest): Promise
   const cwd = workingFolder(run, request.cwd);
   const script =
     request.runtime === 'bash' ? undefined : await (await import('./script.ts')).prepareScript(run, request);
-  const { env, prelude, unexported } = deliver(run, request, script?.source ?? request.source);
+  const { env, prelude, unexported } = deliver(job, request, script?.source ?? request.source);
   if (!job.openSandbox) requireCredentials(run.setup.kept, env, script?.source ?? request.source);
   const command = script?.command ?? bash(run, prelude + request.source);
   for (const { variable, failure, isOwn } of unexported) {

@@ -71,7 +71,7 @@ async function launch(
   const { takeTurn } = await import('../../agents/turn.ts');
   const provider = plan.providerName ?? 'none';
   const cwd = workingFolder(run, request.cwd);
-  const env = { ...deliverToAgent(run, request.env, prompt), ...extraEnv };
+  const env = { ...deliverToAgent(job, request, prompt), ...extraEnv };
   job.report({ type: 'turn.prompted', prompt: run.values.write(prompt), provider });
 
   let usedTools: true | undefined;

@@ -56,7 +56,7 @@ export class TemporalBackend implements Backend {
 
   async memoryOf(place: Place): ReturnType<Backend['memoryOf']> {
     const { describeRepository, stateKeyOf } = await import('./repository.ts');
-    const { repository } = describeRepository(place, '', { enabled: false });
+    const { repository } = describeRepository(place, '');
     return sharedMemory(place.home, this.mirror.shared, stateKeyOf(place, repository));
   }
 

@@ -3,6 +3,7 @@
 
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { baseOf } from '../../app/archon.ts';
 import type { Admitted, AdmittedStart, Committed, Pending } from '../../app/backend.ts';
 import { apply } from '../../engine/apply.ts';
 import type { Event } from '../../engine/events.ts';
@@ -131,7 +132,7 @@ async function start(
   const id = setup.key ? idOfKey(mirror.shared, setup.key.value) : randomBytes(8).toString('hex');
   const { repository, notices } = setup.forkedFrom
     ? { repository: mirror.manifest(setup.forkedFrom.run).repository, notices: [] }
-    : describeRepository(place, id, program.root.worktree);
+    : describeRepository(place, id, program.root.worktree.enabled ? await baseOf(place, admitted) : undefined);
   await backend.cluster();
   const manifest: Manifest = {
     workflow: program.root.name,

@@ -1,7 +1,6 @@
 // How workers find a run's code: as a repository's URL and a commit.
 import { basename, join, relative } from 'node:path';
 import { Refusal } from '../../errors/refusal.ts';
-import type { Workflow } from '../../workflow/model.ts';
 import { digestOf, realPath, slugOf } from '../../workspace/files.ts';
 import { askGit } from '../../workspace/git.ts';
 import type { Place } from '../../workspace/types.ts';
@@ -17,12 +16,11 @@ function withoutCredentials(url: string): string {
 export function describeRepository(
   { project, env }: Place,
   id: string,
-  { enabled, base }: Workflow['worktree'],
+  start = 'HEAD',
 ): { repository?: Repository; notices: string[] } {
   const root = repositoryRoot(project, env);
   if (!root) return { notices: [`${project} is not in a git repository, so the run starts in an empty folder.`] };
   const ask = (...args: string[]): string => askGit(root, args, env);
-  const start = (enabled && base) || 'HEAD';
   const commit = ask('rev-parse', '--verify', '--quiet', '--end-of-options', `${start}^{commit}`);
   if (!commit && start !== 'HEAD')
     throw new Refusal('usage', `The base "${start}" is no commit of ${root}. Fetch it first.`);

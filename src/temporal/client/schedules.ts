@@ -1,7 +1,9 @@
 // Makes a Temporal Schedule of a time trigger. Its runs then need no `serve`.
 import { rmSync } from 'node:fs';
+import { baseOf } from '../../app/archon.ts';
 import type { Backend, ToSchedule } from '../../app/backend.ts';
 import { coreOver } from '../../app/core.ts';
+import { worktreeDefaults } from '../../workspace/config.ts';
 import { digestOf, slugOf } from '../../workspace/files.ts';
 import type { Place } from '../../workspace/types.ts';
 import { scheduleTimes } from '../shared/calendar.ts';
@@ -30,9 +32,10 @@ export async function saveSchedule(backend: Backend & Launching, place: Place, a
     options,
   );
   checkSize(program);
-  const { name: workflow, worktree } = program.root;
+  const workflow = program.root.name;
+  const base = program.root.worktree.enabled ? await baseOf(place, { program, config, setup }) : undefined;
   const id = scheduleIdOf(backend, place, workflow, name);
-  const { repository } = describeRepository(place, '', worktree);
+  const { repository } = describeRepository(place, '', base);
   const resources = mirror.shared.writing(() => collector.copyTo(scheduleFolder(mirror.shared, id)));
   const { taskQueue, lostAfterMs } = settings;
   const stateKey = stateKeyOf(place, repository);
@@ -40,8 +43,8 @@ export async function saveSchedule(backend: Backend & Launching, place: Place, a
     ...asked.request,
     trigger: { ...asked.trigger, on },
     manifest: { workflow, project: place.project, setup, definition, repository, resources, stateKey, taskQueue },
-    branch: (worktree.enabled && worktree.base?.replace(/^origin\//, '')) || repository?.branch,
-    worktree: config.worktree,
+    branch: base?.replace(/^(origin|refs\/heads|refs\/remotes\/[^/]+)\//, '') || repository?.branch,
+    worktree: worktreeDefaults(program.root, config),
     lostAfterMs,
   });
   const times = scheduleTimes(on, Date.now());

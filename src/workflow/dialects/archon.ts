@@ -55,6 +55,10 @@ export const ARCHON: FrontEnd = {
   continuesByDefault: true,
   lenient: [...LENIENT, 'not-ancestor'],
   effortKey: 'modelReasoningEffort',
+  agentDefaults: (prompt) => ({
+    takesAliases: true,
+    allTools: { named: ['WebSearch', 'WebFetch'].filter((tool) => prompt.includes(tool)) },
+  }),
   refuses: refuseSteps,
   adviseOnMissing: adviseOnBundled,
   rewriteBody: rewriteArchonBody,

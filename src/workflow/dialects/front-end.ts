@@ -1,7 +1,7 @@
 import type { Builtin, JsonObject } from '../../expression/types.ts';
 import type { Fields } from '../fields.ts';
 import type { BodyReading } from '../graph/body-reading.ts';
-import type { TriggerRule } from '../model.ts';
+import type { AgentLimits, TriggerRule } from '../model.ts';
 import type { MarkerRules } from './markers.ts';
 
 /** All that differs between the dialects. Nothing after the loader sees it. */
@@ -14,6 +14,8 @@ export interface FrontEnd extends MarkerRules {
   continuesByDefault?: true;
   /** A recall gives unreviewed entries too, unless it says otherwise. */
   recallsPending?: true;
+  /** The limits that the dialect gives every agent, whose prompt is `prompt`. */
+  agentDefaults?(prompt: string): AgentLimits;
   /** Another name for the top-level `effort`. */
   effortKey?: string;
   /** Reports a file that has no graph form, and says so. */

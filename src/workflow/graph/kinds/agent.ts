@@ -28,12 +28,24 @@ function readContinues({ graph: { topology, conversations }, draft }: Reading): 
   return [];
 }
 
+/** The text of a node's prompt or command, or of its loop's. */
+function promptOf({ graph, draft }: Reading): string {
+  const { data } = draft.fields;
+  const { prompt, command } = isObject(data.loop) ? data.loop : data;
+  if (typeof command !== 'string' || !graph.library.checks) return asText(prompt);
+  const found = graph.library.context.findResource('commands', command.trim(), draft.file.source);
+  return 'text' in found ? found.text : '';
+}
+
 export function readAgent(reading: Reading): AgentSettings {
   const { draft, inherited } = reading;
   const continues = readContinues(reading);
+  const ofDialect = draft.file.frontEnd.agentDefaults?.(promptOf(reading));
   return present({
-    limits: withMarkers(narrowed(inherited.limits, readLimits(draft.fields)), draft.file.header, (text, key) =>
-      compileText(text, textContextOf(reading, draft.fields, key)),
+    limits: withMarkers(
+      narrowed(inherited.limits, { ...ofDialect, ...readLimits(draft.fields) }),
+      draft.file.header,
+      (text, key) => compileText(text, textContextOf(reading, draft.fields, key)),
     ),
     continues: continues.length > 0 ? continues : undefined,
     requestSchema: isAgent(draft) ? draft.requestSchema : undefined,
