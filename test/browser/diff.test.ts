@@ -175,3 +175,23 @@ test('a missing checkpoint is explained, and a run without checkpoints offers no
   await button('Run again from here').waitFor();
   expect(await page.getByText(/Changes|Undo|Fork|Apply/).count()).toBe(0);
 });
+
+test('in an interactive loop, a comment on a line asks for another turn', async () => {
+  const box = repository();
+  const loop = {
+    prompt: 'Go on. $LOOP_USER_INPUT',
+    until: 'DONE',
+    max_iterations: 3,
+    interactive: true,
+    gate_message: 'More?',
+  };
+  const { id } = await box.run(3, tracked(EDIT, { id: 'work', loop }), ...box.answers({ '*': 'DONE' }));
+  const { page, server, button } = await openApp(box, `/runs/${id}`);
+  await button('Approve and finish').waitFor();
+  await button('Comment on line 2').click();
+  await page.getByPlaceholder('What should change here?').fill('Why 3?');
+  await button('Approve and run another turn').click();
+  await eventually(async () => nodeOf(await server.get(`/runs/${id}`), 'work').prompt).toContain(
+    'cart.js:2\n> const fee = 3;\nWhy 3?',
+  );
+});
