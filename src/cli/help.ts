@@ -10,8 +10,22 @@ import { COMMON_FLAGS, usageOf } from './usage.ts';
 
 const EXIT_CODES = 'Exit codes: 0 succeeded, 1 failed or cancelled, 2 bad usage or invalid, 3 paused, 4 not found';
 
-function listed(group?: string): [string, string][] {
-  return [...COMMANDS].flatMap(([name, [summary]]): [string, string][] =>
+/** The first word of each command, in the order of the help. */
+const HEADINGS: Record<string, string[]> = {
+  'Write and check a workflow': ['init', 'list', 'validate', 'plan', 'test', 'eval', 'publish', 'schema'],
+  'Run it': ['run', 'approve', 'reject', 'answer', 'signal', 'resume', 'cancel'],
+  'See what happened': ['status', 'logs', 'explain', 'diff', 'stats'],
+  'Review, undo and land its changes': ['changes', 'undo', 'fork', 'apply'],
+  'Leave it running': ['enable', 'disable', 'triggers', 'service', 'wake', 'worker'],
+  'Reach it from a browser, a phone or a chat': ['serve', 'login', 'token', 'connect', 'mcp'],
+  'Review what runs have learned': ['memory'],
+  'Set up and tidy': ['doctor', 'package', 'prune', 'workflow'],
+};
+
+type Row = [name: string, summary: string];
+
+function listed(group?: string): Row[] {
+  return [...COMMANDS].flatMap(([name, [summary]]): Row[] =>
     summary && (group === undefined || name.startsWith(`${group} `)) ? [[name, summary]] : [],
   );
 }
@@ -21,15 +35,29 @@ function suggestion(word: string, known: string[]): string {
   return near ? ` Did you mean ${near}?` : '';
 }
 
+function aligned(rows: Row[]): string[] {
+  return columns(rows.map(([name, summary]) => ['', paint('cyan', name), summary]));
+}
+
+/** Every command under its heading, with keelson's on one line. */
+function overview(): string[] {
+  const rows = listed().filter(([name]) => !name.startsWith('workflow '));
+  rows.push(['workflow ...', "keelson's commands"]);
+  const lines = aligned(rows);
+  const linesOf = (word: string): string[] => lines.filter((_, at) => rows[at]?.[0].split(' ')[0] === word);
+  return Object.entries(HEADINGS).flatMap(([heading, words]) => [
+    '',
+    paint('bold', heading),
+    ...words.flatMap(linesOf),
+  ]);
+}
+
 function showCommands(group: string | undefined, json: boolean): number {
   const rows = listed(group);
   if (json) return printJson({ commands: rows.map(([name, summary]) => ({ name, summary })) });
-  const shown = group ? rows : rows.filter(([name]) => !name.startsWith('workflow '));
-  if (!group) shown.push(['workflow ...', "keelson's commands"]);
   return print([
     `${paint('bold', 'Usage:')} tramline COMMAND [flags]`,
-    '',
-    ...columns(shown.map(([name, summary]) => ['', paint('cyan', name), summary])),
+    ...(group ? ['', ...aligned(rows)] : overview()),
     '',
     'Start with `tramline run hello`. `tramline COMMAND --help` shows the flags of a command.',
     EXIT_CODES,
@@ -51,12 +79,14 @@ export async function showCommand(name: string, json: boolean): Promise<number> 
     const choices = flag.choices ? `: ${flag.choices.join(', ')}` : '';
     return ['', paint('cyan', spelling(key, flag)), `${flag.help}${choices}${flag.repeatable ? ' (repeatable)' : ''}`];
   });
+  const below = aligned(listed(name));
   return print([
     `${paint('bold', 'Usage:')} ${usageOf(name, command)} [flags]`,
     '',
     `${summary}.`,
     '',
     ...columns(rows),
+    ...(below.length > 0 ? ['', paint('bold', 'See also'), ...below] : []),
   ]);
 }
 

@@ -20,6 +20,16 @@ describe('help', () => {
     });
   });
 
+  test('has each command once, under a heading with few others', async () => {
+    const box = sandbox();
+    const sections = (await box.cli('--help')).stdout.split('\n\n').slice(1, -1);
+    const names = sections.map((section) => Array.from(section.matchAll(/^ {2}(\S.*?) {2}/gm), ([, name]) => name));
+    const expected = [...COMMANDS].filter(([name, [summary]]) => summary && !name.startsWith('workflow '));
+    expect(names.flat().sort()).toEqual([...expected.map(([name]) => name), 'workflow ...'].sort());
+    expect(names.filter((section) => section.length > 12)).toEqual([]);
+    expect((await box.cli('triggers', '--help')).stdout).toContain('triggers fire');
+  });
+
   test('the manual has every command and flag', async () => {
     const manual = readFileSync('docs/cli.md', 'utf8');
     const missing = [];
