@@ -47,7 +47,14 @@ function chooseDrive(wanted: StartOptions['drive'], program: Program, floor: Flo
     );
   }
   if (wanted !== 'auto') return wanted ?? 'engine';
-  const limitsTools = agentLimitsIn(program).some((limits) => limits.allowedTools || limits.deniedTools?.length);
+  const limitsTools = agentLimitsIn(program).some(
+    (limits) =>
+      limits.allowedTools ||
+      limits.deniedTools?.length ||
+      limits.requiredTools?.length ||
+      limits.failsOnToolError ||
+      limits.providerRequired,
+  );
   return hasFloor || limitsTools || needsEngine(program) ? 'engine' : 'agent';
 }
 

@@ -56,10 +56,13 @@ async function changedByOthers(
   return [...changed];
 }
 
-function sentence(paths: string[]): string | undefined {
+export function namesOf(paths: string[]): string {
   const more = paths.length > NAMES_SHOWN ? ` and ${paths.length - NAMES_SHOWN} more` : '';
-  const names = paths.sort().slice(0, NAMES_SHOWN).map(shown).join(', ');
-  return paths.length > 0 ? `These files have changed since it was asked: ${names}${more}.` : undefined;
+  return paths.sort().slice(0, NAMES_SHOWN).map(shown).join(', ') + more;
+}
+
+function sentence(paths: string[]): string | undefined {
+  return paths.length > 0 ? `These files have changed since it was asked: ${namesOf(paths)}.` : undefined;
 }
 
 export async function gateEdits(files: RunFiles, who: Who): Promise<GateEdits[]> {

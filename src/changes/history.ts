@@ -65,6 +65,7 @@ export class History {
   private readonly flows = new Set<string>();
   private readonly callers = new Map<string, Who>();
   private readonly mergeStarts = new Map<string, number>();
+  private readonly starts = new Map<string, number>();
   private readonly gateMarks = new Map<string, Mark>();
 
   constructor(events: Iterable<Event>) {
@@ -123,6 +124,7 @@ export class History {
     const key = keyOf(event);
     const { scope, node } = event;
     const mark = this.gateMarks.get(key);
+    if (event.type === 'node.started') this.starts.set(key, seq);
     if (event.type === 'child.started') this.callers.set(event.child, { scope, node });
     else if (event.type === 'child.ended' && event.status === 'succeeded') {
       for (const [inner, spans] of this.unfinished) if (spans[0]?.scope.startsWith(event.child)) this.finish(inner);
@@ -161,6 +163,11 @@ export class History {
 
   gatheredBy(who: Who): Gathered | undefined {
     return this.gathered.get(keyOf(who));
+  }
+
+  /** The event at which a node's latest attempt started. */
+  startOf(who: Who): number {
+    return this.starts.get(keyOf(who)) ?? 0;
   }
 
   /** How many merges a node has started. */

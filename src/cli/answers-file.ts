@@ -1,7 +1,7 @@
 import { Refusal } from '../errors/refusal.ts';
 import { asText } from '../expression/evaluate.ts';
 import type { Json } from '../record/record.ts';
-import { parseDocument } from '../workflow/document.ts';
+import { disguisedProblem, parseDocument } from '../workflow/document.ts';
 
 const FORM = 'It maps a node or step id, or "*" for the rest, to a reply or a list of replies.';
 
@@ -11,11 +11,16 @@ function asReplies(replies: Json): Json {
 }
 
 export function parseAnswers(file: string, text: string): Record<string, Json> {
-  const { data, diagnostics } = parseDocument({ file, text, dialect: 'native' });
-  if (data && diagnostics.length === 0)
-    return Object.fromEntries(Object.entries(data).map(([name, replies]) => [name, asReplies(replies)]));
-  if (diagnostics.some(({ code }) => code === 'not-a-workflow'))
-    throw new Refusal('usage', `The answers file ${file} is not a map. ${FORM}`);
-  const hint = /^\s*\*\s*:/m.test(text) ? 'In YAML, the key * needs quotes: "*".' : FORM;
-  throw new Refusal('usage', `The answers file ${file} cannot be read. ${hint}`, diagnostics);
+  const source = { file, text, dialect: 'native' } as const;
+  const { data, diagnostics, isEmpty } = parseDocument(source);
+  // After a no-break space, YAML takes what was meant as a reply for a part of a key.
+  const inKey = Object.keys(data ?? {}).some((name) => name.includes('\u00a0')) && disguisedProblem(source);
+  const problems = inKey ? [inKey] : diagnostics;
+  const [first] = problems;
+  if (!first)
+    return Object.fromEntries(Object.entries(data ?? {}).map(([name, replies]) => [name, asReplies(replies)]));
+  if (first.code === 'not-a-workflow')
+    throw new Refusal('usage', `The answers file ${file} is ${isEmpty ? 'empty' : 'not a map'}. ${FORM}`);
+  const cause = /^\s*\*\s*:/m.test(text) ? 'In YAML, the key * needs quotes: "*".' : first.message;
+  throw new Refusal('usage', `The answers file ${file} cannot be read, at line ${first.line}. ${cause}`, problems);
 }

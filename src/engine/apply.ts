@@ -334,7 +334,7 @@ function reset(state: ScopeState, node: NodeState, event: Fact<'node.reset'>): v
   const keepsAnswer = node.answer?.approved && (why === 'recheck' || (keep && why !== 'stale'));
   if (!keepsAnswer) node.answer = node.approval = undefined;
   if (keep) return;
-  node.waitingSince = undefined;
+  node.waitingSince = node.servedBy = undefined;
   // A resume gives a loop its iterations again, and the work is still as its check found it.
   if (why !== 'resume') node.failedCheck = undefined;
   node.children = node.iteration = node.conversation = node.unfinished = node.costUsd = undefined;
@@ -346,6 +346,7 @@ function turnEnded(flow: FlowState, node: NodeState, event: Fact<'turn.ended'>):
   if (usage.costUsd) node.costUsd = (node.costUsd ?? 0) + usage.costUsd;
   node.reasks = mismatch ? { count: (node.reasks?.count ?? 0) + 1, problem: mismatch, reply } : undefined;
   if (!mismatch) node.asked++;
+  node.servedBy = { provider: event.provider, model: event.model };
   node.unfinished = error ? conversation : undefined;
   if (error) return;
   if (!mismatch) node.reworkDue = undefined;

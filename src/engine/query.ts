@@ -3,7 +3,7 @@
 
 import { asText, compare, fieldOf, holds, isContainer, parseJson } from '../expression/evaluate.ts';
 import { isExact, isTooLong, readJson, writeJson } from '../expression/json.ts';
-import { hasSignal } from '../expression/signal.ts';
+import { hasSignal, withoutSignal } from '../expression/signal.ts';
 import type { Condition, Json, JsonObject } from '../expression/types.ts';
 import { bindInputs } from '../workflow/inputs.ts';
 import type { InputDeclaration, Option } from '../workflow/model.ts';
@@ -42,6 +42,7 @@ export type Query =
   | { kind: 'object'; fields: JsonObject; values: Record<string, Value> }
   | { kind: 'collect'; entries: Collected[] }
   | { kind: 'signal'; value: Value; signal: string }
+  | { kind: 'unsignalled'; value: Value; signal?: string }
   | { kind: 'review'; output: Value; review: Review };
 
 export interface QueryResult {
@@ -56,6 +57,7 @@ export interface QueryResult {
   options: Option[];
   object: Value;
   signal: boolean;
+  unsignalled: Value;
   review: Value;
 }
 
@@ -163,6 +165,11 @@ export function answerQuery(query: Query, values: Values): QueryResult[keyof Que
       );
     case 'signal':
       return hasSignal(values.read(query.value), query.signal);
+    case 'unsignalled': {
+      const text = values.read(query.value);
+      const stripped = withoutSignal(text, query.signal);
+      return stripped === text ? query.value : values.write(stripped);
+    }
     case 'review': {
       const output = values.parse(query.output);
       const findings = (isContainer(output) ? fieldOf(output, 'findings') : undefined) ?? null;

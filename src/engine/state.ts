@@ -140,6 +140,8 @@ export interface NodeState {
 
   /** What its turns have cost, over its iterations, re-asks and retries. */
   costUsd?: number;
+  /** Who took its latest turn. */
+  servedBy?: { provider: string; model: string | null };
   conversation?: Conversation;
   /** The conversation in which its last turn failed. A retry or a resume goes on from there. */
   unfinished?: Conversation;

@@ -12,6 +12,12 @@ import { ownWorktreePath, repositoryRoot } from '../workspace/worktree.ts';
 function wantsCheckpoints(program: Program, isWorktree: boolean): boolean {
   const asks = (workflow: Program['root']): boolean =>
     workflow.checkpoints || unitsOf(workflow).some((unit) => unit.worktree || agentLimitsOf(unit));
+  if (
+    workflowsOf(program)
+      .flatMap(unitsOf)
+      .some((unit) => 'readOnly' in unit)
+  )
+    return true;
   return program.root.checkpoints ?? (isWorktree || workflowsOf(program).some(asks));
 }
 

@@ -77,6 +77,22 @@ function expansionProblem(root: Json): string | undefined {
   return walk(root, 1);
 }
 
+/** The parser takes these for text, and stumbles only some lines later, or finds no map. Each match ends at the fault. */
+const DISGUISED: [RegExp, string][] = [
+  [/^[ -]*(?:(?:[\w.-]+|"[^"\n]*"|'[^'\n]*'):)?(?=\u00a0)/m, 'here is a no-break space. Type a plain one.'],
+  [/^\s*(?=```)/, 'it starts with backticks. Remove the Markdown fence around it.'],
+  [/^\s*(?=\/\/)/, 'a comment starts with #, and not with //.'],
+];
+
+export function disguisedProblem(source: Source): Diagnostic | undefined {
+  for (const [sign, cause] of DISGUISED) {
+    const found = sign.exec(source.text);
+    if (found)
+      return diagnosticAt(source, found.index + found[0].length, 'syntax', `This is not valid YAML or JSON: ${cause}`);
+  }
+  return undefined;
+}
+
 function syntaxProblem(source: Source, error: YAMLException): Diagnostic {
   const at = (code: string, message: string): Diagnostic =>
     diagnosticAt(source, error.mark?.position ?? 0, code, message);
@@ -85,12 +101,8 @@ function syntaxProblem(source: Source, error: YAMLException): Diagnostic {
   if (source.text.includes('\0')) {
     return at('syntax', 'The file holds NUL bytes, as UTF-16 text does. Save it as UTF-8.');
   }
-  // The parser takes this for text, and stumbles only some lines later.
-  const noBreak = /^[ -]*(?:\w+:)?(?=\u00a0)/m.exec(source.text);
-  if (noBreak) {
-    const message = 'This is not valid YAML or JSON: here is a no-break space. Type a plain one.';
-    return diagnosticAt(source, noBreak.index + noBreak[0].length, 'syntax', message);
-  }
+  const disguised = disguisedProblem(source);
+  if (disguised) return disguised;
   const problem = at('syntax', `This is not valid YAML or JSON: ${error.reason}.`);
   const [, hint = GENERAL_HINT] = HINTS.find(([sign]) => sign.test(problem.sourceLine ?? '')) ?? [];
   const templated = error.reason.includes('complex keys') ? 'A value that starts with "{{" needs quotes.' : undefined;
@@ -130,6 +142,8 @@ export function parseDocument(source: Source, form = WORKFLOW_FORM): Parsed {
       return refuse('syntax', 'The file holds several YAML documents, divided by "---". Give each a file of its own.');
     }
     if (!isObject(data)) {
+      const disguised = data !== undefined && disguisedProblem(source);
+      if (disguised) return { diagnostics: [disguised] };
       const found = data === undefined ? 'The file is empty' : 'The file is not a map of keys';
       return { ...refuse('not-a-workflow', `${found}. ${form}`), isEmpty: data === undefined };
     }

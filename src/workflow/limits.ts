@@ -32,6 +32,8 @@ export function readLimits(fields: Fields): AgentLimits {
     systemPrompt: AGENT.systemPrompt.read(fields),
     allowedTools: AGENT.allowed_tools.read(fields),
     deniedTools: AGENT.denied_tools.read(fields),
+    requiredTools: AGENT.require_tool_call.read(fields),
+    failsOnToolError: AGENT.fail_on_tool_error.read(fields),
     idleTimeoutMs: AGENT.idle_timeout.read(fields),
     maxCostUsd: AGENT.max_cost_usd.read(fields) ?? AGENT.maxBudgetUsd.read(fields),
     mcp: AGENT.mcp.read(fields),

@@ -109,6 +109,11 @@ export interface AgentLimits {
   thinking?: Json;
   settingSources?: string[];
   markers?: AgentMarker[];
+  /** The turn fails unless each of these has been called with success. */
+  requiredTools?: string[];
+  failsOnToolError?: boolean;
+  /** Nothing may replace the provider that the file names. */
+  providerRequired?: boolean;
   /** Its `model` may be an alias from Archon's config. */
   takesAliases?: true;
   /** With no `allowedTools`, it has its provider's other tools too. `named` are those that its prompt asks for. */
@@ -211,6 +216,8 @@ export interface ShellBody {
   variables: ShellVariable[];
   /** Each input is also the variable `INPUTS_<NAME>`. */
   upperInputs?: true;
+  /** It is told how each ancestor ended, as `KEELSON_NODE_<name>_STATE`, `_ERROR`, `_PROVIDER` and `_MODEL`. */
+  seesEndings?: true;
   /** It runs under `set -e` and `pipefail`. */
   errexit?: boolean;
 }
@@ -233,6 +240,8 @@ interface NodeBase extends Confined {
   /** Defaults are applied: absent means one attempt. */
   retry?: Retry;
   alwaysRun?: true;
+  /** It fails if it changes the run's files. */
+  readOnly?: true;
   worktree?: OwnWorktree;
   memory?: NodeMemory;
   irreversible?: true;
@@ -264,6 +273,10 @@ export interface Until {
   maxIterations: number;
   /** Present on an interactive loop, which asks a person after each iteration. */
   gateMessage?: Template;
+  /** An interactive loop finishes without asking once a test passes, and so is no gate. */
+  finishesUnasked?: true;
+  /** The tags of its signal are taken out of each iteration's output. */
+  stripsSignal?: true;
 }
 
 export interface LoopNode extends NodeBase {

@@ -188,6 +188,8 @@ export const AGENT = keys({
     string[]
   >,
   denied_tools: { ...texts('Tools that the agent does not have.'), read: readTools } as Optional<string[]>,
+  require_tool_call: texts('The turn fails unless it has called each of these tools with success.'),
+  fail_on_tool_error: flag('The turn fails if any call of a tool fails or is refused.'),
   idle_timeout: duration('How long a turn may make no progress.'),
   max_cost_usd: amount('The most that it may cost.'),
   maxBudgetUsd,

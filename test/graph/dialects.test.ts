@@ -130,12 +130,10 @@ describe('Archon', () => {
     ]);
   });
 
-  test('steps are refused with their nodes form, and a bundled command with where to put it', async () => {
+  test('steps are refused with their nodes form, and a bundled command with how to get it', async () => {
     expect(await messages({ name: 'w', steps: [{ command: 'plan' }, { command: 'build' }] }, archon)).toMatch(
       /nodes:[\s\S]*id: build[\s\S]*depends_on: \[plan\]/,
     );
-    expect(await messages([{ id: 'a', command: 'archon-assist' }], archon)).toContain(
-      '.archon/commands/archon-assist.md',
-    );
+    expect(await messages([{ id: 'a', command: 'archon-assist' }], archon)).toContain('tramline package add');
   });
 });

@@ -21,6 +21,7 @@ import type { AgentContext, AgentDefaults } from '../types.ts';
 import { withAlias } from './alias.ts';
 import { type McpServer, readMcpFile } from './mcp-file.ts';
 import { chooseModel, type ModelChoice } from './model.ts';
+import { whyNotRequired } from './required-tools.ts';
 
 export interface Problem {
   code: string;
@@ -41,6 +42,8 @@ export interface Plan {
   effort?: string;
   grant: Grant;
   servers: McpServer[];
+  /** Those of `require_tool_call` that the turn is held to. */
+  requiredTools?: string[];
   problems: Problem[];
 }
 
@@ -114,8 +117,13 @@ export function planTurn(written: AgentLimits, defaults: AgentDefaults, context:
     const message = `the provider "${provider.name}" has no tool like ${rule.name}, so the node goes without it`;
     subject.report('tool-unavailable', 'warning', message, 'allowed_tools');
   }
+  const requiredTools = limits.requiredTools?.filter((tool) => {
+    const why = whyNotRequired(tool, { provider, grant, servers: usedNames });
+    if (why) unenforceable(subject, `require_tool_call cannot ask for ${tool}, because ${why}`, 'require_tool_call');
+    return !why;
+  });
   const honoured = honours.includes('effort') ? effort : undefined;
-  return { ...origin, provider, model, effort: honoured, grant, servers: used, problems };
+  return { ...origin, provider, model, effort: honoured, grant, servers: used, requiredTools, problems };
 }
 
 function unenforceable({ defaults, report }: Subject, message: string, key: string): void {
@@ -138,6 +146,10 @@ function pickProvider(subject: Subject): Pick<Plan, 'providerName' | 'providerFr
   if (!providerName) {
     report('provider-missing', 'absent', noProvider(context));
     return { providerName: null, providerFrom: 'none was found' };
+  }
+  if (limits.providerRequired && inFile !== undefined && inFile !== providerName) {
+    const message = `the workflow has provider_required for "${inFile}", and ${providerFrom} names "${providerName}"`;
+    report('provider-required', 'refusal', message, 'provider');
   }
   const replaced = inFile !== undefined && inFile !== providerName ? findProvider(inFile, context) : undefined;
   if (typeof replaced === 'string') report('unknown-provider', 'warning', replaced, 'provider');

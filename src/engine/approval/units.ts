@@ -13,9 +13,9 @@ export function childOf({ children }: Program, unit: Unit): Workflow | undefined
   return 'call' in unit ? children[unit.call.workflow] : undefined;
 }
 
-/** It asks a person for approval itself: an approval node, a gate step or an interactive loop. */
+/** It asks a person for approval itself: an approval node, a gate step or a loop that asks before it finishes. */
 export function isGate(unit: Unit): boolean {
-  if ('until' in unit && unit.until?.gateMessage) return true;
+  if ('until' in unit && unit.until?.gateMessage) return !unit.until.finishesUnasked;
   return traitsOf('kind' in unit ? unit.kind : unit.type).approves === true;
 }
 

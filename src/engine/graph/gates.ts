@@ -37,7 +37,9 @@ export class GraphGates implements Gates {
   }
 
   private gatesBefore(node?: string): string[] {
-    return [...this.before(node)].filter((id) => mayApprove(this.program, this.unit(id)));
+    // An earlier release asked before any interactive loop finished, and such an answer still counts.
+    const endedApproved = ({ iteration, approval }: NodeState): unknown => iteration?.finished && approval;
+    return [...this.before(node)].filter((id) => mayApprove(this.program, this.unit(id)) || endedApproved(this.of(id)));
   }
 
   passedBefore(node?: string): string[] {

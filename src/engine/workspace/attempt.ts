@@ -5,6 +5,7 @@ import { Failure } from '../failure.ts';
 import { addressOf } from '../scope.ts';
 import type { Task, Work } from '../task.ts';
 import { afterWork } from './checkpoints.ts';
+import { checkUntouched } from './read-only.ts';
 import type { Aside } from './types.ts';
 import {
   closeWorktree,
@@ -69,6 +70,7 @@ export function* inWorkspace<Ending extends NodeEnding>(
     yield* undoUnfinishedMerge(task);
     if (entersOne && !task.state.workspace?.worktree) yield* enter(task, unit, own);
     const ending = yield* work();
+    if ('readOnly' in unit && ending.status === 'succeeded') yield* checkUntouched(task);
     const aside = yield* leave(task);
     if (ending.status !== 'succeeded') return ending;
     if (entersOne) {

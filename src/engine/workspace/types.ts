@@ -79,6 +79,8 @@ export type WorkspaceAction =
   | { kind: 'unmerge' }
   | ({ kind: 'restore' } & Restoring)
   | { kind: 'patch'; node: string }
+  /** What has changed during the attempt of the node that asks. */
+  | { kind: 'touched' }
   /** Looks for named secrets in the changes that a gate shows at this checkpoint. */
   | { kind: 'secrets'; checkpoint: string }
   /** For each approved gate above the node that asks, what has changed since it opened. */
@@ -107,6 +109,8 @@ export interface WorkspaceOutcome {
   /** For the person at the gate. */
   warning?: string;
   value?: Value;
+  /** The paths, as words, and the addresses of the nodes that worked in the same files meanwhile. */
+  touched?: { paths: string; others: string[] };
   /** The latest gate first. */
   edits?: GateEdits[];
 }

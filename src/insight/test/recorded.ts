@@ -40,10 +40,14 @@ function stubsOfNode(node: GraphNode, event: NodeEvent): Stub[] {
   if (event.type === 'loop.iterated') {
     const reply = textOf(event.output);
     const isSignalled = until?.signal !== undefined && hasSignal(reply, until.signal);
-    const tests = isSignalled || !until?.bash ? [] : [shellStub(event.error ?? '', '', event.finished ? 0 : 1)];
+    // A reply that was held to a schema is stored without its signal, and so is every reply in some dialects.
+    const isLost = event.finished && !isSignalled && until?.signal !== undefined && (!until.bash || until.stripsSignal);
+    const tests =
+      isSignalled || (isLost && node.kind === 'loop') || !until?.bash
+        ? []
+        : [shellStub(event.error ?? '', '', event.finished ? 0 : 1)];
     if (node.kind !== 'loop') return tests;
-    // A reply that was held to a schema is stored without its signal.
-    const lost = event.finished && !isSignalled && !until?.bash ? `\n<promise>${until?.signal}</promise>` : '';
+    const lost = isLost ? `\n<promise>${until?.signal}</promise>` : '';
     return [['answers', reply + lost], ...tests];
   }
   if (event.type !== 'node.ended' || event.status === 'skipped' || event.status === 'cancelled') return [];

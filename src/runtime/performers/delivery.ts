@@ -149,6 +149,7 @@ export function deliver(
   const { run } = job;
   const delivery = new Delivery(job, request, source);
   for (const [name, value] of request.env ?? []) delivery.giveOwn(name, value);
+  for (const [name, text] of request.endings ?? []) delivery.env[name] ??= text;
   for (const { name, value, integer } of request.variables) {
     const given = delivery.read(value);
     const written = value.flatMap((part) => (typeof part === 'string' ? [] : part.reference.written)).join(' ');

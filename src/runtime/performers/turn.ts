@@ -13,6 +13,7 @@ import { launchPrompt, taskText } from './prompt.ts';
 import { judgeStepReply, judgeText } from './reply.ts';
 import { scriptedReply } from './scripted.ts';
 import type { ServedTurn } from './serve-turn.ts';
+import type { ToolResult } from './tool-results.ts';
 
 /** A failed attempt is continued only while its task is what it was, which an edit before a resume can change. */
 function digestOf(run: RunContext, request: TurnRequest): string {
@@ -33,7 +34,11 @@ function confinementOf(
   };
 }
 
-function toolReports(job: Job, onCall: () => void): Pick<AgentRequest, 'onTool' | 'onToolResult' | 'onToolDenied'> {
+function toolReports(
+  job: Job,
+  results: ToolResult[],
+  onCall: () => void,
+): Pick<AgentRequest, 'onTool' | 'onToolResult' | 'onToolDenied'> {
   const { values } = job.run;
   const running = new Map<string, string>();
   return {
@@ -46,9 +51,13 @@ function toolReports(job: Job, onCall: () => void): Pick<AgentRequest, 'onTool' 
       const tool = running.get(call);
       if (tool === undefined) return;
       running.delete(call);
+      results.push({ tool, failed: isError });
       job.report({ type: 'tool.ended', tool, call, output: values.write(output), failed: isError || undefined });
     },
-    onToolDenied: (tool, input) => job.report({ type: 'tool.denied', tool, input: writeTyped(values, input) }),
+    onToolDenied(tool, input): void {
+      results.push({ tool, failed: true });
+      job.report({ type: 'tool.denied', tool, input: writeTyped(values, input) });
+    },
   };
 }
 
@@ -75,6 +84,7 @@ async function launch(
   job.report({ type: 'turn.prompted', prompt: run.values.write(prompt), provider });
 
   let usedTools: true | undefined;
+  const results: ToolResult[] = [];
   const clear = after(timeoutMs, () => abort.abort('timeout'));
   const result = await takeTurn({
     prompt,
@@ -93,14 +103,19 @@ async function launch(
     signal: abort.signal,
     ...confinementOf(job, context, env, prompt),
     onText: (text) => reply.write(text),
-    ...toolReports(job, () => {
+    ...toolReports(job, results, () => {
       usedTools = true;
       reply.toolCalled();
     }),
     onNotice: (message) => job.report({ type: 'node.notice', message }),
   });
   clear();
-  if (!result.error) return result;
+  if (!result.error) {
+    if (!limits.failsOnToolError && !plan.requiredTools) return result;
+    const message = (await import('./tool-results.ts')).faultInCalls(job, request, plan.requiredTools, results);
+    // With no session, a retry starts the task again.
+    return message ? { ...result, session: undefined, usedTools, error: { message, class: 'other' } } : result;
+  }
   return abort.signal.reason === 'timeout'
     ? {
         ...result,

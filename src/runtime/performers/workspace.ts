@@ -7,6 +7,7 @@ import { merge, unmerge } from '../../changes/merging.ts';
 import { close, open, revive } from '../../changes/own-worktree.ts';
 import { resetTo, restoreSince } from '../../changes/restore.ts';
 import { RunFiles } from '../../changes/run-files.ts';
+import { touchedBy } from '../../changes/touched.ts';
 import { Views } from '../../changes/views.ts';
 import { type Change, diffOf } from '../../checkpoints/diff.ts';
 import type { WorkspaceAction, WorkspaceOutcome } from '../../engine/workspace/types.ts';
@@ -105,6 +106,8 @@ async function byKind(job: Job, action: WorkspaceAction): Promise<Done> {
       return patch(job, action.node);
     case 'secrets':
       return { warning: await secretWarning(job, action.checkpoint) };
+    case 'touched':
+      return { touched: await touchedBy(filesOf(run), key, run.workspace ?? run.exchange?.apart) };
     case 'edits':
       return { edits: await gateEdits(filesOf(run), key) };
   }

@@ -41,8 +41,7 @@ function refuseSteps(top: Fields): boolean {
 
 function adviseOnBundled(folder: 'commands' | 'workflows', name: string): string | undefined {
   if (!name.startsWith('archon-')) return undefined;
-  const file = `${name}.${folder === 'commands' ? 'md' : 'yaml'}`;
-  return `If Archon bundles it, copy .archon/${folder}/defaults/${file} from Archon's repository to .archon/${folder}/${file} in this project.`;
+  return `If Archon bundles it, install its default ${folder} from a clone or the URL of its repository: tramline package add github:coleam00/Archon`;
 }
 
 export const ARCHON: FrontEnd = {
@@ -53,6 +52,7 @@ export const ARCHON: FrontEnd = {
   builtins: new Map([...NATIVE.builtins, ...BUILTINS]),
   shorthands: true,
   continuesByDefault: true,
+  stripsSignal: true,
   lenient: [...LENIENT, 'not-ancestor'],
   effortKey: 'modelReasoningEffort',
   agentDefaults: (prompt) => ({

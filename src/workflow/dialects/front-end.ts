@@ -16,6 +16,10 @@ export interface FrontEnd extends MarkerRules {
   recallsPending?: true;
   /** The limits that the dialect gives every agent, whose prompt is `prompt`. */
   agentDefaults?(prompt: string): AgentLimits;
+  /** A loop's output loses the tags of its signal. */
+  stripsSignal?: true;
+  /** A process is told how each of its ancestors ended. */
+  seesEndings?: true;
   /** Another name for the top-level `effort`. */
   effortKey?: string;
   /** Reports a file that has no graph form, and says so. */

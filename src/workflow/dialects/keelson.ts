@@ -15,6 +15,8 @@ export const KEELSON: FrontEnd = {
   checkedFormat: () => ({}),
   constants: new Map([['memory.recall.trace', '']]),
   recallsPending: true,
+  stripsSignal: true,
+  seesEndings: true,
   lenient: LENIENT,
   effortKey: 'modelReasoningEffort',
   programsIn(text, language) {

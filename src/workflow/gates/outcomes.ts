@@ -40,7 +40,7 @@ function passes(rule: TriggerRule, dependencies: number): boolean {
 /** True for a node that succeeds only on an approval. */
 export function isGate(node: GraphNode, childIsOpen: ChildIsOpen): boolean {
   if ('call' in node) return !childIsOpen(node.call.workflow) && needsItsChild(node);
-  if ('until' in node) return node.until?.gateMessage !== undefined;
+  if ('until' in node) return node.until?.gateMessage !== undefined && !node.until.finishesUnasked;
   return NODE_TRAITS[node.kind].approves === true;
 }
 

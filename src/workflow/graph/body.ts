@@ -8,11 +8,11 @@ import { canRead, scopeOf, type TextContext } from './references.ts';
 const MIGHT_HOLD_MARKER = /\.output|\$(?:converge|inputs|memory)\./;
 
 /** The outputs whose variables the text names. */
-export function outputsNamedIn(text: string, context: TextContext): ShellBody['outputs'] {
+export function outputsNamedIn(text: string, context: TextContext, seesEndings?: true): ShellBody['outputs'] {
   if (!text.includes('_NODE_')) return [];
   const outputs = new Map<string, string>();
   for (const [variable, rest = ''] of text.matchAll(/\b(?:TRAMLINE|KEELSON)_NODE_(\w+)/g)) {
-    const name = rest.replace(/_OUTPUT(_FILE)?$/, '');
+    const name = rest.replace(seesEndings ? /_(OUTPUT(_FILE)?|STATE|ERROR|PROVIDER|MODEL)$/ : /_OUTPUT(_FILE)?$/, '');
     if (name === rest || outputs.has(name)) continue;
     const node = context.topology.findVariable(name, scopeOf(context));
     if (node && canRead(context, node)) outputs.set(name, node.id);

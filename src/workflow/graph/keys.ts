@@ -53,6 +53,7 @@ export const GRAPH = {
     max_parallel: count('Nodes at once. 64 by default.'),
     returns: text("The node whose output is the run's."),
     converge: nested(CONVERGE),
+    provider_required: flag("Refuse a run in which another provider would take the place of the file's."),
   }),
   thinking: AGENT.thinking,
 };
@@ -78,6 +79,7 @@ export const NODE = {
       'all_done',
     ]),
     always_run: flag('Run it again on resume.'),
+    mutates_checkout: flag('With false, the node fails if it changes the files of its repository.'),
     irreversible: flag('It needs an approval above it, and never starts twice unasked.'),
     cwd: text('The folder that it runs in.'),
     env: custom<Record<string, string>, Fields | undefined>(
@@ -104,6 +106,7 @@ export const UNTIL = keys({
   ),
   fresh_context: flag('Start a new conversation each time.'),
   interactive: flag('Ask a person after each iteration.'),
+  signal_completes: flag('An interactive loop finishes without asking. It is then no approval.'),
   gate_message: text('What that person is asked.'),
 });
 

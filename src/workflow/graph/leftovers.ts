@@ -24,13 +24,10 @@ const FOREIGN = table({
   'no container is started; "sandbox" confines a node': ['container'],
   'write "effort" here': ['modelReasoningEffort'],
   "the agent's own settings decide this": ['betas', 'webSearchMode', 'additionalDirectories', 'pi'],
-  "a turn's tool calls do not decide whether it succeeds": ['require_tool_call', 'fail_on_tool_error'],
   'outputs are stored with the run, with no type': ['output_type'],
   "the run's status comes from its nodes alone": ['evidence_policy', 'outcome_field'],
   'nothing is checked before the run; test for it in a first node': ['requires'],
-  '--provider and the operator can still replace the provider': ['provider_required'],
   'any run can pause for a person': ['interactive'],
-  'an interactive loop always asks before it finishes': ['signal_completes'],
 });
 
 /** The keys that one kind has to itself, such as `runtime`. */

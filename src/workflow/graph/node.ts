@@ -97,6 +97,7 @@ function readCommon(reading: Reading): Common {
     ...readRepetition(reading),
     outputSchema: draft.outputSchema,
     worktree: worktreeOf(draft),
+    readOnly: NODE.mutates_checkout.read(fields) === false || undefined,
     memory: readMemory(memoryReading(reading), fields),
     sandbox: NODE.sandbox.read(fields),
     secrets: NODE.secrets.read(fields),

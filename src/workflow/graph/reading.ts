@@ -138,7 +138,9 @@ export function compileBody(
   text = source,
 ): ShellBody {
   const context = textContextOf(reading, fields, key);
-  const body: ShellBody = { source, outputs: outputsNamedIn(text, context), variables: [] };
+  const { seesEndings } = reading.draft.file.frontEnd;
+  const body: ShellBody = { source, outputs: outputsNamedIn(text, context, seesEndings), variables: [] };
+  if (seesEndings) body.seesEndings = true;
   const rewriting = rewritingOf({ body, language, text, context }, reading.draft.file.frontEnd);
   if (rewriting) reading.graph.later.push(rewriting);
   if (language === 'bash' && readErrexit(reading)) body.errexit = true;

@@ -45,6 +45,10 @@ async function assemble(
   const root = realPath(await fetchPackage(origin, scratch, place));
   const manifest = readManifest(root);
   mkdirSync(into);
+  if (!manifest.tramline && isArchon(root)) {
+    for (const name of ['workflows', 'commands']) copyTree(defaultsOf(root, name), join(into, name), [root]);
+    return writeReceipt(into, { name: 'archon', version: manifest.version ?? null, source, dialect: 'archon' });
+  }
   for (const name of CONTRIBUTED) copyTree(join(root, name), join(into, name), [root]);
   if (manifest.tramline)
     await expandModule({ root, module: manifest.tramline, manifest, scratch, into, env: place.env });
@@ -54,13 +58,28 @@ async function assemble(
   }
   // Its "type" decides how Node reads the package's scripts.
   copyTree(join(root, 'package.json'), join(into, 'package.json'), [root]);
-  const receipt: Receipt = {
+  return writeReceipt(into, {
     name: manifest.name ?? (slugOf(fallbackName(origin)) || 'package'),
     version: manifest.version ?? null,
-    source: withoutCredentials(source),
+    source,
     dialect: dialectOfPackage(manifest),
-  };
-  writeFileSync(join(into, RECEIPT), JSON.stringify(receipt, null, 2));
+  });
+}
+
+function defaultsOf(root: string, folder: string): string {
+  return join(root, '.archon', folder, 'defaults');
+}
+
+/** Archon's repository keeps what it bundles in `.archon/`. Its own `scripts/` are no part of that. */
+function isArchon(root: string): boolean {
+  const folders = ['workflows', 'commands'];
+  return folders.some((name) => statOf(defaultsOf(root, name))) && !folders.some((name) => statOf(join(root, name)));
+}
+
+/** Gives the package's name. */
+function writeReceipt(into: string, receipt: Receipt): string {
+  const kept = { ...receipt, source: withoutCredentials(receipt.source) };
+  writeFileSync(join(into, RECEIPT), JSON.stringify(kept, null, 2));
   return receipt.name;
 }
 

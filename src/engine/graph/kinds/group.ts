@@ -6,7 +6,7 @@ import type { Task, Work } from '../../task.ts';
 import { EMPTY } from '../../value.ts';
 import type { GraphControl } from '../control.ts';
 import { describeFailures, unrescuedFailures } from '../trigger.ts';
-import { afterIteration, runUntilBash } from './until.ts';
+import { afterIteration, outputOfIteration, runUntilBash } from './until.ts';
 
 /** An include is a group with one round. */
 export function* group(task: Task, node: GroupNode, graph: GraphControl): Work<NodeEnding> {
@@ -33,8 +33,9 @@ export function* group(task: Task, node: GroupNode, graph: GraphControl): Work<N
     if (!state.tested) {
       const signalled =
         until.signal !== undefined && (yield* task.read({ kind: 'signal', value: output, signal: until.signal }));
-      const tested = signalled ? { finished: true } : yield* runUntilBash(task, node, output, graph);
-      task.record({ type: 'loop.iterated', iteration: state.round, output, ...tested });
+      const latest = yield* outputOfIteration(task, until, output);
+      const tested = signalled ? { finished: true } : yield* runUntilBash(task, node, latest, graph);
+      task.record({ type: 'loop.iterated', iteration: state.round, output: latest, ...tested });
     }
     const ending = yield* afterIteration(task, until, graph);
     if (ending) return ending;

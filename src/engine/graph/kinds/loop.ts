@@ -6,7 +6,7 @@ import { EMPTY } from '../../value.ts';
 import { afterWork } from '../../workspace/checkpoints.ts';
 import type { GraphControl } from '../control.ts';
 import { describeTurn } from './prompt.ts';
-import { afterIteration, runUntilBash } from './until.ts';
+import { afterIteration, outputOfIteration, runUntilBash } from './until.ts';
 
 export function* loop(task: Task, node: LoopNode, graph: GraphControl): Work<NodeEnding> {
   const { state } = task;
@@ -16,8 +16,9 @@ export function* loop(task: Task, node: LoopNode, graph: GraphControl): Work<Nod
     if (ending) return ending;
     const conversation = node.freshContext || !state.iteration ? undefined : state.conversation;
     const turn = { prompt: node.prompt, agent: node.agent, expects, conversation };
-    const { output = EMPTY, signalled } = yield* takeTurn(task, () => describeTurn(task, node, turn));
+    const { output: reply = EMPTY, signalled } = yield* takeTurn(task, () => describeTurn(task, node, turn));
     const isSignalled = node.until.signal !== undefined && signalled;
+    const output = node.outputSchema && signalled ? reply : yield* outputOfIteration(task, node.until, reply);
     const tested = isSignalled ? { finished: true } : yield* runUntilBash(task, node, output, graph);
     yield* afterWork(task);
     task.record({ type: 'loop.iterated', iteration: (state.iteration?.number ?? 0) + 1, output, ...tested });

@@ -12,6 +12,7 @@ import { EMPTY } from '../../value.ts';
 import { beforeWork } from '../../workspace/checkpoints.ts';
 import type { GraphControl } from '../control.ts';
 import type { Topology } from '../topology.ts';
+import { endingVariables } from './endings.ts';
 import { surroundingsOf } from './prompt.ts';
 
 /** How many ancestors a process is given unasked. It keeps a node's cost apart from the length of the graph. */
@@ -35,12 +36,8 @@ function nearestAncestors(topology: Topology, first: string[], limit: number): S
 
 const sourceOf = (body: ShellBody): string => (body.errexit ? strictSource(body.source) : body.source);
 
-export function describeProcess(
-  task: Task,
-  node: GraphNode,
-  body: ShellBody,
-  { topology }: GraphControl,
-): ProcessRequest {
+export function describeProcess(task: Task, node: GraphNode, body: ShellBody, graph: GraphControl): ProcessRequest {
+  const { topology } = graph;
   const { state, provenance } = task.machine;
   const outputOf = (name: string, id: string): NamedOutput => ({
     name,
@@ -49,6 +46,10 @@ export function describeProcess(
   // What a script file names is not known until it is read, so it is offered every ancestor.
   const limit = node.kind === 'script' && node.name ? Number.POSITIVE_INFINITY : NEARBY;
   const ancestors = nearestAncestors(topology, [...topology.membersOf(node.id), ...topology.parentsOf(node.id)], limit);
+  const nearby = [...ancestors].map((id) => ({
+    name: topology.node(id).localId.replaceAll(/[^A-Za-z0-9]/g, '_'),
+    node: id,
+  }));
   const runInputs = (): [string, Bound][] =>
     Object.entries(state.inputs).map(([name, value]) => [name, boundTo({ value }, node.id)]);
   const occasional = OCCASIONAL.flatMap((name) => {
@@ -65,7 +66,10 @@ export function describeProcess(
     runtime: 'bash',
     source: sourceOf(body),
     outputs: body.outputs.map(({ name, node: id }) => outputOf(name, id)),
-    nearby: [...ancestors].map((id) => outputOf(topology.node(id).localId.replaceAll(/[^A-Za-z0-9]/g, '_'), id)),
+    nearby: nearby.map(({ name, node: id }) => outputOf(name, id)),
+    endings:
+      body.seesEndings &&
+      [...body.outputs, ...nearby].flatMap(({ name, node: id }) => endingVariables(name, graph.stateOf(id))),
     inputs,
     arguments: state.arguments,
     variables: [

@@ -13,6 +13,11 @@ import { describeProcess } from './process.ts';
 
 const UNTIL_BASH_TIMEOUT_MS = 10 * 60 * 1000;
 
+/** An iteration's output, without the tags of its signal in the dialects that drop them. */
+export function* outputOfIteration(task: Task, { stripsSignal, signal }: Until, value: Value): Work<Value> {
+  return stripsSignal && !value.json ? yield* task.read({ kind: 'unsignalled', value, signal }) : value;
+}
+
 /** Whether the iteration that gave `latest` is the last, and if not, what the test printed. */
 export function* runUntilBash(
   task: Task,
@@ -41,7 +46,9 @@ export function* afterIteration(task: Task, until: Until, graph: GraphControl): 
   if (!iteration) return undefined;
   const { number, output, finished } = iteration;
   const isLast = number >= until.maxIterations;
-  if (until.gateMessage && (finished || !isLast)) {
+  // A question that an earlier release has put is still answered.
+  const asksAtEnd = !until.finishesUnasked || task.state.open || task.state.answer;
+  if (until.gateMessage && (finished ? asksAtEnd : !isLast)) {
     yield* graph.awaitAncestors(task);
     const terms = { message: until.gateMessage, onApprove: finished ? 'finish' : 'repeat' } as const;
     const answer = task.state.answer ?? (yield* askPerson(task, terms));

@@ -31,7 +31,7 @@ const OF_A_RUN = [
 
 /** The defaults that a file's top level gives its agent nodes, beyond those that the model keeps there. */
 export function fileLimits({ top }: Opened): AgentLimits {
-  return present({ thinking: GRAPH.thinking.read(top) });
+  return present({ thinking: GRAPH.thinking.read(top), providerRequired: GRAPH.provider_required.read(top) });
 }
 
 function includedInputs(reading: Reading, { header }: Opened): Inherited['inputs'] {

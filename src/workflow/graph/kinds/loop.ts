@@ -38,8 +38,11 @@ export function readUntil(outside: Reading, fields: Fields): Until {
       ON_KEY,
     );
   }
+  const completes = UNTIL.signal_completes.read(fields);
   return present({
     signal,
+    stripsSignal: draft.file.frontEnd.stripsSignal,
+    finishesUnasked: (interactive && completes) || undefined,
     bash,
     maxIterations: UNTIL.max_iterations.read(fields) ?? 1,
     gateMessage: interactive ? (message ?? [`"${draft.localId}" has finished an iteration. Go on?`]) : undefined,
