@@ -23,13 +23,13 @@ export async function confinementFindings(program: Program, circumstances: Circu
   return (await import('../sandbox/check.ts')).checkConfinement(program, circumstances);
 }
 
-/** Temporal's workers take over from each other, so only a local run is ever resumed by the service. */
+/** Temporal's workers take over from each other, so only a local run is ever resumed by the service. A trial is its evaluation's to resume. */
 export function resumesItself(
   { backend }: Core,
   { autoResume }: Loaded,
-  { trigger }: Pick<Setup, 'trigger'>,
+  { trigger, trial }: Pick<Setup, 'trigger' | 'trial'>,
 ): true | undefined {
-  return (backend.isLocal && (autoResume ?? trigger !== undefined)) || undefined;
+  return (backend.isLocal && !trial && (autoResume ?? trigger !== undefined)) || undefined;
 }
 
 /** Gives the warnings, or refuses because a file, runtime or provider is missing or a limit cannot be enforced. */

@@ -138,7 +138,8 @@ export async function answer(core: Core, prefix: string, options: AnswerOptions)
   if (gate.type !== 'gate.opened') throw new Refusal('usage', `"${gate.node}" is a step, not a gate. Send its result.`);
   const decided = decisionOf(core, run, gate, options);
   const floor = await floorHere(core, run);
-  if ((gate.viaPerson || floor.via === 'person') && !isByPerson(via)) {
+  // Nothing irreversible runs in a trial, so its case may stand in for the person whom the file asks for.
+  if (((gate.viaPerson && !run.setup.trial) || floor.via === 'person') && !isByPerson(via)) {
     throw new Refusal(
       'forbidden',
       `"${gate.node}" takes an answer only from a person, and is still open. They can type "tramline ${gate.ask ? 'answer' : 'approve'} ${run.id}" in a terminal, or use the browser (tramline serve).`,

@@ -3,6 +3,7 @@
 import type { Plan } from '../insight/plan-types.ts';
 import type { Explanation, RunDiff, Stats, TestReport, WrittenCase } from '../insight/types.ts';
 import type { Applied, Changes, ChangesQuery, LineComment, Undone } from '../record/changes.ts';
+import type { Evals } from '../record/evals.ts';
 import type { ProjectMemory } from '../record/memory.ts';
 import type {
   Artifact,
@@ -28,6 +29,7 @@ import type { Environment } from '../workspace/types.ts';
 export type * from '../insight/plan-types.ts';
 export type * from '../insight/types.ts';
 export type * from '../record/changes.ts';
+export type * from '../record/evals.ts';
 export type * from '../record/memory.ts';
 export type { RunFilter } from '../record/source.ts';
 export type * from '../record/triggers.ts';
@@ -350,6 +352,7 @@ export interface Tramline {
   runs: Runs;
   memory: ProjectMemory;
   triggers: Triggers;
+  evals: Evals;
   /** The same home, seen from another project's folder: its workflows, starts and board. Closing either closes both. */
   inProject(project: string): Tramline;
   /** Interrupts the runs that this object is running, which can be resumed, and closes the database. */

@@ -1,6 +1,7 @@
 // The board: each snapshot key's latest value.
 import { Refusal } from '../errors/refusal.ts';
 import type { BoardEntry, RunSummary } from '../record/record.ts';
+import { NO_TRIALS } from '../store/store.ts';
 import type { WorkflowSummary } from './api.ts';
 import type { Core } from './core.ts';
 import { reconcile } from './overview.ts';
@@ -26,7 +27,7 @@ function publishedBy(core: Core, number: number, seq: number): Published | undef
 }
 
 function latestRunOf(core: Core, workflow: string): RunSummary | undefined {
-  const query = { workflow, project: core.place.project, limit: RECENT };
+  const query = { workflow, project: core.place.project, labels: NO_TRIALS, limit: RECENT };
   const runs = [...core.store.list({ ...query, status: ['running', 'paused'] }), ...core.store.list(query)];
   const run = runs.find(({ setup }) => !setup.answers);
   return run && summaryOf(core, run);

@@ -36,6 +36,7 @@ export async function withCheckout<Result>(
       base: inheritance ? undefined : await baseOf(place, admitted),
       fetchesSubmodules: dialect === 'archon' && !inheritance && config.archon?.initSubmodules !== false,
       copy: declared.copy ?? worktreeDefaults(program.root, config)?.copy,
+      ...(setup.trial && { base: setup.trial.base, branch: 'tramline/trial-{run_id}', advice: 'A trial needs one.' }),
       ...(inheritance && { base: inheritance.base, checkpoint: inheritance.checkpoint, advice: 'A fork needs one.' }),
     });
     created = await create({ ...setup, worktree, cwd: worktree.cwd ?? worktree.path });

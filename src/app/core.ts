@@ -1,6 +1,6 @@
 import { Refusal } from '../errors/refusal.ts';
 import { secretsIn } from '../runtime/secrets.ts';
-import type { Store, StoredRun } from '../store/store.ts';
+import { NO_TRIALS, type Store, type StoredRun } from '../store/store.ts';
 import { statOf } from '../workspace/files.ts';
 import type { Place } from '../workspace/types.ts';
 import type { RunHandle } from './api.ts';
@@ -29,7 +29,11 @@ export function coreOver(backend: Backend, place: Place): Core {
 export function findRun({ store, place }: Core, prefix: string): StoredRun {
   const start = prefix.trim().toLowerCase();
   const [first, second] =
-    start === 'last' ? store.list({ project: place.project, limit: 1 }) : start === '' ? [] : store.withPrefix(start);
+    start === 'last'
+      ? store.list({ project: place.project, labels: NO_TRIALS, limit: 1 })
+      : start === ''
+        ? []
+        : store.withPrefix(start);
   if (!first && start === 'last') throw new Refusal('not-found', `The project ${place.project} has no run yet.`);
   if (!first) throw new Refusal('not-found', `There is no run "${prefix}". List the runs with: tramline status`);
   if (second)

@@ -93,6 +93,8 @@ export async function fork(outer: Core, prefix: string, options: ForkOptions): P
       model: options.model ?? (options.provider ? undefined : setup.flags.model),
       answers: options.answers ?? (options.provider ? undefined : setup.answers),
       labels: options.labels,
+      // No person gave the approvals that it inherits from a trial.
+      trial: setup.trial,
       worktree: true,
     },
     setup.floor,

@@ -6,6 +6,7 @@ import { findPlace } from '../workspace/place.ts';
 import type { Place } from '../workspace/types.ts';
 import type { OpenOptions, Tramline } from './api.ts';
 import { type Core, coreOver, placeOf } from './core.ts';
+import { Evaluating, openEvals } from './evals.ts';
 import { LocalBackend } from './local-backend.ts';
 import { openRuns } from './runs.ts';
 import { openTriggers } from './triggers.ts';
@@ -52,16 +53,27 @@ function openMemory(core: () => Core): ProjectMemory {
 }
 
 /** The API over a back end. `core` is called at each use of the runs. */
-export function tramlineOver(place: Place, core: () => Core, close: () => Promise<void>): Tramline {
+export function tramlineOver(
+  place: Place,
+  core: () => Core,
+  close: () => Promise<void>,
+  evaluating: Evaluating = new Evaluating(),
+): Tramline {
   const workflows = openWorkflows(place);
+  const runs = openRuns(place, () => ({ ...core(), place }), workflows);
   return {
     home: place.home,
     project: place.project,
     workflows,
-    runs: openRuns(place, () => ({ ...core(), place }), workflows),
+    runs,
+    evals: openEvals(() => ({ ...core(), place }), runs, evaluating),
     memory: openMemory(() => ({ ...core(), place })),
     triggers: openTriggers(() => ({ ...core(), place })),
-    inProject: (project) => tramlineOver({ ...place, project: resolve(project), cwd: resolve(project) }, core, close),
-    close,
+    inProject: (project) =>
+      tramlineOver({ ...place, project: resolve(project), cwd: resolve(project) }, core, close, evaluating),
+    async close(): Promise<void> {
+      await evaluating.stop();
+      await close();
+    },
   };
 }

@@ -2,7 +2,7 @@
 
 import { Refusal } from '../errors/refusal.ts';
 import type { RunSummary } from '../record/record.ts';
-import { isOpen } from '../store/store.ts';
+import { isOpen, NO_TRIALS } from '../store/store.ts';
 import type { RunFilter } from './api.ts';
 import { type Core, findRun } from './core.ts';
 import { summaryOf } from './show-record.ts';
@@ -28,7 +28,10 @@ export async function reconcile({ backend }: Core): Promise<string[]> {
 export async function listRuns(core: Core, filter: RunFilter): Promise<RunSummary[]> {
   await reconcile(core);
   const before = filter.before === undefined ? undefined : findRun(core, filter.before).number;
+  const labels = { ...NO_TRIALS, ...filter.labels };
   const list = (): RunSummary[] =>
-    core.store.list({ ...filter, before, limit: filter.limit ?? DEFAULT_LIMIT }).map((run) => summaryOf(core, run));
+    core.store
+      .list({ ...filter, labels, before, limit: filter.limit ?? DEFAULT_LIMIT })
+      .map((run) => summaryOf(core, run));
   return core.store.db.transaction(list, 'DEFERRED');
 }

@@ -63,11 +63,12 @@ export async function resume(
   const run = store.reread(found);
   if (isOverdue && (isOpen(run) || run.status === 'succeeded')) return handleOf(core, run, after);
   checkResumable(run, options);
-  const copy = recovery && run.setup.copy;
+  const isPinned = recovery !== undefined || run.setup.trial !== undefined;
+  const copy = isPinned ? run.setup.copy : undefined;
   const place = { ...placeOf(core, run), copy };
   const config = await readConfig(place);
   const pending = await backend.beginResume(place, run);
-  const loaded = await (recovery
+  const loaded = await (isPinned
     ? loadStored(store.definition(run), pending.files)
     : reload(place, store.definition(run), pending.files));
   const program = programOf(loaded);

@@ -26,9 +26,8 @@ import { checkKeyAndLabels, earlierStart } from './start-key.ts';
 
 type Target = Parameters<Runs['start']>[0];
 
-/** Of a start that a trigger asks for. Without `load`, the target is read from the catalog. */
-export interface Triggered {
-  trigger: Setup['trigger'];
+/** Of a start that a trigger or an evaluation asks for. Without `load`, the target is read from the catalog. */
+export interface Triggered extends Pick<Setup, 'trigger' | 'trial'> {
   load?(files: LoadContext): Promise<Loaded>;
 }
 
@@ -79,11 +78,11 @@ export function openingOf(inputs: [string, Json][], text: string): (values: Valu
 export async function admit(
   core: Core,
   loaded: Loaded,
-  options: StartOptions & Pick<Setup, 'trigger'>,
+  options: StartOptions & Pick<Setup, 'trigger' | 'trial'>,
   earlier?: Floor,
 ): Promise<AdmittedStart & { warnings: Diagnostic[] }> {
   const { place, backend } = core;
-  const { provider, model, answers, labels, worktree, trigger } = options;
+  const { provider, model, answers, labels, worktree, trigger, trial } = options;
   const config = await readConfig(place);
   const program = programOf(loaded);
   checkSeen(program, options);
@@ -109,8 +108,9 @@ export async function admit(
     snapshot: root.snapshot,
     revision: 0,
     trigger,
+    trial,
     copy: backend.isLocal ? place.copy : undefined,
-    autoResume: resumesItself(core, loaded, { trigger }),
+    autoResume: resumesItself(core, loaded, { trigger, trial }),
     labels,
   };
   const warnings = await preflight(place, loaded, config, setup, !backend.isLocal);
@@ -139,7 +139,7 @@ export async function start(
   if (earlier) return earlier;
   const pending = await core.backend.beginStart(core.place);
   const loaded = await (by?.load?.(pending.files) ?? load(core, target, options, pending.files));
-  const { warnings, ...admitted } = await admit(core, loaded, { ...options, trigger: by?.trigger });
+  const { warnings, ...admitted } = await admit(core, loaded, { ...options, trigger: by?.trigger, trial: by?.trial });
   const key =
     options.idempotencyKey === undefined ? undefined : { value: options.idempotencyKey, target: nameOf(target) };
   const committed = await pending.commit({ ...admitted, setup: { ...admitted.setup, key } });

@@ -15,6 +15,7 @@ const ENTRIES: Record<string, Entry> = {
   validate: ['Check workflows without running anything', () => import('./commands/validate.ts')],
   plan: ['Show what a workflow would do, without running anything', () => import('./commands/plan.ts')],
   test: ['Run workflow tests, with no agent and no command', () => import('./commands/test.ts')],
+  eval: ['Measure a workflow with real agents, and compare its variants', () => import('./commands/eval.ts')],
   publish: ['Validate a draft and publish it', () => import('./commands/publish.ts')],
   schema: ['Print the JSON Schema of workflow files, for editors', () => import('./commands/schema.ts')],
   run: ['Run a workflow, by its name or its file', () => import('./commands/run.ts')],

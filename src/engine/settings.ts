@@ -6,6 +6,8 @@ export interface Settings {
   builtins: Partial<Record<Builtin, string>>;
   /** Replies come from `--answers`, so irreversible nodes are skipped. */
   scripted: boolean;
+  /** They are skipped in a trial of an evaluation too. */
+  isTrial?: boolean;
   /** Turns are launched, and count against `max_agent_turns`. A host agent's are not. */
   launches: boolean;
   /** The floor takes approvals only from a person. */

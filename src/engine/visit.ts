@@ -40,8 +40,10 @@ function excuseOf(task: Task, { irreversible }: GraphNode | Step): NodeEnding | 
   if (isAssumed && !gatesOf(engine.program, workflow, state).awaitsAnswer(task.node)) {
     return { status: 'succeeded', output: task.state.previous, reason: 'It was assumed done on resume.' };
   }
-  if (!irreversible || !engine.settings.scripted) return undefined;
-  return { status: 'skipped', reason: 'It is irreversible, and the run uses --answers.', cause: { kind: 'scripted' } };
+  const { scripted, isTrial } = engine.settings;
+  if (!irreversible || !(scripted || isTrial)) return undefined;
+  const why = isTrial ? 'is a trial of an evaluation' : 'uses --answers';
+  return { status: 'skipped', reason: `It is irreversible, and the run ${why}.`, cause: { kind: 'scripted' } };
 }
 
 /** Records the node's start, or gives how it ends without one. */

@@ -164,7 +164,7 @@ export interface Stats extends Figures {
 }
 
 export interface Mismatch {
-  /** `status`, `output`, `error` or `nodes.<id>`. */
+  /** `status`, `output`, `error`, `nodes.<id>`, `outputs.<id>` or `prompts.<id>`. */
   what: string;
   expected: Json;
   actual: Json;

@@ -6,7 +6,10 @@ export interface RunFilter {
   status?: RunStatus[];
   /** Only the runs of this project. */
   project?: string;
-  /** Only runs with each of these labels. A null value asks for runs without that label. */
+  /**
+   * Only runs with each of these labels. A null value asks for runs without that label.
+   * The runs of an evaluation are listed only if `eval` is its id.
+   */
   labels?: Record<string, string | null>;
   /** Only runs older than this one, for paging. */
   before?: string;

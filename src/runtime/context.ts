@@ -64,7 +64,8 @@ export class RunContext {
     this.values = new FileValues(run.folder);
     this.artifactsDir = artifactsDirOf(run.folder);
     this.groupsFile = groupsFileOf(run.folder);
-    this.stateDir = stateDirOf(place);
+    // Trials must learn nothing from each other, and leave nothing for real runs.
+    this.stateDir = run.setup.trial ? join(run.folder, 'state') : stateDirOf(place);
     this.secrets = [place.env, config.archon?.env ?? {}].flatMap((env) => secretsIn(env));
     this.runSecrets = new RunSecrets(run.folder, this.secrets);
   }
@@ -80,6 +81,7 @@ export class RunContext {
         DOCS_DIR: this.config.archon?.docsDir ?? 'docs/',
       },
       scripted: answers !== undefined,
+      isTrial: this.setup.trial !== undefined,
       launches: drive === 'engine',
       hasQueues: Object.values(this.config.providers).some(({ maxConcurrent }) => maxConcurrent !== undefined),
       waitsForQuota: this.setup.trigger !== undefined,

@@ -32,6 +32,9 @@ export async function shortcutFor(run: RunContext): Promise<Shortcut> {
 }
 
 async function byType(job: Job, effect: Effect): Promise<Outcome> {
+  const { trial } = job.run.setup;
+  const stoodIn = trial && (await import('./stand-ins/trial.ts')).standIn(job, effect, trial);
+  if (stoodIn) return stoodIn;
   if (effect.workspace !== undefined && job.run.exchange)
     await (await import('./performers/workspace.ts')).reach(job.run);
   switch (effect.type) {

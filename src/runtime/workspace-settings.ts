@@ -25,7 +25,9 @@ export function workspaceSettings(program: Program, setup: Setup, place: Place, 
   const isInRepository = setup.worktree !== undefined || repositoryRoot(place.project, place.env) !== undefined;
   return {
     isInRepository,
-    checkpoints: isInRepository && wantsCheckpoints(program, setup.worktree !== undefined),
+    // A trial's worktree is removed, so its checkpoints are all that is left of its changes.
+    checkpoints:
+      isInRepository && (setup.trial !== undefined || wantsCheckpoints(program, setup.worktree !== undefined)),
     isWorktree: setup.worktree !== undefined,
     defaults: worktreeDefaults(program.root, config),
     outlivesProcess: true,

@@ -7,6 +7,7 @@ import { refuseMismatch } from './failure.ts';
 import { artifactRoutes } from './routes/artifacts.ts';
 import { changeRoutes } from './routes/changes.ts';
 import { type Api, json, REFUSED } from './routes/describe.ts';
+import { evalRoutes } from './routes/evals.ts';
 import { eventRoutes } from './routes/events.ts';
 import { memoryRoutes } from './routes/memory.ts';
 import { nodeRoutes } from './routes/nodes.ts';
@@ -39,6 +40,7 @@ export function createApi(tramline: Tramline, closing: AbortSignal): Api {
   nodeRoutes(api, runs);
   artifactRoutes(api, runs);
   memoryRoutes(api, tramline);
+  evalRoutes(api, tramline);
   triggerRoutes(api, tramline);
   api.openapi(
     {

@@ -10,6 +10,7 @@ import { Alarms } from './alarms.ts';
 import { Database } from './database.ts';
 import { Journal, OPEN_GATES } from './journal.ts';
 import { SCHEMA } from './migrations.ts';
+import type { Trial } from './trial.ts';
 
 /** How a run was started. It holds through every approval and resume. */
 export interface Setup {
@@ -38,6 +39,8 @@ export interface Setup {
   autoResume?: boolean;
   /** The service has resumed it this often with no node finished, last after this event. */
   recovery?: { tries: number; after: number };
+  /** Set for a trial of an evaluation, in which nothing irreversible runs. */
+  trial?: Trial;
   forkedFrom?: { run: string; node: string };
   /** Tells the project's folder again after it has been moved. */
   projectId?: string;
@@ -64,6 +67,9 @@ export interface RunQuery {
   before?: number;
   limit?: number;
 }
+
+/** The labels of a query that leaves out the runs of evaluations. */
+export const NO_TRIALS = { eval: null } as const;
 
 export function isOpen({ status }: StoredRun): boolean {
   return status === 'running' || status === 'paused';
@@ -161,9 +167,10 @@ export class Store {
     return this.db.all<RunColumns>(sql, ...tests.flatMap(([, ...values]) => values), limit).map(this.fromColumns);
   }
 
-  /** The runs that have a gate or a question open, newest first. */
+  /** The runs that have a gate or a question open for a person, newest first. A trial's case answers its own. */
   withOpenGates(): StoredRun[] {
-    const sql = `SELECT * FROM runs WHERE number IN (SELECT run FROM ${OPEN_GATES}) ORDER BY number DESC`;
+    const sql = `SELECT * FROM runs WHERE number IN (SELECT run FROM ${OPEN_GATES})
+      AND setup ->> '$.labels.eval' IS NULL ORDER BY number DESC`;
     return this.db.all<RunColumns>(sql).map(this.fromColumns);
   }
 
@@ -198,11 +205,11 @@ export class Store {
     seq: number,
   ): void {
     this.db.run('UPDATE runs SET status = ? WHERE number = ? AND status != ?', status, run.number, status);
-    const { snapshot, answers, autoResume, revision } = run.setup;
+    const { snapshot, answers, trial, autoResume, revision } = run.setup;
     if (autoResume && status === 'failed' && interruption)
       this.db.run('INSERT OR IGNORE INTO recoveries VALUES (?)', run.number);
     else if (revision > 0) this.forgoRecovery(run);
-    if (status === 'succeeded' && snapshot && !answers)
+    if (status === 'succeeded' && snapshot && !answers && !trial)
       this.db.run('INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?)', run.project, snapshot, run.number, seq);
   }
 

@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { withImports } from '../runtime/performers/files.ts';
 import type { Store } from '../store/store.ts';
 import type { LoadContext } from '../workflow/source.ts';
-import { statOf, upward, writing } from '../workspace/files.ts';
+import { realPath, statOf, upward, writing } from '../workspace/files.ts';
 import { HOME_ADVICE } from '../workspace/home.ts';
 import { entriesOf } from '../workspace/layers.ts';
 import { COPY_INDEX, resourceKey } from '../workspace/resource-copy.ts';
@@ -53,7 +53,7 @@ export class NamedFiles {
       // Node looks in the folders above a script for its packages, and for its kind of module.
       for (const above of new Set([...this.scripts].flatMap((script) => [...upward(dirname(script))]))) {
         const [packages, manifest] = [join(above, 'node_modules'), join(above, 'package.json')];
-        if (statOf(packages)) symlinkSync(packages, inCopy(packages));
+        if (statOf(packages)) symlinkSync(realPath(packages), inCopy(packages));
         if (statOf(manifest)) cpSync(manifest, inCopy(manifest), { dereference: true });
       }
       writeFileSync(join(folder, COPY_INDEX), JSON.stringify(Object.fromEntries(this.index)));

@@ -36,7 +36,9 @@ export async function signalRuns(
   const signalled: string[] = [];
   const refusals: string[] = [];
   if (awaitsResume()) return undefined;
-  for (const run of store.list({ workflow, project, status: ['running', 'paused'] }).filter(isWanted)) {
+  for (const run of store
+    .list({ workflow, project, labels: { eval: null }, status: ['running', 'paused'] })
+    .filter(isWanted)) {
     try {
       handles.push(await signal(core, run.id, request.event, { payload: request.payload, id: identity }));
       signalled.push(run.id);

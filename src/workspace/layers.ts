@@ -24,7 +24,7 @@ export const RANK = { bundled: 0, uneditedStarter: 1, package: 2, global: 3, pro
 
 export const WORKFLOW_EXTENSION = /\.(ya?ml|json)$/i;
 // Archon keeps the canned replies of its dry runs in `*.stubs.yaml`.
-export const NOT_A_WORKFLOW: RegExp = /\.(test|stubs)\.(ya?ml|json)$/i;
+export const NOT_A_WORKFLOW: RegExp = /\.(test|eval|stubs)\.(ya?ml|json)$/i;
 const OTHER_FOLDERS = new Set(['commands', 'scripts', 'instructions', 'node_modules']);
 
 export function layersOf(place: Place): Layer[] {

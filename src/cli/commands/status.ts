@@ -58,12 +58,13 @@ export const command: AnyCommand = defineCommand({
       choices: ['running', 'paused', 'succeeded', 'failed', 'cancelled'],
       help: 'List only such runs',
     },
+    eval: { value: 'ID', help: 'List the runs of this evaluation, which are otherwise left out' },
     limit: { value: 'N', help: `List at most this many: by default ${LIMITS.text}, or ${LIMITS.json} with --json` },
     ...CLUSTER_FLAGS,
   },
   async run([run], flags, call): Promise<number> {
     const limit = flags.limit === undefined ? LIMITS[call.json ? 'json' : 'text'] : wholeNumber('--limit', flags.limit);
-    const { runs } = await call.open();
+    const { runs, evals } = await call.open();
     if (run !== undefined) {
       const record = await runs.record(run);
       if (call.json) return printJson(record);
@@ -74,7 +75,8 @@ export const command: AnyCommand = defineCommand({
       ]);
     }
 
-    const found = await runs.list({ workflow: flags.workflow, status: flags.status, limit: limit + 1 });
+    const labels = flags.eval === undefined ? undefined : { eval: (await evals.report(flags.eval)).id };
+    const found = await runs.list({ workflow: flags.workflow, status: flags.status, labels, limit: limit + 1 });
     const shown = found.slice(0, limit);
     if (call.json) return printJson(shown);
     if (shown.length === 0)

@@ -3,6 +3,7 @@ import { Refusal } from '../../errors/refusal.ts';
 import { writeJson } from '../../expression/json.ts';
 import { listed } from '../../insight/words.ts';
 import { type AnyCommand, defineCommand } from '../command.ts';
+import { JUNIT_FLAG, type JUnitSuite, writeJUnit } from '../junit.ts';
 import { print, printError, printJson } from '../output.ts';
 import { patchLines } from '../show/patch.ts';
 import { count, indented, mark, oneLine, paint, shortPath } from '../show/text.ts';
@@ -12,7 +13,7 @@ const NAMES_SHOWN = 20;
 function mismatchLines(file: string, { what, expected, actual, why, patch, line }: Mismatch): string[] {
   const isStatus = what === 'status' || what.startsWith('nodes.');
   const shown = (value: Mismatch['actual']): string => oneLine(isStatus ? String(value) : writeJson(value), 400);
-  const verb = what === 'error' ? 'expected it to contain' : 'expected';
+  const verb = /^(error$|outputs\.|prompts\.)/.test(what) ? 'expected it to contain' : 'expected';
   const difference = patch
     ? '- expected, + got'
     : `${verb} ${paint('green', shown(expected))}, got ${paint('red', shown(actual))}`;
@@ -54,6 +55,17 @@ function reportLines({ ok, passed, failed, files, coverage }: TestReport): strin
   ];
 }
 
+function suitesOf({ files }: TestReport): JUnitSuite[] {
+  return files.map(({ file, workflow, cases }) => ({
+    name: workflow,
+    file,
+    cases: cases.map(({ name, ok, mismatches }) => {
+      const text = mismatches.flatMap((mismatch) => mismatchLines(file, mismatch)).join('\n');
+      return { name, problem: ok ? undefined : { kind: 'failure', text: text.trim() } };
+    }),
+  }));
+}
+
 export const command: AnyCommand = defineCommand({
   operands: ['[FILE...]'],
   flags: {
@@ -61,8 +73,9 @@ export const command: AnyCommand = defineCommand({
       value: 'RUN',
       help: "Add a case made from this run to FILE, or to its workflow's test file, and run that",
     },
+    junit: JUNIT_FLAG,
   },
-  async run([files], { 'from-run': run }, call): Promise<number> {
+  async run([files], { 'from-run': run, junit }, call): Promise<number> {
     if (run !== undefined && files.length > 1)
       throw new Refusal('usage', '--from-run writes to one file. Name one, or none.');
     const { workflows, runs } = await call.open();
@@ -71,6 +84,7 @@ export const command: AnyCommand = defineCommand({
     const report = await workflows.test(written ? [written.file] : files);
     if (report.diagnostics.length > 0)
       printError((await import('../show/diagnostics.ts')).diagnosticLines(report.diagnostics));
+    if (junit !== undefined) writeJUnit(junit, suitesOf(report));
     return (call.json ? printJson({ ...report, written }) : print(reportLines(report))) + (report.ok ? 0 : 1);
   },
 });

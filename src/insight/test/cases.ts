@@ -3,19 +3,14 @@
 import type { NodeStatus, RunStatus } from '../../engine/events.ts';
 import { isContainer, isObject } from '../../expression/evaluate.ts';
 import { writeJson } from '../../expression/json.ts';
-import type { Json } from '../../expression/types.ts';
+import type { Json, JsonObject } from '../../expression/types.ts';
+import { kindOf, type Member, membersNamed, membersOf } from '../../runtime/stand-ins/names.ts';
+import type { ShellStub } from '../../store/trial.ts';
 import { Fields, ON_KEY, type Where } from '../../workflow/fields.ts';
 import { bindInputs } from '../../workflow/inputs.ts';
 import type { Program, Question, Site } from '../../workflow/model.ts';
 import { didYouMean } from '../../workflow/suggest.ts';
 import { listed } from '../words.ts';
-import { kindOf, type Member, membersNamed, membersOf } from './names.ts';
-
-export interface ShellStub {
-  stdout: string;
-  stderr: string;
-  exitCode: number;
-}
 
 export interface GateStub {
   /** `answer` is for a question alone. */
@@ -35,7 +30,15 @@ export interface Case {
   /** The payloads that each wait for an event is sent. */
   signals: Map<string, Json[]>;
   real: Set<string>;
-  expect: { status?: RunStatus; output?: Json; error?: string; nodes: Map<string, NodeStatus> };
+  expect: {
+    status?: RunStatus;
+    output?: Json;
+    error?: string;
+    nodes: Map<string, NodeStatus>;
+    /** The texts that a node's output, or its prompt, must contain. */
+    outputs: Map<string, string[]>;
+    prompts: Map<string, string[]>;
+  };
 }
 
 const VERDICTS = ['approve', 'reject', 'wait'] as const;
@@ -43,13 +46,19 @@ const ENDINGS = ['succeeded', 'failed', 'cancelled', 'paused'] as const;
 
 /** What each section of a case stands in for. */
 const SECTIONS = {
-  answers: ['calls no agent', (member: Member) => 'agent' in member || 'limits' in member || 'onReject' in member],
+  answers: ['calls no agent', callsAgent],
   shell: ['runs no command', runsCommand],
   real: ['runs no command', runsCommand],
   approvals: ['asks for no approval', () => true],
   signals: ['waits for no event', (member: Member) => 'wait' in member && 'event' in member.wait.on],
   nodes: ['', () => true],
+  outputs: ['', () => true],
+  prompts: ['calls no agent', callsAgent],
 } satisfies Record<string, [string, (member: Member) => boolean]>;
+
+function callsAgent(member: Member): boolean {
+  return 'agent' in member || 'limits' in member || 'onReject' in member;
+}
 
 function runsCommand(member: Member): boolean {
   if ('wait' in member) return 'check' in member.wait.on;
@@ -86,6 +95,13 @@ function readShell(map: Fields, name: string): ShellStub[] {
       exitCode: stub.integer('exitCode', 0) ?? 0,
     };
   });
+}
+
+/** Every text contains the empty one, so that would pass for ever. */
+function readTexts(map: Fields, name: string): string[] | undefined {
+  const texts = map.require(name, 'the text to look for, or a list of them') ? map.texts(name) : undefined;
+  if (texts?.length !== 0 && !texts?.includes('')) return texts;
+  return map.error(name, 'invalid-value', `The text to look for in "${name}" is empty.`);
 }
 
 /** A payload may itself be a list, so one for each time is written `{ $each: [FIRST, SECOND] }`. */
@@ -128,13 +144,16 @@ function readApprovals(map: Fields, name: string, question: Question | undefined
 export class CaseReader {
   private readonly program: Program;
   private readonly known = new Map<string, Member[]>();
+  private readonly moreKeys: string[];
 
-  constructor(program: Program) {
+  /** `moreKeys` are those that the caller reads. */
+  constructor(program: Program, moreKeys: string[] = []) {
     this.program = program;
+    this.moreKeys = moreKeys;
   }
 
   private checkName(fields: Fields, where: Where, name: string, section: keyof typeof SECTIONS): void {
-    if (name === '*' && section !== 'real' && section !== 'nodes') return;
+    if (name === '*' && ['answers', 'shell', 'approvals', 'signals'].includes(section)) return;
     const members = this.known.get(name) ?? membersNamed(this.program, name);
     this.known.set(name, members);
     const pointing = section === 'real' ? undefined : ON_KEY;
@@ -146,7 +165,9 @@ export class CaseReader {
       fields.error(where, 'unknown-node', `"${root.name}" has no node or step "${name}".${hint}`, pointing);
     } else if (!members.some(fits)) {
       const message = `"${name}" is of the kind ${kindOf(members[0])} and ${lack}, so this has no effect.`;
-      fields.warn(where, 'unused-stub', message, pointing);
+      if (section === 'prompts')
+        fields.error(where, 'invalid-value', `"${name}" ${lack}, so it has no prompt.`, pointing);
+      else fields.warn(where, 'unused-stub', message, pointing);
     } else if (section === 'real' && members.some((member) => member.irreversible)) {
       const message = `"${name}" is irreversible, and no person answers a test's gates. Give it a stub under "shell".`;
       fields.error(where, 'real-irreversible', message);
@@ -171,17 +192,19 @@ export class CaseReader {
 
   private expectation(fields: Fields): Case['expect'] {
     const expect = fields.map('expect');
-    if (expect) refuseUnknown(expect, ['status', 'output', 'error', 'nodes']);
+    if (expect) refuseUnknown(expect, ['status', 'output', 'error', 'nodes', 'outputs', 'prompts']);
     const nodes = this.section(expect, 'nodes', (map, name) =>
       map.require(name, 'a status') ? map.oneOf(name, [...ENDINGS, 'skipped', 'pending']) : undefined,
     );
     const [output, error] = [expect?.data.output, expect?.text('error')];
-    const isSilent = output === undefined && error === undefined && nodes.length === 0;
+    const [outputs, prompts] = [this.section(expect, 'outputs', readTexts), this.section(expect, 'prompts', readTexts)];
+    const isSilent = output === undefined && error === undefined && [...nodes, ...outputs, ...prompts].length === 0;
     const status = expect?.oneOf('status', ENDINGS) ?? (isSilent ? 'succeeded' : undefined);
-    return { status, output, error, nodes: new Map(nodes) };
+    return { status, output, error, nodes: new Map(nodes), outputs: new Map(outputs), prompts: new Map(prompts) };
   }
 
-  read(fields: Fields, index: number): Case {
+  /** `overrides` are inputs that win over the case's own. */
+  read(fields: Fields, index: number, overrides: JsonObject = {}): Case {
     refuseUnknown(fields, [
       'name',
       'inputs',
@@ -192,8 +215,9 @@ export class CaseReader {
       'signals',
       'real',
       'expect',
+      ...this.moreKeys,
     ]);
-    const { inputs, problems } = bindInputs(this.program.root.inputs, fields.object('inputs') ?? {});
+    const { inputs, problems } = bindInputs(this.program.root.inputs, { ...fields.object('inputs'), ...overrides });
     for (const problem of problems) fields.error(fields.has('inputs') ? 'inputs' : [], 'invalid-input', problem);
     const real = fields.texts('real') ?? [];
     for (const [at, name] of real.entries())

@@ -1,8 +1,8 @@
 // Which nodes and branches the cases reached. A workflow is counted once, whichever test files ran it.
 import type { Event } from '../../engine/events.ts';
+import { type Member, membersOf } from '../../runtime/stand-ins/names.ts';
 import type { Program, Workflow } from '../../workflow/model.ts';
 import type { Coverage } from '../types.ts';
-import { type Member, membersOf } from './names.ts';
 import type { Trace } from './simulate.ts';
 
 const wayOf = ({ to, label }: { to: string; label?: string }): string => label ?? `to ${to}`;

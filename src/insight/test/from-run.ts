@@ -78,9 +78,30 @@ async function isTestOf(place: Place, test: Source, workflow: Source): Promise<b
   return tested?.file === workflow.file;
 }
 
-export async function writeCase(place: Place, runs: RunSource, run: string, wanted?: string): Promise<WrittenCase> {
-  if (wanted !== undefined && !TEST_FILE.test(wanted))
-    throw new Refusal('usage', `${wanted} must end in .test.yaml, or the catalog would take it for a workflow.`);
+/** A kind of file that holds cases. */
+export interface CaseKind {
+  /** As in `NAME.test.yaml`. */
+  word: string;
+  pattern: RegExp;
+  /** What the case says besides the run's inputs. `ids` are the nodes that the workflow has now. */
+  body(record: RunRecord, stubs: Awaited<ReturnType<typeof recordedStubs>>, ids: Set<string>): JsonObject;
+}
+
+const TEST: CaseKind = {
+  word: 'test',
+  pattern: TEST_FILE,
+  body: (record, stubs, ids) => ({ ...stubs, expect: expectationOf(record, ids) }),
+};
+
+export async function writeCase(
+  place: Place,
+  runs: RunSource,
+  run: string,
+  wanted?: string,
+  { word, pattern, body }: CaseKind = TEST,
+): Promise<WrittenCase> {
+  if (wanted !== undefined && !pattern.test(wanted))
+    throw new Refusal('usage', `${wanted} must end in .${word}.yaml, or the catalog would take it for a workflow.`);
   const record = await runs.record(run);
   if (record.status === 'running')
     throw new Refusal('conflict', `The run ${record.id} is running. Wait until it ends or pauses.`);
@@ -94,8 +115,7 @@ export async function writeCase(place: Place, runs: RunSource, run: string, want
   const recorded = {
     ...(Object.keys(record.inputs).length > 0 && { inputs: record.inputs }),
     ...(record.arguments && { arguments: record.arguments }),
-    ...(await recordedStubs(runs.events(record.id), program)),
-    expect: expectationOf(record, new Set(members.map(({ id }) => id))),
+    ...body(record, await recordedStubs(runs.events(record.id), program), new Set(members.map(({ id }) => id))),
   };
   const added: JsonObject = { name, ...readJson<JsonObject>(writeJson(recorded).replaceAll(record.id, TEST_RUN_ID)) };
 
@@ -106,7 +126,7 @@ export async function writeCase(place: Place, runs: RunSource, run: string, want
   );
   const choices = wanted
     ? [resolve(place.cwd, wanted)]
-    : [`${stem}.test.yaml`, `${stem}.${record.id.slice(0, 8)}.test.yaml`];
+    : [`${stem}.${word}.yaml`, `${stem}.${record.id.slice(0, 8)}.${word}.yaml`];
   for (const file of choices) {
     const present = statOf(file) && readSource(file);
     const named: Source = { file, text: JSON.stringify({ workflow: program.root.name }), dialect: 'native' };

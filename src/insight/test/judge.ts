@@ -1,15 +1,17 @@
 // Holds what a case did against what it expects.
 
 import type { NodeStatus, RunStatus } from '../../engine/events.ts';
+import { addressOf } from '../../engine/scope.ts';
+import { isContainer } from '../../expression/evaluate.ts';
 import { parseJson } from '../../expression/json.ts';
 import type { Json } from '../../expression/types.ts';
+import { type aliasOf, membersOf, namesOf } from '../../runtime/stand-ins/names.ts';
 import { hashOf } from '../../workflow/hash.ts';
 import type { DocumentPath } from '../../workflow/model.ts';
 import { patchOf } from '../patch.ts';
 import type { CaseResult, Mismatch } from '../types.ts';
 import { listed, textOf } from '../words.ts';
 import type { Case } from './cases.ts';
-import { type aliasOf, membersOf, namesOf } from './names.ts';
 import type { Trace } from './simulate.ts';
 
 interface Standing {
@@ -74,7 +76,47 @@ function outputMismatch(expected: Json, text: string): Found[] {
   return [{ path: ['output'], expected, actual, patch }];
 }
 
+/** For each scope in which a name means a node that ran: what it last gave, or each prompt that it was sent. */
+function textsOf({ events, workflows, values }: Trace, section: 'outputs' | 'prompts', name: string): string[][] {
+  const root = workflows.get('');
+  const isOwn = root && [...membersOf(root).values()].some((member) => namesOf('', member).includes(name));
+  const found = new Map<string, string[]>();
+  for (const event of events) {
+    if (event.type !== (section === 'outputs' ? 'node.ended' : 'turn.prompted') || (isOwn && event.scope)) continue;
+    const workflow = workflows.get(event.scope);
+    const member = 'node' in event && workflow && membersOf(workflow).get(event.node);
+    if (!member || !namesOf(event.scope, member).includes(name)) continue;
+    const address = addressOf(event.scope, event.node);
+    if (event.type === 'turn.prompted') found.set(address, [values.read(event.prompt), ...(found.get(address) ?? [])]);
+    if (event.type !== 'node.ended' || event.status === 'skipped') continue;
+    const text = event.output ? values.read(event.output) : '';
+    // A flow's output is JSON, in which the quotes and line breaks of a text are escaped.
+    found.set(address, [text, ...(workflow.shape === 'flow' ? stringsIn(parseJson(text)) : [])]);
+  }
+  return [...found.values()];
+}
+
+function stringsIn(data: Json | undefined): string[] {
+  if (typeof data === 'string') return [data];
+  return data !== undefined && isContainer(data) ? Object.values(data).flatMap(stringsIn) : [];
+}
+
+/** The line break that YAML's `|` adds to a text is not looked for. */
+function textMismatches({ expect }: Case, trace: Trace, section: 'outputs' | 'prompts'): Found[] {
+  return [...expect[section]].flatMap(([name, wanted]) => {
+    const instances = textsOf(trace, section, name);
+    return wanted.flatMap((expected): Found[] => {
+      const path = [section, name];
+      if (instances.length === 0) return [{ path, expected, actual: null, why: 'It never ran.' }];
+      const sought = expected.replace(/(?<=[^\n])\n$/, '');
+      const wrong = instances.find((texts) => !texts.some((text) => text.includes(sought)));
+      return wrong ? [{ path, expected, actual: wrong[0] ?? null }] : [];
+    });
+  });
+}
+
 function notesOf({ missing }: Trace, status: RunStatus, { expect }: Case): string[] {
+  if (!missing) return [];
   const note = (names: Set<string>, text: string): string[] =>
     names.size > 0 ? [`${text}: ${listed([...names])}`] : [];
   return [
@@ -102,7 +144,9 @@ export function judge(
     found.push(...outputMismatch(expect.output, ending?.output ? trace.values.read(ending.output) : ''));
   if (expect.error !== undefined && !error?.includes(expect.error))
     found.push({ path: ['error'], expected: expect.error, actual: error ?? null });
-  const mismatches = [...found, ...nodeMismatches(given, trace, status)].map(({ path, ...mismatch }) => ({
+  found.push(...nodeMismatches(given, trace, status));
+  found.push(...textMismatches(given, trace, 'outputs'), ...textMismatches(given, trace, 'prompts'));
+  const mismatches = found.map(({ path, ...mismatch }) => ({
     what: path.join('.'),
     ...mismatch,
     ...locate([...given.site.path, 'expect', ...path]),

@@ -5,11 +5,11 @@ import { isObject, parseJson } from '../../expression/evaluate.ts';
 import { hasSignal } from '../../expression/signal.ts';
 import type { Json, JsonObject } from '../../expression/types.ts';
 import type { FeedEvent } from '../../record/record.ts';
+import { membersOf, workflowCalled } from '../../runtime/stand-ins/names.ts';
 import { present } from '../../workflow/fields.ts';
 import type { GraphNode, Program, Step, Wait, Workflow } from '../../workflow/model.ts';
 import { NODE_TRAITS } from '../../workflow/traits.ts';
 import { textOf } from '../words.ts';
-import { membersOf, workflowCalled } from './names.ts';
 
 type Section = 'answers' | 'shell' | 'approvals' | 'signals';
 type NodeEvent = Extract<FeedEvent, { node: string }>;

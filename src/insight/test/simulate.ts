@@ -7,10 +7,10 @@ import { type Input, Tree } from '../../engine/tree.ts';
 import { memoryValues, type Values, writeTyped } from '../../engine/value.ts';
 import type { RunContext } from '../../runtime/context.ts';
 import { failedOutcome } from '../../runtime/perform.ts';
+import { namesAt, workflowCalled } from '../../runtime/stand-ins/names.ts';
 import { type RunningEffect, startEffect } from '../../runtime/start-effect.ts';
 import type { Workflow } from '../../workflow/model.ts';
 import type { Case } from './cases.ts';
-import { membersOf, namesOf, workflowCalled } from './names.ts';
 import { StandIns } from './stand-ins.ts';
 
 export interface Trace {
@@ -18,7 +18,8 @@ export interface Trace {
   /** The workflow that ran in each scope. */
   workflows: Map<string, Workflow>;
   values: Values;
-  missing: StandIns['missing'];
+  /** Absent for a trial, where whatever has no stand-in is real. */
+  missing?: StandIns['missing'];
 }
 
 /** A poll with no limit is left asleep after this many checks in which nothing else has happened. */
@@ -49,10 +50,8 @@ class Simulation {
     this.inputs = [{ type: 'start', inputs, arguments: values.write(given.arguments) }];
   }
 
-  private namesOf({ scope, node }: Key): string[] {
-    const workflow = this.trace.workflows.get(scope);
-    const member = workflow && membersOf(workflow).get(node);
-    return member ? namesOf(scope, member) : [node];
+  private namesOf(key: Key): string[] {
+    return namesAt(this.run.program, key);
   }
 
   private settle(id: number, outcome: Outcome): void {
@@ -86,6 +85,7 @@ class Simulation {
         this.running.get(effect.id)?.cancel();
       } else {
         const outcome = this.atOnce(effect);
+        this.trace.events.push(...this.standIns.prompted.splice(0));
         if (outcome) this.settle(effect.id, outcome);
         else
           this.running.set(

@@ -1,5 +1,6 @@
-// How a test file names a node: by its id or name anywhere, or by a path through the nodes that start children.
-import { addressOf } from '../../engine/scope.ts';
+// How a case names a node: by its id or name anywhere, or by a path through the nodes that start children.
+import type { Key } from '../../engine/events.ts';
+import { addressOf, callersOf } from '../../engine/scope.ts';
 import type { GraphNode, Program, Step, Workflow } from '../../workflow/model.ts';
 
 export type Member = GraphNode | Step;
@@ -28,6 +29,17 @@ export function namesOf(scope: string, member: Member): string[] {
   if (scope === '') return own;
   const path = addressOf(scope, '');
   return [path, withoutIndexes(path), ''].flatMap((prefix) => own.map((name) => prefix + name));
+}
+
+/** The names of the node that an event or an effect is of. There are none if it is no node of the file. */
+export function namesAt(program: Program, { scope, node }: Pick<Key, 'scope' | 'node'>): string[] {
+  let workflow: Workflow | undefined = program.root;
+  for (const id of callersOf(scope)) {
+    const caller: Member | undefined = workflow && membersOf(workflow).get(id);
+    workflow = caller && 'call' in caller ? workflowCalled(program, caller.call.workflow) : undefined;
+  }
+  const member = workflow && membersOf(workflow).get(node);
+  return member ? namesOf(scope, member) : [];
 }
 
 /** Every node that a name can mean, at any level. */
