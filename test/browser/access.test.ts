@@ -27,12 +27,17 @@ async function filledHome() {
   const changed = await box.run(0, { ...changing, nodes: [edit] });
   box.save({ name: 'polled', triggers: { [LONG.slice(0, 99)]: { poll: `echo ${LONG}` } }, nodes: [notes] });
   await box.json(0, 'enable', 'polled');
+  const cases = [{ name: LONG, check: `echo ${LONG}; false` }];
+  const evaluation = { workflow: 'hello', variants: { [LONG]: {}, other: {} }, cases };
+  await box.json(0, 'eval', box.write('../shown.eval.yaml', evaluation));
   const paths = [
     ...[
       '/runs',
       '/inbox',
       '/board',
       '/triggers',
+      '/evals',
+      '/evals/last',
       '/memory',
       '/memory/approved',
       '/workflows',

@@ -8,7 +8,7 @@ import { addSandbox, TESTS_SANDBOX } from '../sandbox/support.ts';
 import { nodeOf, sandbox, statusesOf, TRICKY } from '../support/sandbox.ts';
 
 const FILES = readdirSync('starters');
-const NAMES = FILES.filter((file) => !file.endsWith('.test.yaml')).map((file) => file.replace('.yaml', ''));
+const NAMES = FILES.filter((file) => !/\.(test|eval)\.yaml$/.test(file)).map((file) => file.replace('.yaml', ''));
 const APPROVED = { output: { verdict: 'approved', findings: [] } };
 
 /** A repository with a remote, whose tests pass while the file `broken` is absent. */

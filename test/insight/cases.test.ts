@@ -18,7 +18,7 @@ const SHIP = [
 
 test('every starter is strictly valid, and its cases pass and reach all of it', async () => {
   const p = project();
-  const starters = readdirSync('starters').filter((file) => !file.includes('.test.'));
+  const starters = readdirSync('starters').filter((file) => !/\.(test|eval)\./.test(file));
   expect(await p.workflows.validate([resolve('starters')], { strict: true })).toEqual({ ok: true, diagnostics: [] });
   const report = await p.workflows.test([resolve('starters')]);
   expect(mismatchesOf(report)).toEqual([]);

@@ -10,6 +10,7 @@ export type {
   WorkflowSummary,
 } from '../../../src/app/api.ts';
 export type * from '../../../src/record/changes.ts';
+export type * from '../../../src/record/evals.ts';
 export type * from '../../../src/record/memory.ts';
 export type * from '../../../src/record/record.ts';
 export type * from '../../../src/record/triggers.ts';

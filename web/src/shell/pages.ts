@@ -1,6 +1,17 @@
-import { AlarmClock, Brain, History, Inbox, LayoutDashboard, type LucideIcon, Workflow } from 'lucide-react';
+import {
+  AlarmClock,
+  Brain,
+  FlaskConical,
+  History,
+  Inbox,
+  LayoutDashboard,
+  type LucideIcon,
+  Workflow,
+} from 'lucide-react';
 import type { ComponentType } from 'react';
 import { BoardPage } from '../board/BoardPage.tsx';
+import { EvalPage } from '../evals/EvalPage.tsx';
+import { EvalsPage } from '../evals/EvalsPage.tsx';
 import { InboxPage } from '../inbox/InboxPage.tsx';
 import { MemoryPage } from '../memory/MemoryPage.tsx';
 import { RunPage } from '../run/RunPage.tsx';
@@ -25,6 +36,8 @@ export const PAGES: PageEntry[] = [
   { path: '/workflows/:name/:tab?', Component: WorkflowPage },
   { path: '/triggers', Component: TriggersPage, link: { label: 'Triggers', icon: AlarmClock } },
   { path: '/board', Component: BoardPage, link: { label: 'Board', icon: LayoutDashboard } },
+  { path: '/evals', Component: EvalsPage, link: { label: 'Evaluations', icon: FlaskConical } },
+  { path: '/evals/:id', Component: EvalPage },
   { path: '/memory', Component: MemoryPage, link: { label: 'Memory', icon: Brain } },
   { path: '/memory/:tab', Component: MemoryPage },
 ];
