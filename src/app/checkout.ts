@@ -20,6 +20,8 @@ export async function withCheckout<Result>(
   const { name, dialect, worktree: declared } = program.root;
   const repository = repositoryRoot(place.project, place.env);
   if (!(wanted ?? (declared.enabled === 'if-repository' ? repository !== undefined : declared.enabled))) {
+    // An evaluation's judge has no tools, so no lock keeps it out.
+    if (setup.trial) return create(setup);
     const locks = workflowsOf(program).map((workflow) => workflow.locking);
     const locking = locks.includes('exclusive') ? 'exclusive' : locks.find(Boolean);
     return create({ ...setup, checkout: repository ?? place.project, locking });
@@ -33,10 +35,10 @@ export async function withCheckout<Result>(
       id,
       workflow: name,
       branch: declared.branch,
-      base: inheritance ? undefined : await baseOf(place, admitted),
+      base: inheritance ? undefined : (setup.trial?.base ?? (await baseOf(place, admitted))),
       fetchesSubmodules: dialect === 'archon' && !inheritance && config.archon?.initSubmodules !== false,
       copy: declared.copy ?? worktreeDefaults(program.root, config)?.copy,
-      ...(setup.trial && { base: setup.trial.base, branch: 'tramline/trial-{run_id}', advice: 'A trial needs one.' }),
+      ...(setup.trial && { branch: 'tramline/trial-{run_id}', advice: 'A trial needs one.' }),
       ...(inheritance && { base: inheritance.base, checkpoint: inheritance.checkpoint, advice: 'A fork needs one.' }),
     });
     created = await create({ ...setup, worktree, cwd: worktree.cwd ?? worktree.path });

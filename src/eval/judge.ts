@@ -78,7 +78,8 @@ export async function askJudge(
 ): Promise<Grade> {
   const text = question(work.criterion, work.output, work.patch);
   const { start } = await import('../app/start.ts');
-  const { id } = await start(core, JUDGE, { ...options, arguments: text, worktree: false });
+  const trial = { base: 'HEAD', answers: {}, shell: [], real: [] };
+  const { id } = await start(core, JUDGE, { ...options, arguments: text, worktree: false }, { trial });
   await carry(core, id, signal);
   const { output, error, status, usage } = recordOf(core, findRun(core, id));
   const judge = { run: id, costUsd: usage.costUsd };

@@ -8,6 +8,7 @@ import { summaryOf } from '../app/show-record.ts';
 import { Display } from '../app/show-value.ts';
 import type { Event } from '../engine/events.ts';
 import { Failure } from '../engine/failure.ts';
+import { Refusal } from '../errors/refusal.ts';
 import { startOf } from '../errors/shorten.ts';
 import { EVAL_LABEL, type TrialResult } from '../record/evals.ts';
 import { membersNamed } from '../runtime/stand-ins/names.ts';
@@ -57,6 +58,12 @@ export function startOptionsOf(program: Program, { provider, model }: AgentFlags
   return { provider, model, inputs, arguments: given.arguments, answers, worktree: true };
 }
 
+/** What keeps one trial from being graded does not stop the others. A `failed` refusal is this process's own trouble. */
+function ungraded(error: unknown): Grade {
+  if (!(error instanceof Failure || (error instanceof Refusal && error.kind !== 'failed'))) throw error;
+  return { outcome: 'error', why: `It could not be graded: ${error.message}` };
+}
+
 export class TrialRunner {
   private readonly core: Core;
   private readonly runs: Runs;
@@ -99,13 +106,8 @@ export class TrialRunner {
     if (unmet) return { outcome: 'fail', why: unmet };
     const { check, judge: criterion } = given;
     const patch = criterion ? await patchOf(core, this.runs, run) : '';
-    try {
-      const failed = check && (await runCheck(core, run, program, { ...given, check }, signal));
-      if (failed) return { outcome: 'fail', why: failed };
-    } catch (error) {
-      if (error instanceof Failure) return { outcome: 'error', why: `The check could not be run: ${error.message}` };
-      throw error;
-    }
+    const failed = check && (await runCheck(core, run, program, { ...given, check }, signal));
+    if (failed) return { outcome: 'fail', why: failed };
     if (!criterion) return { outcome: 'pass' };
     const ending = events.findLast((event) => event.type === 'run.ended' && event.scope === '');
     const output = ending?.type === 'run.ended' && ending.output ? new Display(core, run).excerpt(ending.output) : '';
@@ -129,7 +131,7 @@ export class TrialRunner {
     const { usage, wallMs, waitedMs } = summaryOf(core, run);
     const grade: Grade = refused
       ? { outcome: 'fail', why: `The case's answer does not fit. ${refused}` }
-      : await this.grade(trial, run, events);
+      : await this.grade(trial, run, events).catch(ungraded);
     const why = grade.why && startOf(new Display(core, run).mask(grade.why), LONGEST_REASON);
     const spent = { models: modelsIn(events), costUsd: usage.costUsd, wallMs: wallMs - waitedMs };
     return { variant: arm.pinned.name, case: given.name, repeat, run: id, ...grade, why, ...spent };

@@ -23,11 +23,11 @@ function wantsCheckpoints(program: Program, isWorktree: boolean): boolean {
 
 export function workspaceSettings(program: Program, setup: Setup, place: Place, config: Config): WorkspaceSettings {
   const isInRepository = setup.worktree !== undefined || repositoryRoot(place.project, place.env) !== undefined;
+  // A trial's worktree is removed, so its checkpoints are all that is left of its changes.
+  const isTrial = setup.trial !== undefined && setup.worktree !== undefined;
   return {
     isInRepository,
-    // A trial's worktree is removed, so its checkpoints are all that is left of its changes.
-    checkpoints:
-      isInRepository && (setup.trial !== undefined || wantsCheckpoints(program, setup.worktree !== undefined)),
+    checkpoints: isInRepository && (isTrial || wantsCheckpoints(program, setup.worktree !== undefined)),
     isWorktree: setup.worktree !== undefined,
     defaults: worktreeDefaults(program.root, config),
     outlivesProcess: true,

@@ -39,7 +39,7 @@ export interface Setup {
   autoResume?: boolean;
   /** The service has resumed it this often with no node finished, last after this event. */
   recovery?: { tries: number; after: number };
-  /** Set for a trial of an evaluation, in which nothing irreversible runs. */
+  /** Set for a trial of an evaluation, and for its judge, in which nothing irreversible runs. */
   trial?: Trial;
   forkedFrom?: { run: string; node: string };
   /** Tells the project's folder again after it has been moved. */
@@ -228,7 +228,8 @@ export class Store {
 
   /** Each project that has runs, with the workflows that ran there. */
   projects(): { project: string; workflows: string[] }[] {
-    const sql = 'SELECT project, json_group_array(DISTINCT workflow) AS names FROM runs GROUP BY project';
+    const sql = `SELECT project, json_group_array(DISTINCT workflow) AS names FROM runs
+      WHERE number NOT IN (SELECT run FROM labels WHERE name = 'eval') GROUP BY project`;
     return this.db
       .all<{ project: string; names: string }>(sql)
       .map(({ project, names }) => ({ project, workflows: this.db.parse(names) }));

@@ -68,7 +68,7 @@ test.each([
   ['70%', () => 0.7],
   ['90%', () => 0.9],
   ['a rate for each case', (index) => 0.05 + index / 10],
-])('variants that are alike at %s are told apart in at most 5%% of evaluations', (_name, rate) => {
+])('variants that are alike at %s are told apart in at most 1 evaluation in 20', (_name, rate) => {
   const { better, worse } = simulate(20_261, (index) => [rate(index), rate(index)]);
   expect(better + worse).toBeLessThanOrEqual(50);
 });
