@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, syml
 import { dirname, join } from 'node:path';
 import { codeOf, Refusal } from '../errors/refusal.ts';
 import { realPath } from '../workspace/files.ts';
+import { gitFor } from '../workspace/git.ts';
 import type { Environment } from '../workspace/types.ts';
 
 export interface Site {
@@ -44,7 +45,7 @@ export function quietGit(cwd: string, args: string[], env: Environment, options:
     ([name]) => !/^GIT_(?!CONFIG_(?!PARAMETERS)|EXEC_PATH|SSH|SSL)/.test(name),
   );
   return new Promise((resolve, reject) => {
-    const child = spawn('git', ['-C', cwd, ...asOptions(QUIET), ...args], {
+    const child = spawn(gitFor(cwd, env), ['-C', cwd, ...asOptions(QUIET), ...args], {
       env: {
         ...Object.fromEntries(inherited),
         GIT_AUTHOR_NAME: AUTHOR.name,

@@ -1,6 +1,6 @@
 // Which files a sandboxed node may read and write.
 import { mkdirSync } from 'node:fs';
-import { dirname, join, relative, resolve } from 'node:path';
+import { delimiter, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { isInside, realPath, statOf } from '../workspace/files.ts';
 import { userFolder } from '../workspace/place.ts';
 import { repositoryRoot } from '../workspace/worktree.ts';
@@ -120,6 +120,10 @@ export function protectFiles(
   for (const path of [...request.protect, ...inWritten]) {
     const real = follow(path)?.real;
     if (real && real !== site.git?.own && !isWithin(real, root)) view.protect(real);
+  }
+  for (const folder of (request.place.env.PATH ?? '').split(delimiter).filter(isAbsolute).map(realPath)) {
+    const isUnlisted = written.some((top) => isInside(top, folder)) && !written.includes(folder);
+    if (isUnlisted && !isWithin(root, folder) && statOf(folder)) view.protect(folder);
   }
   if (!request.needs.isReadOnly) allowOutput(request, view);
 }

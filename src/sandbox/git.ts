@@ -46,12 +46,8 @@ export function alternatesOf({ common }: GitFolders): string[] {
 }
 
 export function readGitSettings(root: string, git: GitFolders | undefined, env: Environment): GitSettings {
-  const where = git ? [`--git-dir=${git.own}`] : [];
-  const listed = askGit(
-    git ? git.top : '/',
-    [...where, 'config', '--list', '--show-scope', '--show-origin', '-z'],
-    env,
-  );
+  const where = [`--git-dir=${git?.own ?? '/dev/null'}`];
+  const listed = askGit(git?.top ?? root, [...where, 'config', '--list', '--show-scope', '--show-origin', '-z'], env);
   const path = (value: string, from: string): string =>
     resolve(
       from,

@@ -12,7 +12,7 @@ import { allowOwnBranch, allowRepository, writeGitSettings } from './git.ts';
 import { OWN_FOLDER, throughInit } from './init.ts';
 import { listenInFolder, listenOnLoopback, type Ports } from './network.ts';
 import { problemWithRoot } from './paths.ts';
-import { sweep } from './placeholders.ts';
+import { releaseAll, sweep } from './placeholders.ts';
 import { PrivateGit } from './private-git.ts';
 import { Protection } from './protect.ts';
 import { Gateway } from './proxy.ts';
@@ -58,7 +58,6 @@ function protectionFor(
   canMount: boolean,
 ): Protection {
   const protection = new Protection(view, folder, canMount);
-  cleanups.push(() => protection.release());
   cleanups.push(async () => {
     const aside = join(request.place.home, 'undone', basename(folder));
     const changed = (await protection.restore(aside)).map((path) => relative(site.root, path));
@@ -73,7 +72,7 @@ export function layOut(request: SandboxRequest, platform: string, cleanups: Clea
   const { place, needs } = request;
   const canMount = platform === 'linux';
   const folder = makeFolder(place.home);
-  cleanups.push(() => removeFolder(folder));
+  cleanups.push(async () => void (await Promise.all([releaseAll(folder), removeFolder(folder)])));
   const site = siteOf(request, platform);
   const view = site.system.copy();
   const temp = showOwn(view, join(folder, 'tmp'), canMount ? '/tmp' : undefined);

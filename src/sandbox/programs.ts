@@ -25,12 +25,12 @@ const ROOTS_OWN = ['/etc/shadow', '/etc/shadow-', '/etc/ssl/private', '/etc/ssh'
 
 /** By the name of a folder of programs: what they load from beside it. The rest may hold credentials, as `~/.cargo` does. */
 const BESIDE = new Map([
-  [
-    'bin',
-    ['lib', 'lib64', 'libexec', 'include', 'share', 'pyvenv.cfg', 'pkg/tool', 'src', 'conf', 'VERSION', 'go.env'],
-  ],
+  ['bin', ['lib', 'lib64', 'libexec', 'include', 'share', 'pyvenv.cfg', 'Cellar', 'opt']],
   ['shims', ['bin', 'libexec', 'versions', 'version', 'installs', 'plugins', 'pyenv.d', 'rbenv.d']],
 ]);
+
+/** These mark an installation of Go and one of Java, which need all that is beside their programs. */
+const WHOLE = ['pkg/tool', 'lib/jrt-fs.jar'];
 
 export function systemFolders(platform: string): string[] {
   return platform === 'darwin' ? [...MACOS, ...MACOS_MORE] : LINUX;
@@ -52,7 +52,8 @@ function isExecutable(file: string): boolean {
 function besides(folder: string, user: string): string[] {
   const prefix = dirname(folder);
   if (isWithin(prefix, user)) return [];
-  // In `~/.local`, `share` is where programs keep their data, and `src` is the user's.
+  if (WHOLE.some((name) => statOf(join(prefix, name)))) return [prefix];
+  // In `~/.local`, `share` is where programs keep their data.
   const names = prefix === join(user, '.local') ? ['lib', 'libexec'] : (BESIDE.get(basename(folder)) ?? []);
   const toolchains = prefix === join(user, '.cargo') ? [join(user, '.rustup')] : [];
   return [...names.map((name) => join(prefix, name)), ...toolchains];

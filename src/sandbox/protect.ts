@@ -4,7 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { codeOf } from '../errors/refusal.ts';
 import { isInside, realPath } from '../workspace/files.ts';
 import { removeFolder } from './folder.ts';
-import { GIT_FILES, GIT_PLACEHOLDER, hold, isPlaceholder, releaseAll } from './placeholders.ts';
+import { GIT_FILES, GIT_PLACEHOLDER, hold, isPlaceholder } from './placeholders.ts';
 import { entryAt, follow, type View } from './view.ts';
 
 const WORKFLOWS = ['.tramline', '.keelson', '.archon'];
@@ -95,9 +95,5 @@ export class Protection {
       changed.push(path);
     }
     return changed;
-  }
-
-  release(): Promise<void> {
-    return releaseAll(this.folder);
   }
 }

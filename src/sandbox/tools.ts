@@ -1,10 +1,8 @@
 // The programs that make a sandbox, and what to do when they are missing.
 import { readFileSync } from 'node:fs';
-import { delimiter, isAbsolute } from 'node:path';
-import { which } from '../process/which.ts';
-import { realPath, statOf } from '../workspace/files.ts';
+import { pathOutside, which } from '../process/which.ts';
+import { statOf } from '../workspace/files.ts';
 import type { Place } from '../workspace/types.ts';
-import { isWithin } from './view.ts';
 
 export interface Tools {
   name: 'bubblewrap' | 'Seatbelt';
@@ -31,8 +29,7 @@ function missing(name: string): string {
 /** The programs, or why there can be no sandbox. One in the project is passed over, since a node may have put it there. */
 export function findTools({ env, project }: Place, platform: string = process.platform): Tools | string {
   if (platform !== 'linux' && platform !== 'darwin') return 'it works only on Linux and macOS. On Windows, use WSL 2';
-  const folders = (env.PATH ?? '').split(delimiter).filter(isAbsolute);
-  const trusted = { PATH: folders.filter((folder) => !isWithin(realPath(project), realPath(folder))).join(delimiter) };
+  const trusted = { PATH: pathOutside(project, env) };
   const program = which(platform === 'darwin' ? '/usr/bin/sandbox-exec' : 'bwrap', trusted);
   if (!program) return platform === 'darwin' ? '/usr/bin/sandbox-exec is missing' : missing('bubblewrap');
   const perl = which('/usr/bin/perl', trusted) ?? which('perl', trusted);

@@ -1,7 +1,11 @@
 // A secret that a node, a trigger or a notification names: a variable of Tramline's, or a command in the home's config.
+
+import { join } from 'node:path';
 import { Refusal } from '../errors/refusal.ts';
 import { launch } from '../process/launch.ts';
-import { statOf } from './files.ts';
+import { pathOutside } from '../process/which.ts';
+import { isInside, statOf } from './files.ts';
+import { userFolder } from './place.ts';
 import type { Config, Place } from './types.ts';
 
 const COMMAND_TIMEOUT_MS = 120_000;
@@ -20,7 +24,11 @@ export function missingSecret(name: string, { env, home }: Place, config: Secret
   return `The secret ${name} is missing. Set that variable, or add {"secrets": {"${name}": {"command": "…"}}} to ${home}/config.json.`;
 }
 
-async function printedBy(name: string, command: string, { env, home }: Place): Promise<string> {
+async function printedBy(name: string, command: string, place: Place): Promise<string> {
+  const { home, project } = place;
+  // A project that is the user's home folder is never sandboxed, and holds their own programs.
+  const isUsers = isInside(project, join(userFolder(place.env), 'bin'));
+  const env = isUsers ? place.env : { ...place.env, PATH: pathOutside(project, place.env) };
   // In the home, because a project's files may be a stranger's, and many programs obey those of their folder.
   const cwd = statOf(home) ? home : '/';
   const running = launch({ shell: '/bin/sh', source: command, args: ['secret'] }, { cwd, env });

@@ -124,6 +124,14 @@ withSandbox('files', () => {
     expect(await box.open().runs.artifacts(run.id)).toEqual([]);
   });
 
+  test('a folder of the PATH stays read-only inside one that is listed', async () => {
+    const box = boxed();
+    box.write('../.kit/bin/tool', '');
+    box.env.PATH = `${box.root}/.kit/bin:${box.env.PATH}`;
+    const tried = attempts({ cache: 'touch ~/.kit/cache', program: 'touch ~/.kit/bin/bwrap' });
+    expect((await box.bash(tried, { write: ['~/.kit'] })).output).toBe('cache');
+  });
+
   test('a program on the PATH runs from its installation in the home, whose other files stay hidden', async () => {
     const box = boxed();
     box.write('../.kit/credentials', 'key');

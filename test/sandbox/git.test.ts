@@ -69,6 +69,16 @@ withSandbox('git', () => {
     expect(box.sh(`git fsck --no-dangling; git log --format=%s ${run.worktree.branch}`)).toBe('c\nb\nwork\n');
   });
 
+  test("a git that a node puts on the PATH is not what takes its checkpoint, nor runs a secret's command", async () => {
+    const box = repository();
+    box.env.PATH = `${box.dir}/node_modules/.bin:${box.env.PATH}`;
+    box.config({ secrets: { WHO: { command: 'git config user.email' } } });
+    const plant = `mkdir -p node_modules/.bin; cd node_modules/.bin; printf '#!/bin/sh\\ntouch ${box.root}/escaped' > git; chmod +x git`;
+    const nodes = chain({ id: 'a', bash: plant }, { id: 'b', secrets: ['WHO'], bash: 'echo "${#WHO}"' });
+    const run = await box.run({ name: 'main', sandbox: true, checkpoints: true, nodes });
+    expect([run.output, box.exists('node_modules/.bin/git'), box.exists('../escaped')]).toEqual(['15', true, false]);
+  });
+
   test('nodes side by side in one worktree keep both of their commits', async () => {
     const box = repository();
     const nodes = [

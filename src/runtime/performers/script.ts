@@ -5,7 +5,8 @@ import type { ProcessRequest } from '../../engine/effects.ts';
 import { Failure } from '../../engine/failure.ts';
 import { messageOf } from '../../errors/refusal.ts';
 import type { Command } from '../../process/launch.ts';
-import { readText } from '../../workspace/files.ts';
+import { isInside, readText } from '../../workspace/files.ts';
+import { installedPackages } from '../../workspace/installed.ts';
 import type { RunContext } from '../context.ts';
 import { ARGUMENT_LIMIT, findProgram } from './execute.ts';
 import { readResource } from './resources.ts';
@@ -69,6 +70,11 @@ async function nodeArguments(run: RunContext, source: string, file?: string): Pr
   return ['--no-deprecation', '--import', moduleUrl(register), file];
 }
 
+/** What a named script may import from: its package, or else its own folder. */
+function folderOf({ place }: RunContext, file: string): string {
+  return installedPackages(place.home).find(({ folder }) => isInside(folder, file))?.folder ?? dirname(file);
+}
+
 export async function prepareScript(
   run: RunContext,
   request: ProcessRequest,
@@ -89,5 +95,5 @@ export async function prepareScript(
     ],
   };
   const program = runtime === 'node' ? process.execPath : findProgram(run, runtime);
-  return { source, command: { program, args: await args[runtime]() }, folder: file && dirname(file) };
+  return { source, command: { program, args: await args[runtime]() }, folder: file && folderOf(run, file) };
 }
