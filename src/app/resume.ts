@@ -8,6 +8,7 @@ import { loadWorkflow } from '../workflow/load.ts';
 import type { Definition, LoadContext, Loaded } from '../workflow/source.ts';
 import { rereadSource } from '../workspace/catalog.ts';
 import { readConfig } from '../workspace/config.ts';
+import { statOf } from '../workspace/files.ts';
 import { mergeFloors } from '../workspace/floor.ts';
 import type { Place } from '../workspace/types.ts';
 import { preflight, programOf, resumesItself } from './admit.ts';
@@ -35,6 +36,14 @@ function checkResumable(run: StoredRun, { from }: ResumeOptions): void {
     throw new Refusal(
       'conflict',
       `The run ${run.id} is ${run.status}, and only one that has ended can be resumed. ${next}`,
+    );
+  }
+  const { trial, worktree } = run.setup;
+  if (trial && worktree && !statOf(worktree.path)) {
+    const next = `To go on from one of its nodes: tramline fork ${run.id} --from NODE`;
+    throw new Refusal(
+      'conflict',
+      `The run ${run.id} is a trial that has been graded, and its worktree is gone. ${next}`,
     );
   }
   if (run.status === 'succeeded' && from === undefined) {

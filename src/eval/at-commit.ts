@@ -35,7 +35,7 @@ export async function filesAt(place: Place, repository: string, commit: string, 
     if (!done.ok) throw new Refusal('not-found', `The files of ${commit.slice(0, 8)} cannot be read: ${done.error}`);
   }
   const moved = (path: string, from: string, to: string): string =>
-    isInside(from, realPath(path)) ? join(to, relative(from, realPath(path))) : path;
+    realPath(path) === from || isInside(from, realPath(path)) ? join(to, relative(from, realPath(path))) : path;
   const project = moved(place.project, repository, folder);
   // A script finds the packages that are installed today.
   const [installed, link] = [join(place.project, 'node_modules'), join(project, 'node_modules')];

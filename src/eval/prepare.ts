@@ -14,7 +14,7 @@ import { loadWorkflow } from '../workflow/load.ts';
 import type { Program } from '../workflow/model.ts';
 import type { Diagnostic, Loaded } from '../workflow/source.ts';
 import { readConfig } from '../workspace/config.ts';
-import { realPath } from '../workspace/files.ts';
+import { isInside, realPath } from '../workspace/files.ts';
 import { loadContext } from '../workspace/load-context.ts';
 import type { Place } from '../workspace/types.ts';
 import { repositoryRoot } from '../workspace/worktree.ts';
@@ -53,6 +53,12 @@ async function loadVariant(
   try {
     const at = ref ? await filesAt(place, repository, ref, mkdtempSync(join(scratch, 'ref-'))) : filesNow(place);
     const source = await workflowUnderTest(at.place, at.there(file.source), variant.workflow ?? file.workflow);
+    if (ref && !isInside(scratch, source.file))
+      fields.warn(
+        'ref',
+        'unused-ref',
+        `At "${variant.ref}" the workflow is not in the repository, so this is ${source.file} as it is now.`,
+      );
     const files = new NamedFiles(at.context);
     const loaded = await loadWorkflow(at.here(source), files.context);
     const { program, diagnostics } = loaded;

@@ -75,6 +75,37 @@ test('`ref` takes the workflow, its child and its commands from a commit, and `c
   expect(before.filesHash).not.toBe(today.filesHash);
 });
 
+test('a script is run as it was at `ref`, and a workflow from outside the repository is warned of', async () => {
+  const box = evaluated();
+  const script = (word) => {
+    box.write('.tramline/scripts/say.mjs', "import { word } from '../../word.mjs'; console.log(word);");
+    box.write('word.mjs', `export const word = '${word}';`);
+  };
+  box.save([{ id: 'a', script: 'say', runtime: 'node' }]);
+  script('old');
+  box.commit();
+  script('new');
+  const variants = { today: {}, before: { ref: 'HEAD' }, starter: { ref: 'HEAD', workflow: 'hello' } };
+  const handle = await box.open().evals.start(box.file({ variants, cases: [{ expect: { output: 'old' } }] }));
+  expect(handle.warnings).toMatchObject([{ code: 'unused-ref' }]);
+  expect(outcomesOf(await handle.finished())).toEqual(['fail', 'pass', 'fail']);
+});
+
+test("a starter's evaluation finds a model that misses bugs", async () => {
+  const box = evaluated();
+  const review = (request) => {
+    const isBuggy = /slice|execSync|a bug is here/.test(promptOf(request));
+    return isBuggy && request.model !== 'small' ? 'Needs work: a bug is here' : 'Ready';
+  };
+  const reply = (request) => ({
+    text: /^You are the judge/.test(promptOf(request)) ? '{"pass": true}' : review(request),
+  });
+  await box.model(reply, { models: { local: { fast: 'small' } } });
+  const handle = await box.open().evals.start('review-changes', { repeat: 1 });
+  expect(handle.warnings).toEqual([]);
+  expect(outcomesOf(await handle.finished()).join(' ')).toBe('pass pass pass fail fail pass');
+});
+
 test('only what a case names is stood in for, its gates are answered, and nothing irreversible runs', async () => {
   const box = evaluated();
   const requests = await box.model([{ text: 'real' }]);
@@ -107,6 +138,7 @@ test('only what a case names is stood in for, its gates are answered, and nothin
   expect(resultsOf(report).map(({ why }) => why)).toEqual([undefined, undefined, undefined]);
   expect(requests.map(promptOf)).toEqual(Array(3).fill('Do scripted'));
   expect(await runs.list({ labels: { eval: report.id }, status: ['paused'] })).toEqual([]);
+  await expect(runs.resume(resultsOf(report)[1].run)).rejects.toThrow('a trial that has been graded');
   const fork = await runs.fork(resultsOf(report)[0].run, { from: 'work' });
   await fork.settled();
   expect(box.exists('pushed')).toBe(false);
