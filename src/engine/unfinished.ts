@@ -1,5 +1,5 @@
 import type { Program, Workflow } from '../workflow/model.ts';
-import { childOf, type Unit, unitsOf } from './approval/units.ts';
+import { childOf, type Unit, unitsOf } from '../workflow/units.ts';
 import { stepsOf } from './flow/route.ts';
 import { reach, Topology } from './graph/topology.ts';
 import { isSettled, nodeState, type RunState, type ScopeState } from './state.ts';

@@ -1,9 +1,9 @@
 // Finds the nodes that run outside the sandbox, in files that a sandboxed agent may have changed and nobody has approved.
-import { isGate, type Unit } from '../engine/approval/units.ts';
+import { isGate } from '../engine/approval/units.ts';
 import { performs, usesOf } from '../workflow/confinement.ts';
 import type { Flow, Graph, GraphNode, Program, Workflow } from '../workflow/model.ts';
 import type { Finding } from '../workflow/source.ts';
-import { agentLimitsOf, unitsOf, workflowsOf } from '../workflow/units.ts';
+import { agentLimitsOf, type Unit, unitsOf, workflowsOf } from '../workflow/units.ts';
 import { postOrder, reversed } from '../workflow/walk.ts';
 import type { Floor } from '../workspace/types.ts';
 

@@ -2,6 +2,7 @@
 
 import { writeJson } from '../expression/json.ts';
 import type { Condition, Template } from '../expression/types.ts';
+import { written } from '../expression/written.ts';
 import type {
   AgentLimits,
   ChildCall,
@@ -14,7 +15,7 @@ import type {
   Until,
 } from '../workflow/model.ts';
 import type { PlanAgent, PlanCommand, PlanGate, PlanNode } from './plan-types.ts';
-import { after, type Detail, questionDetails, waitDetails, written } from './plan-waits.ts';
+import { after, type Detail, questionDetails, waitDetails } from './plan-waits.ts';
 
 /** What the plan needs from outside the node. */
 export interface Surroundings {

@@ -1,10 +1,11 @@
 // The most agent turns that a run can take.
 import { type FlowState, statesOf } from '../workflow/flow/states.ts';
-import { cached, childNamed } from '../workflow/gates/proof.ts';
+import { cached } from '../workflow/gates/proof.ts';
 import { abridged } from '../workflow/gates/prover.ts';
 import { literalLength } from '../workflow/literal.ts';
 import type { ChildCall, Flow, Graph, GraphNode, Program, Workflow } from '../workflow/model.ts';
 import { convergingOf, reworksOf } from '../workflow/repeats.ts';
+import { childNamed } from '../workflow/units.ts';
 import { components, reversed } from '../workflow/walk.ts';
 
 /** A number, or the reason why there is none. */

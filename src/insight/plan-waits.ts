@@ -1,13 +1,8 @@
-// What a plan says of waits, questions and timeouts.
-import type { Template } from '../expression/types.ts';
+import { written } from '../expression/written.ts';
 import type { Question, Wait } from '../workflow/model.ts';
 import { durationText } from './words.ts';
 
 export type Detail = [label: string, text: string | undefined | false];
-
-export function written(template: Template): string {
-  return template.map((part) => (typeof part === 'string' ? part : part.written)).join('');
-}
 
 export const after = (ms: number | undefined, what: string): string | undefined =>
   ms === undefined ? undefined : `${what} after ${durationText(ms)}`;

@@ -1,12 +1,13 @@
 // A run may be continued by a process with another environment: the browser's server, or a second shell. So the
 // variables that its commands name are kept with it. Of a credential, only the name is kept.
-import { filesOf, type Unit } from '../engine/approval/units.ts';
+import { filesOf } from '../engine/approval/units.ts';
 import { Failure } from '../engine/failure.ts';
 import type { RunState } from '../engine/state.ts';
 import { unfinishedUnits } from '../engine/unfinished.ts';
 import { confinementAsked } from '../workflow/confinement.ts';
 import type { Program, Workflow } from '../workflow/model.ts';
 import type { LoadContext } from '../workflow/source.ts';
+import type { Unit } from '../workflow/units.ts';
 import type { Environment, KeptEnvironment } from '../workspace/types.ts';
 import { findNamedFile } from './named-files.ts';
 import { isCredential } from './secrets.ts';

@@ -1,6 +1,7 @@
-import type { NamedFile, Unit } from '../engine/approval/units.ts';
+import type { NamedFile } from '../engine/approval/units.ts';
 import type { Workflow } from '../workflow/model.ts';
 import type { LoadContext } from '../workflow/source.ts';
+import type { Unit } from '../workflow/units.ts';
 
 /** A file that a node or step names, looked for as it will be when that runs. */
 export function findNamedFile(

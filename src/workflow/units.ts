@@ -1,16 +1,26 @@
 // Questions about a compiled workflow that are the same for a graph's nodes and a flow's steps.
 import type { AgentLimits, GraphNode, Program, Step, Workflow } from './model.ts';
 
+export type Unit = GraphNode | Step;
+
 export function workflowsOf({ root, children }: Program): Workflow[] {
   return [...new Set([root, ...Object.values(children)])];
 }
 
-export function unitsOf(workflow: Workflow): (GraphNode | Step)[] {
+export function unitsOf(workflow: Workflow): Unit[] {
   return workflow.shape === 'graph' ? workflow.nodes : workflow.steps;
 }
 
+export function childNamed({ children }: Program, name: string): Workflow | undefined {
+  return Object.hasOwn(children, name) ? children[name] : undefined;
+}
+
+export function childOf(program: Program, unit: Unit): Workflow | undefined {
+  return 'call' in unit ? childNamed(program, unit.call.workflow) : undefined;
+}
+
 /** What a node or step says about its agent, if it can take a turn. An approval takes one to rework a rejection. */
-export function agentLimitsOf(unit: GraphNode | Step): AgentLimits | undefined {
+export function agentLimitsOf(unit: Unit): AgentLimits | undefined {
   if ('limits' in unit) return unit.limits;
   const holder = 'onReject' in unit ? unit.onReject : unit;
   return holder && 'agent' in holder ? holder.agent.limits : undefined;

@@ -1,5 +1,6 @@
 // What a gate tells the person besides its message.
 import type { Workflow } from '../../workflow/model.ts';
+import type { Unit } from '../../workflow/units.ts';
 import type { Briefing, FileDigests } from '../events.ts';
 import { Failure } from '../failure.ts';
 import { answerInline, type QueryResult } from '../query.ts';
@@ -8,7 +9,7 @@ import type { Task, Work } from '../task.ts';
 import { gatesOf } from './check.ts';
 import { coversOf } from './covers.ts';
 import type { Gates } from './gates.ts';
-import { hasIrreversible, namesFiles, type Unit } from './units.ts';
+import { hasIrreversible, namesFiles } from './units.ts';
 
 const MOST_REASONS = 10;
 

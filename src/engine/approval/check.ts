@@ -1,6 +1,7 @@
 // The approval check. Every irreversible node passes through it at the moment that it is about to start.
 
 import type { Program, Workflow } from '../../workflow/model.ts';
+import { childOf, type Unit } from '../../workflow/units.ts';
 import type { ChildEnding, FromParent } from '../events.ts';
 import { Failure } from '../failure.ts';
 import { FlowGates } from '../flow/gates.ts';
@@ -13,7 +14,7 @@ import { editsSinceGates } from '../workspace/checkpoints.ts';
 import { changedFiles, editedFiles, type Now, workChanges } from './changes.ts';
 import { parentsRestOn } from './covers.ts';
 import type { Gates, Reopening } from './gates.ts';
-import { childOf, hasGate, namesFiles, type Unit } from './units.ts';
+import { hasGate, namesFiles } from './units.ts';
 
 export function gatesOf(program: Program, workflow: Workflow, state: ScopeState): Gates {
   return workflow.shape === 'graph'

@@ -1,13 +1,13 @@
-// What an approval would let start, for the person who is asked.
-import type { Template } from '../../expression/types.ts';
+import { written } from '../../expression/written.ts';
 import type { Flow, Graph, GraphNode, Program, Workflow } from '../../workflow/model.ts';
+import { childOf, type Unit, unitsOf } from '../../workflow/units.ts';
 import type { Covered } from '../events.ts';
 import { approvedExits, stepsOf } from '../flow/route.ts';
 import { reach, Topology } from '../graph/topology.ts';
 import { preview } from '../query.ts';
 import { addressOf, callersOf, enclosingScopes } from '../scope.ts';
 import { INLINE_LIMIT } from '../value.ts';
-import { childOf, fileKey, filesOf, hasIrreversible, isGate, type Unit, unitsOf } from './units.ts';
+import { fileKey, filesOf, hasIrreversible, isGate } from './units.ts';
 
 /** What can start after a gate, or from a workflow's start, before another gate is asked. */
 interface Ahead {
@@ -81,10 +81,6 @@ function aheadInFlow(flow: Flow, gate?: string): Ahead {
 
 function aheadOf(workflow: Workflow, gate?: string): Ahead {
   return workflow.shape === 'graph' ? aheadInGraph(workflow, gate) : aheadInFlow(workflow, gate);
-}
-
-function written(template: Template): string {
-  return template.map((part) => (typeof part === 'string' ? part : part.written)).join('');
 }
 
 function textOf(unit: Unit): string {

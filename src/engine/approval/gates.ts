@@ -1,5 +1,5 @@
+import type { Unit } from '../../workflow/units.ts';
 import type { ScopeState } from '../state.ts';
-import type { Unit } from './units.ts';
 
 /**
  * How the gates of one workflow lie in relation to its other nodes. A graph and a flow each answer in their own way.

@@ -1,17 +1,8 @@
 // What the approval check needs to know about nodes and steps, from the program alone.
 import type { Template } from '../../expression/types.ts';
-import type { GraphNode, Program, Step, Workflow } from '../../workflow/model.ts';
+import type { Program, Workflow } from '../../workflow/model.ts';
 import { traitsOf } from '../../workflow/traits.ts';
-
-export type Unit = GraphNode | Step;
-
-export function unitsOf(workflow: Workflow): Unit[] {
-  return workflow.shape === 'graph' ? workflow.nodes : workflow.steps;
-}
-
-export function childOf({ children }: Program, unit: Unit): Workflow | undefined {
-  return 'call' in unit ? children[unit.call.workflow] : undefined;
-}
+import { childOf, type Unit, unitsOf } from '../../workflow/units.ts';
 
 /** It asks a person for approval itself: an approval node, a gate step or a loop that asks before it finishes. */
 export function isGate(unit: Unit): boolean {

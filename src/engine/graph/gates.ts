@@ -1,7 +1,8 @@
 import type { Graph, GraphNode, Program } from '../../workflow/model.ts';
+import { childOf } from '../../workflow/units.ts';
 import { outputChanged } from '../approval/changes.ts';
 import type { Gates } from '../approval/gates.ts';
-import { childOf, isGate, mayApprove } from '../approval/units.ts';
+import { isGate, mayApprove } from '../approval/units.ts';
 import { everBegunIn } from '../irreversible.ts';
 import type { Reset } from '../resume-plan.ts';
 import { isSettled, type NodeState, nodeState, type ScopeState } from '../state.ts';

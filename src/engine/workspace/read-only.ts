@@ -1,4 +1,4 @@
-import { unitsOf } from '../approval/units.ts';
+import { unitsOf } from '../../workflow/units.ts';
 import { Failure } from '../failure.ts';
 import { addressOf } from '../scope.ts';
 import type { Task, Work } from '../task.ts';

@@ -11,6 +11,7 @@ import type { RunRecord } from '../../record/record.ts';
 import { parseDocument } from '../../workflow/document.ts';
 import { loadWorkflow } from '../../workflow/load.ts';
 import type { Source } from '../../workflow/source.ts';
+import { unitsOf } from '../../workflow/units.ts';
 import { findSource, readSource, rereadSource } from '../../workspace/catalog.ts';
 import { projectWorkflows } from '../../workspace/drafts.ts';
 import { isInside, statOf, writeWhole, writing } from '../../workspace/files.ts';
@@ -111,7 +112,7 @@ export async function writeCase(
   if (!program) throw new Refusal('invalid', `${workflow.file} has errors now, so no case was written.`, diagnostics);
 
   const name = `run ${record.id.slice(0, 8)} ${record.status}`;
-  const members = program.root.shape === 'graph' ? program.root.nodes : program.root.steps;
+  const members = unitsOf(program.root);
   const recorded = {
     ...(Object.keys(record.inputs).length > 0 && { inputs: record.inputs }),
     ...(record.arguments && { arguments: record.arguments }),

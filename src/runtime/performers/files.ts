@@ -1,8 +1,9 @@
 // The script, command and instruction files that a program names, as they are now. An approval covers their text.
 import { createHash } from 'node:crypto';
 import { dirname, resolve } from 'node:path';
-import { fileKey, filesOf, unitsOf } from '../../engine/approval/units.ts';
+import { fileKey, filesOf } from '../../engine/approval/units.ts';
 import type { Outcome } from '../../engine/effects.ts';
+import { unitsOf } from '../../workflow/units.ts';
 import { readText, statOf } from '../../workspace/files.ts';
 import { loadContext } from '../../workspace/load-context.ts';
 import type { RunContext } from '../context.ts';

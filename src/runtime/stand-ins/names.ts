@@ -2,13 +2,14 @@
 import type { Key } from '../../engine/events.ts';
 import { addressOf, callersOf } from '../../engine/scope.ts';
 import type { GraphNode, Program, Step, Workflow } from '../../workflow/model.ts';
+import { unitsOf } from '../../workflow/units.ts';
 
 export type Member = GraphNode | Step;
 
 const indexes = new WeakMap<Workflow, Map<string, Member>>();
 
 export function membersOf(workflow: Workflow): Map<string, Member> {
-  const all: Member[] = workflow.shape === 'graph' ? workflow.nodes : workflow.steps;
+  const all: Member[] = unitsOf(workflow);
   const index = indexes.get(workflow) ?? new Map(all.map((member) => [member.id, member]));
   indexes.set(workflow, index);
   return index;

@@ -1,7 +1,7 @@
 import type { GraphNode, Program, Step, Workflow } from '../model.ts';
 import type { Finding } from '../source.ts';
-import { unitsOf, workflowsOf } from '../units.ts';
-import { cached, childOf, proveGates } from './proof.ts';
+import { childOf, unitsOf, workflowsOf } from '../units.ts';
+import { cached, proveGates } from './proof.ts';
 import type { Breach } from './prover.ts';
 
 interface Exposure {

@@ -1,7 +1,7 @@
 // The gate proof over a workflow and its children. Nothing is worked out until it is asked for.
 
-import type { GraphNode, Program, Step, Workflow } from '../model.ts';
-import { unitsOf, workflowsOf } from '../units.ts';
+import type { Program, Workflow } from '../model.ts';
+import { childNamed, childOf, unitsOf, workflowsOf } from '../units.ts';
 import { flowProver } from './flow.ts';
 import { graphProver } from './graph.ts';
 import type { Breach, Prover } from './prover.ts';
@@ -11,14 +11,6 @@ export interface GateProof {
   breachOf(workflow: Workflow, id: string): Breach | undefined;
   /** Whether an approval always comes first, in the workflow itself or in each that starts it. */
   isBehindGate(workflow: Workflow, id: string): boolean;
-}
-
-export function childNamed({ children }: Program, name: string): Workflow | undefined {
-  return Object.hasOwn(children, name) ? children[name] : undefined;
-}
-
-export function childOf(program: Program, unit: GraphNode | Step): Workflow | undefined {
-  return 'call' in unit ? childNamed(program, unit.call.workflow) : undefined;
 }
 
 /** Calls `compute` once for each key. */

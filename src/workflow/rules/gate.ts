@@ -1,12 +1,13 @@
 import type { Program, Workflow } from '../model.ts';
 import type { Finding } from '../source.ts';
+import { unitsOf, workflowsOf } from '../units.ts';
 
 function hasIrreversible(workflow: Workflow): boolean {
-  return (workflow.shape === 'graph' ? workflow.nodes : workflow.steps).some((unit) => unit.irreversible);
+  return unitsOf(workflow).some((unit) => unit.irreversible);
 }
 
 /** Nothing irreversible starts without an approval. */
 export async function gateRule(program: Program): Promise<Finding[]> {
-  if (![program.root, ...Object.values(program.children)].some(hasIrreversible)) return [];
+  if (!workflowsOf(program).some(hasIrreversible)) return [];
   return (await import('../gates/findings.ts')).ungatedFindings(program);
 }
