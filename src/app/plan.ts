@@ -4,6 +4,7 @@ import { unsandboxedAfterAgent } from '../insight/exposure.ts';
 import { planOf } from '../insight/plan.ts';
 import { loadWorkflow } from '../workflow/load.ts';
 import type { Diagnostic } from '../workflow/source.ts';
+import { describeTrigger } from '../workflow/triggers/describe.ts';
 import { findSource } from '../workspace/catalog.ts';
 import { readConfig } from '../workspace/config.ts';
 import { loadContext } from '../workspace/load-context.ts';
@@ -19,7 +20,7 @@ export async function planWorkflow(place: Place, target: string, options: PlanOp
   const config = await readConfig(place);
   const files = loadContext(place);
   const source = await findSource(place, target, { dialect, publishedOnly });
-  const { program, diagnostics, locate } = await loadWorkflow(source, files);
+  const { program, diagnostics, locate, triggers } = await loadWorkflow(source, files);
   const agents = { config, floor: config.floor, flags: { provider, model }, env: place.env, project: place.project };
   const check = (purpose: 'validate' | 'run'): Diagnostic[] =>
     program ? checkAgents(program, agents, purpose).map((finding) => locate(finding)) : [];
@@ -40,6 +41,13 @@ export async function planWorkflow(place: Place, target: string, options: PlanOp
   ].map((finding) => locate(finding));
   return {
     ...planOf(program, agents, files),
+    ...(triggers.length > 0 && {
+      triggers: triggers.map((one) => ({
+        name: one.name,
+        kind: one.on.kind,
+        on: describeTrigger(program.root.name, one),
+      })),
+    }),
     diagnostics: [...diagnostics, ...refusals, ...confinement, ...archon, ...(config.diagnostics ?? [])],
   };
 }

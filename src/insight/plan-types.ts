@@ -86,6 +86,8 @@ export interface PlanWorkflow {
 export interface Plan extends PlanWorkflow {
   /** Every workflow that a run can start, at any depth. */
   children: PlanWorkflow[];
+  /** What starts it once it is enabled, if anything does. */
+  triggers?: { name: string; kind: string; on: string }[];
   /** Warnings. One that has `blocksRun` would refuse a run here and now. */
   diagnostics: Diagnostic[];
 }

@@ -5,7 +5,7 @@ import { isObject } from '../expression/evaluate.ts';
 import { readJson, rounded, writeJson } from '../expression/json.ts';
 
 /** The fields of a request that hold the user's own data. The others are checked as JavaScript's numbers. */
-const DATA_FIELDS = ['inputs', 'payload'];
+const DATA_FIELDS = ['inputs', 'payload', 'event'];
 
 function readBody(text: string): unknown {
   const body = readJson(text);

@@ -15,7 +15,8 @@ import { arrive } from './arrival.ts';
 import { removeUnusedCopies } from './copy.ts';
 import { nextTimes, summaryOf } from './list.ts';
 import { Occasions } from './occasions.ts';
-import { occasionOfItem, runPoll } from './poll.ts';
+import { occasionOfItem } from './poll.ts';
+import { runPoll } from './poll-command.ts';
 import { checkAddresses, register, removeTriggers } from './register.ts';
 import { isScheduled, removeSchedules, saveSchedules } from './schedules.ts';
 import { type EnabledWorkflow, type Spec, type StoredTrigger, TriggerTables } from './tables.ts';
@@ -36,7 +37,6 @@ async function firstLook(place: Place, { name, on }: Spec, isNeeded?: boolean): 
   try {
     return { items: await runPoll(place, on) };
   } catch (error) {
-    if (error instanceof Refusal && error.kind === 'forbidden') throw error;
     if (!isNeeded) return { error: messageOf(error) };
     throw new Refusal(
       'failed',

@@ -3,6 +3,7 @@ import type { Core } from '../app/core.ts';
 import { Refusal } from '../errors/refusal.ts';
 import type { Occasion, TriggerSummary } from '../record/triggers.ts';
 import { mask } from '../runtime/secrets.ts';
+import { describeTrigger } from '../workflow/triggers/describe.ts';
 import { isTiming } from '../workflow/triggers/types.ts';
 import { followFiles } from './follow.ts';
 import { Occasions } from './occasions.ts';
@@ -13,27 +14,8 @@ import { coreAt, currentSource, loadNow } from './workflow.ts';
 
 const SHOWN_TIMES = 3;
 const DEFAULT_LIMIT = 50;
-const UNITS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
 
 const iso = (at: number): string => new Date(at).toISOString();
-
-function every(ms: number): string {
-  const [unit, size] = Object.entries(UNITS).find(([, one]) => ms % one === 0) ?? ['ms', 1];
-  return `every ${ms / size}${unit}`;
-}
-
-function describe({ workflow, name, spec: { on } }: StoredTrigger): string {
-  switch (on.kind) {
-    case 'cron':
-      return on.timezone ? `${on.line} in ${on.timezone}` : on.line;
-    case 'every':
-      return every(on.everyMs);
-    case 'poll':
-      return `${every(on.everyMs)}: ${on.command.trim()}`;
-    case 'webhook':
-      return `POST /hooks/${encodeURIComponent(workflow)}/${encodeURIComponent(name)}`;
-  }
-}
 
 export function nextTimes({ spec: { on }, nextAt }: StoredTrigger): string[] {
   if (!isTiming(on)) return [];
@@ -61,7 +43,7 @@ export function summaryOf(
     nextAt: nextAt === null ? (nextTimes(trigger)[0] ?? null) : iso(nextAt),
     lastAt: occasions.history(1)[0]?.at ?? null,
     lastRun: occasions.history(1, undefined, 'started')[0]?.run ?? null,
-    ...mask({ error: errors.start ?? errors.source ?? null, on: describe(trigger) }, secrets),
+    ...mask({ error: errors.start ?? errors.source ?? null, on: describeTrigger(workflow, spec) }, secrets),
     follow,
     queued: occasions.queued(),
   };

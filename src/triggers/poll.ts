@@ -1,80 +1,15 @@
 // The `poll` trigger.
 import type { Core } from '../app/core.ts';
-import { messageOf, Refusal } from '../errors/refusal.ts';
-import { endOf, startOf } from '../errors/shorten.ts';
-import { parseJson } from '../expression/json.ts';
+import { messageOf } from '../errors/refusal.ts';
 import type { Json } from '../expression/types.ts';
 import { isAlive, ownIdentity } from '../process/identity.ts';
-import { launch } from '../process/launch.ts';
-import { which } from '../process/which.ts';
-import { maskText, secretsIn } from '../runtime/secrets.ts';
-import type { Poll } from '../workflow/triggers/types.ts';
-import { readConfig } from '../workspace/config.ts';
-import { statOf } from '../workspace/files.ts';
-import { resolveSecret } from '../workspace/named-secrets.ts';
-import type { Place } from '../workspace/types.ts';
 import { arrive, identityOf, refreshRuns } from './arrival.ts';
 import { readEvent } from './event.ts';
 import { noteFailure } from './failure.ts';
 import type { NewOccasion } from './occasions.ts';
+import { runPoll } from './poll-command.ts';
 import { type Spec, type StoredTrigger, TriggerTables } from './tables.ts';
 import { coreAt } from './workflow.ts';
-
-const LARGEST_OUTPUT = 25 * 2 ** 20;
-
-/** A poll that prints nothing has no items, as with `gh issue list --jq '.[]'` when there are no issues. */
-export function itemsIn(printed: string): Json[] {
-  const whole = parseJson(printed.trim());
-  if (whole !== undefined) return Array.isArray(whole) ? whole : [whole];
-  const lines = printed.split('\n').map((line) => line.trim());
-  return lines.filter(Boolean).map((line) => {
-    const item = parseJson(line);
-    if (item !== undefined) return item;
-    throw new Refusal(
-      'failed',
-      `The poll must print a JSON array, or one JSON value a line, not: ${startOf(line, 200)}`,
-    );
-  });
-}
-
-/** Runs the command in the project, and gives its items. */
-export async function runPoll(place: Place, poll: Poll, signal?: AbortSignal): Promise<Json[]> {
-  const shell = which('bash', place.env);
-  if (!shell) throw new Refusal('failed', 'The poll needs bash, which is not on the PATH.');
-  if (!statOf(place.project)) throw new Refusal('failed', `The project ${place.project} is gone.`);
-  const config = await readConfig(place);
-  if (config.floor.sandbox === 'all')
-    throw new Refusal('forbidden', 'A poll runs outside the sandbox, and floor.sandbox is "all". Use a webhook.');
-  const named: Record<string, string> = {};
-  for (const name of poll.secrets) named[name] = await resolveSecret(name, place, config);
-  const masked = (text: string): string => maskText(text, [...secretsIn(place.env), ...Object.values(named)]);
-
-  const env = { ...place.env, ...named };
-  const running = launch({ shell, source: poll.command, args: ['poll'] }, { cwd: place.project, env });
-  let cut: string | undefined;
-  const end = (why: string): void => {
-    cut ??= why;
-    void running.end();
-  };
-  const stop = (): void => end('was stopped');
-  const timer = setTimeout(end, Math.min(poll.timeoutMs, 2 ** 31 - 1), `took over ${poll.timeoutMs / 1000}s`);
-  signal?.addEventListener('abort', stop);
-  if (signal?.aborted) stop();
-  let [printed, said] = ['', ''];
-  running.stdout.setEncoding('utf8').on('data', (chunk: string) => {
-    if (printed.length > LARGEST_OUTPUT) end('printed over 25 MiB');
-    else printed += chunk;
-  });
-  running.stderr.setEncoding('utf8').on('data', (chunk: string) => {
-    said = endOf(said + chunk, 100_000);
-  });
-  const exit = await running.exited;
-  clearTimeout(timer);
-  signal?.removeEventListener('abort', stop);
-  if (exit.code === 0 && !cut) return itemsIn(masked(printed));
-  const how = cut ?? `ended with ${exit.error?.message ?? exit.signal ?? `code ${exit.code}`}`;
-  throw new Refusal('failed', `The poll ${how}. ${endOf(masked(said).trim(), 500)}`.trim());
-}
 
 export function occasionOfItem(trigger: Parameters<typeof identityOf>[0], spec: Spec, item: Json): NewOccasion {
   const reading = readEvent(spec, item);

@@ -2,8 +2,10 @@
 import type { RunHandle } from '../app/api.ts';
 import { LockHeld } from '../app/checkout.ts';
 import { type Core, findRun } from '../app/core.ts';
+import { Refusal } from '../errors/refusal.ts';
 import { isAlive, ownIdentity } from '../process/identity.ts';
 import { bindInputs } from '../workflow/inputs.ts';
+import { statOf } from '../workspace/files.ts';
 import { refreshRuns } from './arrival.ts';
 import { describeError, noteFailure } from './failure.ts';
 import { Occasions, type Queued } from './occasions.ts';
@@ -54,6 +56,7 @@ async function act(core: Core, trigger: StoredTrigger, queued: Queued): Promise<
     occasions.settle(number, 'refused', { reason: problems.join(' ') });
     return [];
   }
+  if (!statOf(trigger.project)) throw new Refusal('failed', `The project ${trigger.project} is gone.`);
   const own = coreAt(core, enabled);
   const { start } = await import('../app/start.ts');
   const handle = await start(

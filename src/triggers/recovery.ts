@@ -29,6 +29,7 @@ export async function recoverRuns(core: Core): Promise<{ resumed: RunHandle[]; p
     const after = store.journal(run).lastSeq();
     const tries = fruitlessTries(core, run);
     try {
+      if (store.journal(run).event(after)?.type === 'files.restored') throw new Refusal('failed', 'It was undone.');
       if (tries >= MOST_TRIES) throw new Refusal('failed', 'It was resumed three times, and no node finished.');
       resumed.push(await resume(core, run.id, {}, { tries: tries + 1, after }));
     } catch (error) {

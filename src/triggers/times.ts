@@ -29,8 +29,9 @@ export interface Due {
 /** The times from `first` up to `now`. This process has been watching `since`. */
 export function dueTimes(on: Timing, first: number, since: number, now: number): Due {
   const after = (instant: number): number | undefined => timeAfter(on, instant, first);
-  // `tramline wake` always starts a little after the time that it is for.
-  const grace = Math.min(LATEST_MS, ((after(first) ?? Number.POSITIVE_INFINITY) - first) / 4);
+  const interval = (after(first) ?? Number.POSITIVE_INFINITY) - first;
+  // `tramline wake` always starts a little after the time that it is for, and cron runs it at most once a minute.
+  const grace = interval < 60_000 ? 0 : Math.min(LATEST_MS, interval / 4);
   const from = Math.max(Math.min(since, now - grace), now - LATEST_MS);
   const due: Due = first < from ? { missed: first, onTime: [], next: after(from - 1) } : { onTime: [], next: first };
   for (; due.next !== undefined && due.next <= now; due.next = after(due.next)) due.onTime.push(due.next);

@@ -27,7 +27,6 @@ test('the triggers page shows why each occasion started nothing, fires a trigger
     expect.stringMatching(/^filtered\s+<i>unwanted<\/i>\s+Its "when" did not hold/),
     expect.stringMatching(/^refused\s+forged\s+Its signature is wrong/),
   ]);
-  if (process.env.SHOT) await page.screenshot({ path: process.env.SHOT });
   await page.getByRole('link', { name: /Run \w+/ }).click();
   await runIs('succeeded');
   expect(box.read('log')).toBe('12345678901234567890\n');

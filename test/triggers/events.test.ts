@@ -1,6 +1,7 @@
 import { Webhook } from 'standardwebhooks';
 import { describe, expect, test } from 'vitest';
 import { signatureProblem } from '../../src/triggers/webhook.ts';
+import { addSandbox, withSandbox } from '../sandbox/support.ts';
 import { receiver } from '../support/receiver.ts';
 import { TRICKY } from '../support/sandbox.ts';
 import { GATE, hook, noting, project, SECRET } from './support.ts';
@@ -78,6 +79,22 @@ describe('a poll', () => {
     await box.enable(noting(poll({ poll: 'echo "{\\"n\\": ${#KEY}, \\"what\\": \\"$KEY\\"}"', secrets: ['KEY'] })));
     await box.wake();
     expect([(await box.history('p'))[0].key, box.lines()]).toEqual(['11', ['***']]);
+  });
+});
+
+withSandbox('where the floor sandboxes everything', () => {
+  test('a poll only reads the project, and a script runs from its copy', async () => {
+    const box = addSandbox(project({ PRIVATE: 'seen' }));
+    box.write(`${box.home}/config.json`, { floor: { sandbox: 'all' } });
+    box.write('../outside', 'seen');
+    box.write('inside', 'inside');
+    box.write('.tramline/lib/word.mjs', "export default 'copied';");
+    box.write('.tramline/scripts/say.mjs', "import word from '../lib/word.mjs'; console.log(word)");
+    const t = { poll: 'touch wrote; echo "\\"$(cat inside ../outside)$PRIVATE\\""' };
+    await box.enable({ name: 'w', triggers: { t }, nodes: [{ id: 'a', script: 'say', runtime: 'node' }] });
+    const [{ id }] = (await box.wake()).woken;
+    expect(await box.runs.record(id)).toMatchObject({ trigger: { key: 'inside' }, output: 'copied' });
+    expect(box.exists('wrote')).toBe(false);
   });
 });
 

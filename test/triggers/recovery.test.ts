@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest';
+import { withGit } from '../checkpoints/support.ts';
 import { logs } from '../support/in-process.ts';
 import { hook, noting, project, setClock } from './support.ts';
 
@@ -40,6 +41,13 @@ test.each([
   const box = project();
   await act(box, await started(box, hanging(more)));
   expect((await box.wake()).woken).toEqual([]);
+});
+
+test('a run that was undone is not resumed', async () => {
+  const box = project();
+  withGit(box);
+  await box.runs.undo((await started(box, hanging({ auto_resume: true, checkpoints: true }))).id);
+  expect(await box.wake()).toMatchObject({ woken: [], problems: [expect.stringMatching(/undone/)] });
 });
 
 test('a run that failed is not resumed, and auto_resume: false holds for a triggered one', async () => {

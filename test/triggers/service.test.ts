@@ -67,6 +67,7 @@ test('the commands say what was enabled, what has changed and what became of an 
   const box = project();
   const triggers = { p: { poll: 'echo [1,2]', when: '$event > 0', inputs: { what: '$event' } }, t: { cron: '@daily' } };
   box.save(noting(triggers));
+  expect((await box.cli('plan', 'w')).stdout).toContain('the poll trigger p fires: every 1m: echo [1,2]');
   expect((await box.cli('enable', 'w')).stdout).toMatch(
     /bash.*Enabled w .*prints 2 items now, and 2 will start.*00:00:00/s,
   );

@@ -75,6 +75,12 @@ test.each([
   expect(await box.states('t')).toEqual(states);
 });
 
+test('a time that came while nothing ran is missed, however recent, if the interval is short', () => {
+  const on = { kind: 'every', everyMs: 1000, missed: 'skip' };
+  expect(dueTimes(on, 1000, 5050, 5060)).toEqual({ missed: 1000, onTime: [], next: 6000 });
+  expect(dueTimes(on, 1000, 500, 3060)).toEqual({ onTime: [1000, 2000, 3000], next: 4000 });
+});
+
 test('a clock that is set back repeats no time, and one that is corrected does not silence the trigger', async () => {
   const box = project();
   setClock('2027-01-01T00:30Z');

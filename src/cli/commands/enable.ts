@@ -19,6 +19,6 @@ export const command: AnyCommand = defineCommand({
     const enabled = await triggers.enable(target, { follow, skipExisting, dialect });
     if (call.json) return printJson({ ...enabled, plan });
     await showWarnings({ warnings: enabled.warnings, notices: [] });
-    return print([...planLines(plan), '', ...enabledLines(enabled)]);
+    return print([...planLines({ ...plan, triggers: [] }), '', ...enabledLines(enabled)]);
   },
 });

@@ -117,5 +117,8 @@ export function planLines(plan: Plan): string[] {
     ...workflowLines(plan),
     ...plan.children.flatMap((child) => workflowLines(child, 'child')),
     ...summaryLines(plan),
+    ...(plan.triggers ?? []).map(
+      ({ name, kind, on }) => `Once enabled, the ${kind} trigger ${oneLine(name)} fires: ${oneLine(on)}`,
+    ),
   ];
 }

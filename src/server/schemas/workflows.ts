@@ -82,8 +82,10 @@ const PlanWorkflow = z
   })
   .openapi('PlanWorkflow');
 
-export const Plan = PlanWorkflow.extend({ children: z.array(PlanWorkflow), diagnostics: z.array(Diagnostic) }).openapi(
-  'Plan',
-);
+export const Plan = PlanWorkflow.extend({
+  children: z.array(PlanWorkflow),
+  triggers: z.array(z.object({ name: text, kind: text, on: text })).optional(),
+  diagnostics: z.array(Diagnostic),
+}).openapi('Plan');
 
 export const ServerInfo = z.object({ version: text, project: text }).openapi('ServerInfo');

@@ -61,7 +61,7 @@ function checkSecretNames(fields: Fields, key: string, names: string[]): void {
     fields.error(key, 'invalid-value', `"${key}" takes a name such as HOOK_SECRET, with no $, and not the secret.`);
 }
 
-function readOn(fields: Fields, kind: Kind): Trigger['on'] {
+function readOn(fields: Fields, kind: Kind, { root }: Program): Trigger['on'] {
   switch (kind) {
     case 'cron':
       return { kind, ...readCron(fields), missed: TRIGGER.missed.read(fields) ?? 'once' };
@@ -71,7 +71,8 @@ function readOn(fields: Fields, kind: Kind): Trigger['on'] {
       const secrets = TRIGGER.secrets.read(fields) ?? [];
       checkSecretNames(fields, 'secrets', secrets);
       const timeoutMs = TRIGGER.timeout.read(fields) ?? DEFAULT_POLL_TIMEOUT_MS;
-      return { kind, command: TRIGGER.poll.read(fields) ?? '', everyMs: readEvery(fields), timeoutMs, secrets };
+      const command = TRIGGER.poll.read(fields) ?? '';
+      return { kind, command, everyMs: readEvery(fields), timeoutMs, secrets, sandbox: root.sandbox || undefined };
     }
     case 'webhook': {
       const map = TRIGGER.webhook.read(fields);
@@ -145,7 +146,7 @@ function readTrigger(triggers: Fields, name: string, program: Program): Trigger 
     if (!kinds.includes(kind) && fields.raw(key) !== undefined)
       fields.error(key, 'invalid-trigger', `"${key}" goes with "${kinds.join('" or "')}", not with "${kind}".`, ON_KEY);
   }
-  const on = readOn(fields, kind);
+  const on = readOn(fields, kind, program);
   const hasEvent = !isTiming(on);
   const when = hasEvent ? TRIGGER.when.read(fields) : undefined;
   const key = hasEvent && TRIGGER.key.read(fields) ? readEventValue(fields, 'key', true) : undefined;

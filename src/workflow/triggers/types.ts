@@ -1,5 +1,6 @@
 // The compiled form of `triggers`. The engine never sees it. It is stored when a workflow is enabled.
 import type { Condition, Json } from '../../expression/types.ts';
+import type { Sandbox } from '../model.ts';
 
 /** The fields that lead into `$event`. */
 export type EventPath = string[];
@@ -19,6 +20,8 @@ export interface Poll {
   everyMs: number;
   timeoutMs: number;
   secrets: string[];
+  /** The workflow's own, for where the floor sandboxes everything. */
+  sandbox?: Sandbox;
 }
 
 export interface Webhook {
