@@ -91,3 +91,10 @@ export function askForChoice(addresses: string[]): string {
   if (addresses.length === 1) return `${names} is irreversible and has already started. ${advice}`;
   return `${names}${more} are irreversible and have already started. ${advice} Name each of them in that one command. A bare id names the node in every child.`;
 }
+
+/** A `--rerun` or `--assume-done` is for one start, so it is used up. */
+export function useChoices(state: ScopeState, isUsed: (address: string) => boolean): void {
+  const { rerun, assumeDone } = state.choices;
+  if (rerun.length + assumeDone.length === 0) return;
+  state.choices = { rerun: rerun.filter((a) => !isUsed(a)), assumeDone: assumeDone.filter((a) => !isUsed(a)) };
+}

@@ -6,6 +6,7 @@ import { type Budget, overBudget } from './budget.ts';
 import { ABORTED, type ChildRequest, type Outcome, type Stop } from './effects.ts';
 import type { ChildEnding, Event } from './events.ts';
 import { ResumeRefused } from './failure.ts';
+import { endingOf, recordResume, recordStart } from './scope-events.ts';
 import type { Settings } from './settings.ts';
 import type { RunState, ScopeState } from './state.ts';
 import { type Input, type Opening, Tree } from './tree.ts';
@@ -132,7 +133,7 @@ export class ScopeEngine extends Tree {
   /** Starts or resumes this scope as the child that its parent asked for. Wake it next. */
   enter({ workflow, action }: ChildRequest, now: number): void {
     this.now = now;
-    if (action.kind === 'start') this.start(this.root, workflow, action);
+    if (action.kind === 'start') recordStart(this, this.root, workflow, action);
     const { state } = this;
     if (!state) {
       this.refusal = { status: 'failed', error: 'It never started.', irreversible: [], unfinished: [] };
@@ -147,10 +148,10 @@ export class ScopeEngine extends Tree {
     }
     try {
       if (!state.ending && action.kind === 'resume') throw new ResumeRefused('It was interrupted. Start a new run.');
-      if (action.kind === 'resume') this.resume(state, action.choices, action);
+      if (action.kind === 'resume') recordResume(this, state, action.choices, action);
     } catch (error) {
       if (!(error instanceof ResumeRefused)) throw error;
-      this.refusal = this.endingOf(state, error.message);
+      this.refusal = endingOf(this.program, state, error.message);
     }
   }
 
@@ -206,7 +207,7 @@ export class ScopeEngine extends Tree {
       used: [...this.relations.used],
       spent: this.spentHere,
       starved: this.starved,
-      ending: this.refusal ?? (state?.ending && this.endingOf(state)),
+      ending: this.refusal ?? (state?.ending && endingOf(this.program, state)),
     };
   }
 

@@ -1,8 +1,7 @@
-import type { Program, Workflow } from '../workflow/model.ts';
+import type { Program } from '../workflow/model.ts';
 import { apply } from './apply.ts';
-import { answersOfChild, gatesOf } from './approval/check.ts';
-import { hasGate } from './approval/units.ts';
 import { overBudget } from './budget.ts';
+import type { Decision, Input, Opening } from './decision.ts';
 import {
   ABORTED,
   type Cancel,
@@ -11,45 +10,23 @@ import {
   type Outcome,
   type Request,
   type Stop,
-  type ToChild,
 } from './effects.ts';
-import type { ChildEnding, Choices, Event, Key } from './events.ts';
+import type { Event, Key } from './events.ts';
 import { ResumeRefused } from './failure.ts';
 import { wakeFlow } from './flow/decider.ts';
 import { wakeGraph } from './graph/decider.ts';
-import { allBegun, allBegunItems } from './irreversible.ts';
 import { Machine } from './machine.ts';
-import { outlineOf } from './outline.ts';
 import { Queue } from './queue.ts';
-import { admitResume, planResume, resolveChoices } from './resume.ts';
+import { resolveChoices } from './resume.ts';
 import { enclosingScopes } from './scope.ts';
+import { endingOf, recordResume, recordStart, workflowOf } from './scope-events.ts';
 import type { Settings } from './settings.ts';
-import { nodeState, type RunState, type ScopeState } from './state.ts';
+import type { RunState, ScopeState } from './state.ts';
 import type { Engine } from './task.ts';
-import type { Value } from './value.ts';
 import type { SentSignal } from './waits/types.ts';
 import { Waits } from './waits/waits.ts';
-import type { Restoring } from './workspace/types.ts';
 
-export type Opening =
-  | { type: 'start'; inputs: Record<string, Value>; arguments: Value }
-  /** Throws `ResumeRefused`, having recorded nothing, if it cannot be done. */
-  | { type: 'resume'; from?: string; consent: Choices; restoring?: Restoring };
-
-export type Input =
-  | Opening
-  /** Goes on from the state as it is, and acts on whatever is due. */
-  | { type: 'wake' }
-  | { type: 'signal'; signal: SentSignal }
-  | { type: 'stop'; stop: Stop }
-  | { type: 'outcome'; id: number; outcome: Outcome }
-  | { type: 'answer'; ticket: string; outcome: Outcome };
-
-/** The events are committed before the effects start. */
-export interface Decision {
-  events: Event[];
-  effects: (Effect | Cancel)[];
-}
+export type { Decision, Input, Opening };
 
 interface Pending {
   reply(outcome: Outcome): void;
@@ -185,61 +162,14 @@ export class Tree implements Engine {
 
   protected begin(input: Opening): void {
     const state = this.run.scopes.get('');
-    if (input.type === 'start') this.start('', undefined, { ...input, kind: 'start' });
-    else if (state) this.resume(state, resolveChoices(state, input.consent), { from: input.from });
+    if (input.type === 'start') recordStart(this, '', undefined, { ...input, kind: 'start' });
+    else if (state) recordResume(this, state, resolveChoices(state, input.consent), { from: input.from });
     if (input.type === 'resume' && input.restoring)
       this.record({ type: 'restore.requested', at: this.now, scope: '', ...input.restoring });
   }
 
-  private workflowOf(call: string | undefined): Workflow {
-    const workflow = call === undefined ? this.program.root : this.program.children[call];
-    if (!workflow) throw new ResumeRefused(`The workflow no longer has the child "${call}".`);
-    return workflow;
-  }
-
-  protected start(scope: string, call: string | undefined, given: ChildRequest['action'] & { kind: 'start' }): void {
-    const workflow = this.workflowOf(call);
-    const { name, shape, hash } = workflow;
-    const choices = given.choices?.rerun.length || given.choices?.assumeDone.length ? given.choices : undefined;
-    const about = {
-      workflow: name,
-      call,
-      shape,
-      hash,
-      outline: outlineOf(workflow),
-      consent: choices,
-      fromParent: given.fromParent,
-    };
-    this.record({
-      type: 'run.started',
-      at: this.now,
-      scope,
-      ...about,
-      inputs: given.inputs,
-      arguments: given.arguments,
-    });
-    if (given.assignment) this.record({ type: 'workspace.assigned', at: this.now, scope, ...given.assignment });
-  }
-
-  protected resume(state: ScopeState, choices: Choices, how: { from?: string } & ToChild = {}): void {
-    const { from, fromParent } = how;
-    const workflow = this.workflowOf(state.call);
-    const { plan, defaults } = admitResume(gatesOf(this.program, workflow, state), workflow, choices, from);
-    const here = { at: this.now, scope: state.scope };
-    const outline = outlineOf(workflow);
-    const given = { consent: choices, fromParent, from: plan.from ?? from, defaults };
-    this.record({ type: 'run.resumed', ...here, hash: workflow.hash, outline, ...given });
-    if (how.assignment) this.record({ type: 'workspace.assigned', ...here, ...how.assignment });
-    for (const message of plan.notices) this.record({ type: 'run.notice', ...here, message });
-    for (const { changed, ...reset } of plan.resets) {
-      const key = { ...here, node: reset.node, visit: nodeState(state, reset.node).visit + 1, attempt: 0 };
-      this.record({ type: 'node.reset', ...reset, ...key });
-      if (changed) this.record({ type: 'gate.outdated', changed, ...key });
-    }
-  }
-
   private open(state: ScopeState, onEnd: () => void): Machine {
-    const workflow = this.workflowOf(state.call);
+    const workflow = workflowOf(this.program, state.call);
     const end = (): void => {
       this.machines.delete(state.scope);
       onEnd();
@@ -255,15 +185,15 @@ export class Tree implements Engine {
 
   protected openChild(id: number, { child, workflow, action }: ChildRequest): void {
     const report = (state: ScopeState, refused?: string): void =>
-      this.later(() => this.settle(id, { type: 'child', ending: this.endingOf(state, refused) }));
-    if (action.kind === 'start') this.start(child, workflow, action);
+      this.later(() => this.settle(id, { type: 'child', ending: endingOf(this.program, state, refused) }));
+    if (action.kind === 'start') recordStart(this, child, workflow, action);
     const state = this.run.scopes.get(child);
     if (!state) {
       this.later(() => this.settle(id, ABORTED));
       return;
     }
     try {
-      if (action.kind === 'resume') this.resume(state, action.choices, action);
+      if (action.kind === 'resume') recordResume(this, state, action.choices, action);
       if (state.ending) report(state);
       else this.open(state, () => report(state));
     } catch (error) {
@@ -274,29 +204,6 @@ export class Tree implements Engine {
 
   protected stopChild(child: string, { ending, mode }: Stop): void {
     this.machines.get(child)?.stop(ending, mode);
-  }
-
-  protected endingOf(state: ScopeState, refused?: string): ChildEnding {
-    const own = refused === undefined && state.ending ? state.ending : { status: 'failed' as const, error: refused };
-    const workflow = this.program.children[state.call ?? ''];
-    const isSameShape = workflow?.shape === state.shape;
-    const answers =
-      isSameShape && hasGate(this.program, workflow) && answersOfChild(gatesOf(this.program, workflow, state));
-    const irreversible = allBegun(state);
-    const ending = {
-      ...own,
-      ...answers,
-      aside: state.workspace.aside,
-      irreversible,
-      items: irreversible.length > 0 ? allBegunItems(state) : undefined,
-    };
-    if (ending.status === 'succeeded' || irreversible.length === 0) return { ...ending, unfinished: [] };
-    try {
-      return { ...ending, unfinished: planResume(this.workflowOf(state.call), state).again };
-    } catch (error) {
-      if (!(error instanceof ResumeRefused)) throw error;
-      return { ...ending, unfinished: irreversible };
-    }
   }
 
   protected settle(id: number, outcome: Outcome): void {
