@@ -51,6 +51,17 @@ test.each([
   expect(await refusalOf(box.run([{ id: 'c', workflow: 'child' }]))).toContain(said);
 });
 
+test('a floor that joins at a gate keeps a shell step from a host agent', async () => {
+  const box = boxed();
+  const steps = [
+    { id: 'ok', type: 'gate', config: { message: 'Go?' } },
+    { id: 'a', type: 'shell', config: { command: 'true' } },
+  ];
+  const paused = await box.run(linearFlow('main', steps), { drive: 'agent' });
+  box.config({ floor: { sandbox: 'all' } });
+  expect((await box.approve(paused)).error).toContain('cannot be enforced on a host agent');
+});
+
 test('two floors give the stricter sandbox, and the hosts that both allow', () => {
   const a = { deniedTools: [], sandbox: 'agents', network: ['*.example.test', 'only.test'] };
   const b = { deniedTools: [], sandbox: 'all', network: ['api.example.test:443', 'other.test'] };

@@ -29,13 +29,6 @@ function limitsText({ systemPrompt, allowedTools, deniedTools, model }: AgentLim
 }
 
 function handOverTurn(run: RunContext, request: TurnRequest): Outcome {
-  // A start is refused under a floor, but one can join later, through a resume or an answer.
-  if (limitsAgents(run.setup.floor)) {
-    throw new Failure(
-      'The operator has set a floor, which cannot be enforced on a host agent. Start a new run with drive: "engine".',
-      'fatal',
-    );
-  }
   const cwd = workingFolder(run, request.cwd);
   const { name, kind: type, isolation, expects, reask } = request;
   const schema = schemaText(request);
@@ -86,6 +79,13 @@ function handOverShell(run: RunContext, request: ShellRequest): Outcome {
 }
 
 export function handOver(run: RunContext, request: TurnRequest | ShellRequest): Outcome {
+  // A start is refused under a floor, but one can join later, through a resume or an answer.
+  if (request.type === 'turn' ? limitsAgents(run.setup.floor) : run.setup.floor.sandbox === 'all') {
+    throw new Failure(
+      'The operator has set a floor, which cannot be enforced on a host agent. Start a new run with drive: "engine".',
+      'fatal',
+    );
+  }
   // The step's text may name the artifacts folder, which this makes.
   run.environment();
   return request.type === 'turn' ? handOverTurn(run, request) : handOverShell(run, request);
