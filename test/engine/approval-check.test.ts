@@ -61,6 +61,21 @@ describe.for([
   });
 });
 
+test.for([
+  ['a child', { workflow: 'sends' }, 'paused'],
+  ['an include', { include: 'sends' }, 'paused'],
+  ['an include only if it is used', { include: 'sends', with: { to: 'staging' } }, 'succeeded'],
+])("an edit to an input's default is held against the approval above %s", async ([, holder, status]) => {
+  const box = inProcess();
+  const saveWith = (to) =>
+    box.save({ name: 'sends', inputs: { to: { default: to } }, nodes: [ship('$TRAMLINE_INPUTS_to')] });
+  saveWith('staging');
+  const run = await box.approve(await box.run(chain({ id: 'g', approval: 'Go?' }, PRE, { id: 'c', ...holder })));
+  box.write('ok', '');
+  saveWith('production');
+  expect([(await box.resume(run)).status, box.log()]).toEqual([status, status === 'paused' ? '' : 'staging']);
+});
+
 test('an edit does not repeat a child whose gate has a later gate behind it', async () => {
   const box = inProcess();
   box.save({ name: 'review', nodes: chain(logs('costly'), { id: 'g', approval: 'Fine?' }) });

@@ -13,7 +13,7 @@ import { KINDS, NODE } from './keys.ts';
 import { readPrompt } from './kinds/agent.ts';
 import { readApply, worktreeOf } from './kinds/apply.ts';
 import { readChild } from './kinds/child.ts';
-import { readGroup } from './kinds/group.ts';
+import { defaultsTaken, readGroup } from './kinds/group.ts';
 import { readLoop } from './kinds/loop.ts';
 import { readBash, readScript } from './kinds/process.ts';
 import { readApproval, readCancel } from './kinds/stops.ts';
@@ -28,9 +28,13 @@ const PROCESS_TIMEOUT_MS = 10 * 60_000;
 type Common = Omit<Pick<GraphNode, keyof GraphNode>, 'kind'>;
 
 /** A loop group's members have digests of their own. */
-function digestOf({ draft: { fields }, inherited }: Reading): string {
-  const { loop_group: group } = fields.data;
-  const own: JsonObject = isObject(group) ? { ...fields.data, loop_group: { ...group, nodes: null } } : fields.data;
+function digestOf(reading: Reading): string {
+  const { draft, inherited } = reading;
+  const defaults = defaultsTaken(reading);
+  const data: JsonObject = defaults ? { ...draft.fields.data, defaults } : draft.fields.data;
+  const own: JsonObject = isObject(data.loop_group)
+    ? { ...data, loop_group: { ...data.loop_group, nodes: null } }
+    : data;
   return hashOf(inherited.digest === undefined ? own : [inherited.digest, own]);
 }
 

@@ -1,6 +1,6 @@
-import { asText } from '../../../expression/evaluate.ts';
+import { asText, isObject } from '../../../expression/evaluate.ts';
 import { compact } from '../../../expression/text.ts';
-import type { Template } from '../../../expression/types.ts';
+import type { JsonObject, Template } from '../../../expression/types.ts';
 import { checkInputs } from '../../calls.ts';
 import { ON_KEY, present } from '../../fields.ts';
 import type { Opened } from '../../library.ts';
@@ -45,6 +45,15 @@ function includedInputs(reading: Reading, { header }: Opened): Inherited['inputs
   ];
   const literals = values.map(([name, value]): [string, Template] => [name, compact([asText(value)])]);
   return { ...Object.fromEntries(literals), ...call.inputs };
+}
+
+/** The defaults that an include's members get. They are written in no node, so no node's digest has them. */
+export function defaultsTaken({ draft: { group, fields } }: Reading): JsonObject | undefined {
+  const given = isObject(fields.data.with) ? fields.data.with : {};
+  const taken = Object.entries(group?.included?.header.inputs ?? {}).flatMap(([name, input]) =>
+    input.default === undefined || Object.hasOwn(given, name) ? [] : [[name, asText(input.default)]],
+  );
+  return taken.length > 0 ? Object.fromEntries(taken) : undefined;
 }
 
 function includedLimits({ draft }: Reading, included: Opened): AgentLimits {
