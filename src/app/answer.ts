@@ -7,6 +7,7 @@ import { isByPerson } from '../engine/via.ts';
 import { choiceOf } from '../engine/waits/choice.ts';
 import { Refusal } from '../errors/refusal.ts';
 import { isContainer, isObject, parseJson } from '../expression/evaluate.ts';
+import { rounded } from '../expression/json.ts';
 import type { Json, JsonObject } from '../expression/types.ts';
 import { enclosingRuns } from '../runtime/context.ts';
 import { type Ask, hasRunOut } from '../store/journal.ts';
@@ -39,14 +40,14 @@ function tooLate(run: StoredRun, ask: Ask): Refusal {
 }
 
 /** The question that a ticket names if it is open, or nothing if this very answer has been given to it before. */
-function openAsk({ store }: Core, run: StoredRun, ticket: string, digest: string): Ask | undefined {
+function openAsk({ store }: Core, run: StoredRun, ticket: string, ...digests: string[]): Ask | undefined {
   const ask = store.journal(run).ask(ticket);
   if (!ask)
     throw new Refusal(
       'not-found',
       `The run ${run.id} has no ticket "${ticket.slice(0, 200)}". Use the ticket of a step or gate that is open.`,
     );
-  if (ask.digest === digest) return undefined;
+  if (ask.digest !== null && digests.includes(ask.digest)) return undefined;
   if (ask.digest === null && hasRunOut(ask.event)) throw tooLate(run, ask.event);
   if (ask.open) return ask.event;
   const what = ask.digest === null ? 'was withdrawn' : 'has already had a different answer, which stands';
@@ -175,8 +176,9 @@ export async function submit(core: Core, prefix: string, ticket: string, given: 
     });
   }
   refuseDeep(result, 'The result');
-  const digest = digestOf(result);
-  const step = openAsk(core, run, ticket, digest);
+  // `digestOf` rounds a long number, so its text goes in too. Release 0.1.0 stored the digest of the result alone.
+  const digest = digestOf([result, rounded(result, String)]);
+  const step = openAsk(core, run, ticket, digest, digestOf(result));
   if (!step) return handle;
   if (step.type !== 'step.offered')
     throw new Refusal(

@@ -1,3 +1,5 @@
+import { createHash } from 'node:crypto';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, test } from 'vitest';
 import { inProcess } from '../support/in-process.ts';
 import { linearFlow, nodeOf } from '../support/sandbox.ts';
@@ -44,6 +46,27 @@ test('a different result for a used ticket is refused, and the first stands', as
   const refused = await agent.report(state, { output: 'second' });
   expect(refused).toEqual({ ...next, isError: true, error: expect.stringMatching(/different answer/) });
   expect(refused.steps[0].prompt).toContain('Got first');
+});
+
+test.for(['1234567890123456789', '1234567890123456800'])(
+  'a result with another long id than %s is no repeat',
+  async (id) => {
+    const { agent, state } = await started();
+    const next = await agent.report(state, `{"output": ${id}}`);
+    expect(await agent.report(state, `{"output":${id}}`)).toEqual(next);
+    expect((await agent.report(state, '{"output": 1234567890123456788}')).error).toMatch(/different answer/);
+  },
+);
+
+test('a result with a long id that release 0.1.0 accepted is still a repeat', async () => {
+  const { box, agent, state } = await started();
+  const result = '{"output": 1234567890123456789}';
+  const next = await agent.report(state, result);
+  const stored = createHash('sha256').update('{"output":1234567890123456800}').digest('hex');
+  const db = new DatabaseSync(`${box.home}/tramline.db`);
+  expect(db.prepare('UPDATE asks SET digest = ? WHERE digest IS NOT NULL').run(stored).changes).toBe(1);
+  db.close();
+  expect(await agent.report(state, result)).toEqual(next);
 });
 
 test("another run's ticket is refused, though that run stands at the same step", async () => {
