@@ -33,7 +33,7 @@ function presenter(
   return async (...lists) => {
     const diffs = [];
     for (const changes of lists) diffs.push(await diffOf(repository, changes));
-    const files = diffs.flatMap((diff) => diff.files);
+    const files = show.mask(diffs.flatMap((diff) => diff.files));
     if (encoding === 'none') return { files, patch: '' };
     const bytes = Buffer.concat(diffs.map(({ patch }) => patch));
     const patch = show.mask(bytes.toString());
@@ -101,8 +101,8 @@ export async function compareFiles(core: Core, first: StoredRun, second: StoredR
     if (!a || !b) return null;
     await filesOf(core, first).read(async () => {});
     return await filesOf(core, second).read(async (repository) => {
-      const { files, patch } = await presenter(core, second, repository, 'utf8')(await edits(repository, a, b));
-      return { files, patch: new Display(core, first).mask(patch) };
+      const present = presenter(core, second, repository, 'utf8');
+      return new Display(core, first).mask(await present(await edits(repository, a, b)));
     });
   } catch (error) {
     if (error instanceof Refusal) return null;
@@ -119,5 +119,5 @@ export async function applyRun(core: Core, run: StoredRun): Promise<Applied> {
     throw new Refusal('conflict', `The run ${run.id} is still at work. Wait until it has ended or paused.`);
   }
   const { files: changed, notices } = await bringHome(files);
-  return { files: changed, notices };
+  return new Display(core, run).mask({ files: changed, notices });
 }

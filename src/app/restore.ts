@@ -19,6 +19,7 @@ import type { ResumeOptions } from './api.ts';
 import { filesOf } from './changes.ts';
 import { checkLock } from './checkout.ts';
 import { type Core, isOpen, lookAt } from './core.ts';
+import { Display } from './show-value.ts';
 
 /** Where a resume with these options would go back to. It refuses whatever that resume would. */
 export function pointOf(
@@ -57,7 +58,7 @@ async function restoreFrom(core: Core, run: StoredRun, history: History, since: 
       { type: 'files.restored', at: Date.now(), scope: '', since, saved: restored.saved },
     ]);
   });
-  return restored;
+  return new Display(core, run).mask(restored);
 }
 
 /** On a cluster it only finds what is to be restored, which the worker that has the files then does. */

@@ -63,6 +63,11 @@ export class RunSecrets {
     this.isRead = false;
   }
 
+  get isEmpty(): boolean {
+    this.read();
+    return this.known.length + this.unknown.size === 0;
+  }
+
   /** How many bytes beside a window show the whole of any secret that its edge cuts. */
   get margin(): number {
     return Math.max(this.longestUnknown, ...this.known.map((secret) => Buffer.byteLength(`${secret}…`)));
@@ -93,8 +98,7 @@ export class RunSecrets {
 
   /** Call it before events or an outcome are stored. It searches them, and the values and logs that they name. */
   note(data: unknown): void {
-    this.read();
-    if (this.known.length + this.unknown.size === 0) return;
+    if (this.isEmpty) return;
     walk(data, (part) => {
       if (typeof part === 'string') this.noteText(part);
       else if (part !== null && typeof part === 'object') this.noteNamed(part as Record<string, unknown>);
@@ -139,7 +143,7 @@ export class RunSecrets {
     if (start <= searched) this.searchedTo.set(path, Math.max(end, searched));
   }
 
-  private noteBytes(bytes: Buffer): void {
+  noteBytes(bytes: Buffer): void {
     const found = new Set(spansOf(bytes, this.toMaskIn(bytes)).map((span) => bytes.toString('latin1', ...span)));
     for (const piece of found) {
       const fingerprint = fingerprintOf(Buffer.from(piece, 'latin1'));

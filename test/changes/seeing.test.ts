@@ -146,3 +146,30 @@ test('comments on lines reach the rework, each with its place and its code', asy
     'No.\n\nComments on the changes:\n\na.txt:2\n> two\nWhy a word?\n\na.txt:2 (before the change)\n> 2\nKeep it',
   );
 });
+
+test("a credential in a file's name is masked wherever files are listed, for a reader without it too", async () => {
+  const box = project();
+  const workflow = { ...tracked({ id: 'a', bash: 'echo x > "key-$DEPLOY_TOKEN"' }), worktree: { enabled: true } };
+  const run = await box.open({ DEPLOY_TOKEN: 'plum-4471-orchard-8265' }).runs.start(box.save(workflow));
+  await run.settled();
+  const other = await box.run(tracked({ id: 'a', bash: 'true' }));
+  const lists = [
+    await box.runs.changes(run.id),
+    await box.runs.changes(run.id, { node: 'a', encoding: 'none' }),
+    (await box.runs.diff(run.id, other.id)).files,
+    await box.runs.apply(run.id),
+  ];
+  expect(lists.map(({ files }) => files.map(({ path }) => path))).toEqual(Array(4).fill(['key-***']));
+  expect((await box.runs.undo(run.id)).files).toEqual(['key-***']);
+});
+
+test.for([
+  ['in place', {}],
+  ['in a worktree that is kept aside', { worktree: { merge: false } }],
+])('a credential that a node wrote to a file %s is masked for a reader without it', async ([, where]) => {
+  const box = project();
+  const workflow = tracked({ id: 'a', bash: 'echo "key=$DEPLOY_TOKEN" > a.txt', ...where });
+  const run = await box.open({ DEPLOY_TOKEN: 'plum-4471-orchard-8265' }).runs.start(box.save(workflow));
+  await run.settled();
+  expect((await box.runs.changes(run.id, { node: 'a' })).patch).toContain('+key=***\n');
+});

@@ -2,6 +2,7 @@
 
 import { existsSync } from 'node:fs';
 import { gateEdits } from '../../changes/gate-edits.ts';
+import type { Mark } from '../../changes/history.ts';
 import { expectDeath, takeAsOf, timeOfDeath } from '../../changes/lost-work.ts';
 import { merge, unmerge } from '../../changes/merging.ts';
 import { close, open, revive } from '../../changes/own-worktree.ts';
@@ -10,9 +11,11 @@ import { RunFiles } from '../../changes/run-files.ts';
 import { touchedBy } from '../../changes/touched.ts';
 import { Views } from '../../changes/views.ts';
 import { type Change, diffOf } from '../../checkpoints/diff.ts';
+import type { Repository } from '../../checkpoints/repository.ts';
 import type { WorkspaceAction, WorkspaceOutcome } from '../../engine/workspace/types.ts';
 import type { Job, RunContext } from '../context.ts';
 
+type Lend = (use: (repository: Repository) => Promise<Buffer>) => Promise<Buffer>;
 type Done = Omit<WorkspaceOutcome, 'type'>;
 
 const known = new WeakMap<RunContext, RunFiles>();
@@ -30,6 +33,20 @@ export async function reach(run: RunContext): Promise<void> {
   if (run.workspace !== undefined && !existsSync(files.site(run.workspace).root)) await revive(files, run.workspace);
 }
 
+const lastSearched = new WeakMap<RunContext, string>();
+
+/** A credential that a node puts in a file is stored in a checkpoint, where a reader who lacks it must find it too. */
+async function noteCredentials({ whole: run }: RunContext, id: string | undefined, lend: Lend): Promise<void> {
+  if (!id || run.runSecrets.isEmpty) return;
+  const marks = (): Mark[] => filesOf(run).history().marks;
+  const last = lastSearched.get(run) ?? marks().findLast((mark) => mark.id)?.id ?? id;
+  const difference = ['-c', 'core.quotePath=false', 'diff-tree', '-r', '--patch', last, id];
+  // Another worker's checkpoint may be missing here. The new one has been taken all the same.
+  const patch = last !== id && (await lend((repository) => repository.bytes(difference)).catch(() => undefined));
+  if (patch) run.runSecrets.noteBytes(patch);
+  lastSearched.set(run, id);
+}
+
 async function checkpoint(
   { run }: Job,
   { afterRest, lostSince }: WorkspaceAction & { kind: 'checkpoint' },
@@ -42,6 +59,7 @@ async function checkpoint(
       ? await workspace.use((recorder) => takeAsOf(recorder, lostSince, timeOfDeath(run.values.folder)))
       : await workspace.checkpoint(afterRest === true);
   if (isShared && !lostSince) expectDeath(run.values.folder);
+  await noteCredentials(run, id, (use) => workspace.use(({ repository }) => use(repository)));
   return { checkpoint: id, notices };
 }
 
@@ -89,8 +107,11 @@ async function byKind(job: Job, action: WorkspaceAction): Promise<Done> {
       return checkpoint(job, action);
     case 'open':
       return open(filesOf(run), action);
-    case 'close':
-      return close(filesOf(run), action);
+    case 'close': {
+      const closed = await close(filesOf(run), action);
+      await noteCredentials(run, closed.checkpoint, (use) => filesOf(run).read(use));
+      return closed;
+    }
     case 'merge':
       return merge(filesOf(run), run.workspace, key, action);
     case 'unmerge':
