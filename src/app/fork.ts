@@ -97,7 +97,7 @@ export async function fork(outer: Core, prefix: string, options: ForkOptions): P
       trial: setup.trial,
       worktree: true,
     },
-    setup.floor,
+    setup,
   );
   const { program } = admitted;
   if (options.publishedOnly && program.root.status === 'draft') {

@@ -74,12 +74,12 @@ export function openingOf(inputs: [string, Json][], text: string): (values: Valu
   });
 }
 
-/** Refuses a workflow unless it could start now. A fork keeps to the floor of its first run too. */
+/** Refuses a workflow unless it could start now. A fork also has the floor and the kept variables of its first run. */
 export async function admit(
   core: Core,
   loaded: Loaded,
   options: StartOptions & Pick<Setup, 'trigger' | 'trial'>,
-  earlier?: Floor,
+  earlier?: Pick<Setup, 'floor' | 'kept'>,
 ): Promise<AdmittedStart & { warnings: Diagnostic[] }> {
   const { place, backend } = core;
   const { provider, model, answers, labels, worktree, trigger, trial } = options;
@@ -95,7 +95,7 @@ export async function admit(
       `"${root.name}" cannot start. ${problems.join(' ')} On the command line, give an input with --input NAME=VALUE.`,
     );
 
-  const floor = earlier ? mergeFloors(earlier, config.floor) : config.floor;
+  const floor = earlier ? mergeFloors(earlier.floor, config.floor) : config.floor;
   const drive = chooseDrive(options.drive, program, floor, backend.isLocal);
   const setup: Setup = {
     file: loaded.definition.root.file,
@@ -104,7 +104,7 @@ export async function admit(
     flags: { provider, model },
     answers,
     floor,
-    kept: keepEnvironment(program, loadContext(place).findResource, place.env),
+    kept: keepEnvironment(program, loadContext(place).findResource, place.env, earlier?.kept),
     snapshot: root.snapshot,
     revision: 0,
     trigger,

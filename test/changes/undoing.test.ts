@@ -120,3 +120,13 @@ test.each([
   expect(nodeOf(expectStatus(await box.approve(fork), 'succeeded'), 'ship').status).toBe('succeeded');
   expectStatus(await box.fork(first, { from: 'work', assumeDone: ['ship'] }), 'succeeded');
 });
+
+test('a fork has the variables that its first run kept, and does not go on without a credential', async () => {
+  const box = project();
+  const workflow = tracked({ id: 'to', bash: 'echo to $TARGET' }, { id: 'send', bash: 'test -n "$DEPLOY_TOKEN"' });
+  const first = await box.open({ TARGET: 'staging', DEPLOY_TOKEN: 'tok-0123456789' }).runs.start(box.save(workflow));
+  await first.settled();
+  const fork = await box.fork(first, { from: 'to' });
+  expect(nodeOf(fork, 'to').output).toBe('to staging');
+  expect(nodeOf(fork, 'send').error).toContain('It did not start: it names DEPLOY_TOKEN');
+});
