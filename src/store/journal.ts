@@ -178,7 +178,9 @@ export class Journal {
 
   /** Whether a signal with this id has come. It reads the whole journal. */
   hasSignal(id: string): boolean {
-    return this.select('node IS NULL').some((event) => event.type === 'signal.received' && event.id === id);
+    const events = this.select('node IS NULL');
+    const own = events.slice(events.findLastIndex(({ type }) => type === 'run.forked') + 1);
+    return own.some((event) => event.type === 'signal.received' && event.id === id);
   }
 
   /** `digest` is that of the answer which was accepted, if one was. */

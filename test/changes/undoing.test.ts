@@ -130,3 +130,14 @@ test('a fork has the variables that its first run kept, and does not go on witho
   expect(nodeOf(fork, 'to').output).toBe('to staging');
   expect(nodeOf(fork, 'send').error).toContain('It did not start: it names DEPLOY_TOKEN');
 });
+
+test('a signal that was sent to the first run ends no wait of its fork', async () => {
+  const box = project();
+  const first = await box.run(tracked(adds('a'), { id: 'q', ask: 'Ready?' }, { id: 'w', wait: { event: 'built' } }));
+  await (await box.runs.signal(first.id, 'built', { id: 'one' })).settled();
+  const fork = await box.fork(first, { from: 'a' });
+  expect((await box.approve(fork)).sleeping).toMatchObject([{ node: 'w', event: 'built' }]);
+  await (await box.runs.signal(fork.id, 'built', { id: 'one' })).settled();
+  expectStatus(await box.runs.record(fork.id), 'succeeded');
+  expectStatus(await box.approve(first), 'succeeded');
+});

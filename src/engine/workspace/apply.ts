@@ -68,8 +68,10 @@ export function applyToSetup(state: ScopeState, event: Extract<Event, { node: st
   Object.assign(nodeState(state, SETUP_NODE), { status, visit: event.visit, attempt: event.attempt });
 }
 
-/** A fork has a new worktree, and none of the worktrees that the nodes of the first run held open. */
+/** A fork has a new worktree, and none of the worktrees that the nodes of the first run held open, nor its signals. */
 export function forked(run: RunState): void {
+  run.signals.unused.clear();
+  run.signals.ids.clear();
   for (const state of run.scopes.values()) {
     state.forkedAt = state.clock;
     Object.assign(state.workspace, { worktree: undefined, isPrepared: false });
