@@ -105,6 +105,31 @@ test.runIf(TESTS_SANDBOX)('running unattended', SLOW, async () => {
   expect((await fetch(`${server.url}/api/runs`, { headers })).status).toBe(401);
 });
 
+test('comparing prompts', SLOW, async () => {
+  const { box, sh, repository } = reader();
+  const page = 'guides/compare-prompts';
+  const [commit, evaluate, look] = commandsOf(page, 3);
+  const agent = await scriptedAgent((prompts) => {
+    if (prompts.includes('no special case')) return JSON.stringify({ pass: prompts.includes('round(') });
+    return { total: prompts.includes('at its cause') ? 'total = round(price + tax)' : 'total = price + tax' };
+  });
+  box.write(join(box.home, 'config.json'), agent);
+  await repository();
+  const [workflow] = blocksOf('guides/fix-an-issue', 'yaml');
+  box.write('.tramline/workflows/fix.yaml', workflow);
+  await sh(0, commit);
+  const [before, after] = blocksOf(page, 'diff')[0].replace(/^[-+]/gm, '').split('\n');
+  box.write('.tramline/workflows/fix.yaml', workflow.replace(before, after));
+  box.write('.tramline/workflows/fix.eval.yaml', blocksOf(page, 'yaml')[0]);
+
+  const report = await sh(0, evaluate);
+  expect(report).toContain(blocksOf(page, 'text')[0]);
+  const [, id] = /Evaluation (\w+): 16 of 16 trials/.exec(report);
+  const [, failed] = /before: rounding #1 +(\w+)/.exec(report);
+  expect(await sh(0, look.replace('ID', id).replace('RUN', failed))).toContain('+total = price + tax');
+  expect([box.read('total.js'), box.exists('../gh.log')]).toEqual(['total = price\n', false]);
+});
+
 /** Runs the commands of a job of the GitHub Actions file, in a fresh clone, with a new scratch folder. */
 function actions({ box, sh }) {
   symlinkSync(which('gzip', process.env), join(box.bin, 'gzip'));

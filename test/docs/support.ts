@@ -14,6 +14,7 @@ const GH = `echo "$*" >> "$HOME/gh.log"
 case "$1 $2" in
   'issue list') cat "$HOME/labelled.json" ;;
   'issue view') echo '{"title": "Totals lack the tax"}' ;;
+  'pr create') cat > /dev/null ;;
   'auth token') echo the-token-that-can-push ;;
   'release create') cat "\${*: -1}" > "$HOME/notes" ;;
 esac`;
