@@ -77,6 +77,14 @@ describe.each(Object.entries(WAYS))('%s', (name, { command, cut, quota, reset })
     expect(error?.message ?? text).toEqual(cut ?? expect.stringContaining("cut off at the model's token limit"));
   });
 
+  test('has its other tools in an Archon file, and reports its shell by the name that a file can require', async () => {
+    const { turn, requests } = await setUp(name, [AGENTS[name].shell('echo made'), DONE]);
+    const { error, tools } = await turn({ limits: { allTools: { named: [] } } });
+    expect([error, tools[0].name]).toEqual([undefined, 'Bash']);
+    const web = { claude: 'WebSearch', gemini: 'google_web_search', opencode: 'webfetch' }[name];
+    if (web) expect(JSON.stringify(requests[0].tools)).toContain(`"${web}"`);
+  });
+
   test('reports a spent quota, and then goes on with the conversation that it stopped', async () => {
     const { turn, requests } = await setUp(name, [AGENTS[name].shell('echo "made $((6 * 7))"'), quota, DONE]);
     const failed = await turn();
