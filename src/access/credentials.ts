@@ -1,10 +1,11 @@
 // API tokens, signed-in browsers and sign-in links. Only their hashes are stored, in a database of their own:
 // on Temporal the runs' database is a mirror that may be deleted at any time.
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { Refusal } from '../errors/refusal.ts';
 import { enclosingRuns } from '../runtime/context.ts';
 import { Database, type Schema } from '../store/database.ts';
+import { digestOf } from '../workspace/files.ts';
 import { prepareHome } from '../workspace/home.ts';
 import type { Place } from '../workspace/types.ts';
 
@@ -52,7 +53,6 @@ const SCHEMA: Schema = {
 };
 
 // A secret has 256 random bits, so a fast hash with no salt gives nothing away.
-const hashOf = (secret: string): string => createHash('sha256').update(secret).digest('hex');
 const isoOrNull = (at: number | null): string | null => (at === null ? null : new Date(at).toISOString());
 
 function shown({ name, kind, created, expires, used }: Row): Credential {
@@ -106,7 +106,7 @@ export class Credentials {
       // Asking again for a link replaces one that was never opened.
       db.run("DELETE FROM credentials WHERE expires <= ? OR (name = ? AND kind = 'link')", now, name);
       const sql = 'INSERT OR IGNORE INTO credentials VALUES (?, ?, ?, ?, ?, NULL)';
-      if (db.run(sql, name, hashOf(secret), kind, now, row.expires).changes === 0)
+      if (db.run(sql, name, digestOf(secret), kind, now, row.expires).changes === 0)
         throw new Refusal('conflict', `The name "${name}" is taken. Choose another, or revoke that one first.`);
     });
     return { ...shown(row), secret };
@@ -135,7 +135,7 @@ export class Credentials {
 
   private find(kind: Kind, secret: string): Row | undefined {
     const sql = `SELECT * FROM credentials WHERE hash = ? AND kind = ? AND ${IS_CURRENT}`;
-    return this.db.get<Row>(sql, hashOf(secret), kind, Date.now());
+    return this.db.get<Row>(sql, digestOf(secret), kind, Date.now());
   }
 
   /** Oldest first. */

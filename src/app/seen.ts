@@ -1,11 +1,11 @@
 // An action on a workflow can name the text that the person read, and is refused if the files have changed since.
-import { createHash } from 'node:crypto';
 import { Refusal } from '../errors/refusal.ts';
 import type { Program } from '../workflow/model.ts';
+import { digestOf } from '../workspace/files.ts';
 import type { Seen } from './api.ts';
 
 export function programHashOf(program: Program): string {
-  return createHash('sha256').update(JSON.stringify(program)).digest('hex');
+  return digestOf(JSON.stringify(program));
 }
 
 export function checkSeen(program: Program, { definitionHash, programHash }: Seen): void {

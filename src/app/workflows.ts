@@ -4,14 +4,6 @@ import { Refusal } from '../errors/refusal.ts';
 import type { Diagnostic, Source } from '../workflow/source.ts';
 import { type Summary, summarize } from '../workflow/summary.ts';
 import { findSource, readCatalog } from '../workspace/catalog.ts';
-import {
-  findDraft,
-  placeDraft,
-  projectWorkflows,
-  writeDraft,
-  writeFirst,
-  writePublished,
-} from '../workspace/drafts.ts';
 import { choose, type Entry, readEntries, winners } from '../workspace/entries.ts';
 import { isInside, statOf } from '../workspace/files.ts';
 import { dialectOfPath, layersOf, RANK, type Scope } from '../workspace/layers.ts';
@@ -19,6 +11,8 @@ import type { Place } from '../workspace/types.ts';
 import type { Seen, ValidateOptions, Validation, WorkflowDetail, WorkflowSummary, Workflows } from './api.ts';
 import type { Checked } from './check-workflow.ts';
 import { checkSeen, programHashOf } from './seen.ts';
+
+const loadDrafts = (): Promise<typeof import('../workspace/drafts.ts')> => import('../workspace/drafts.ts');
 
 export function openWorkflows(place: Place): Workflows {
   // Listing needs neither the compiler nor the rules.
@@ -80,6 +74,7 @@ export function openWorkflows(place: Place): Workflows {
     },
 
     async validateSource(text, options = {}): Promise<Validation> {
+      const { projectWorkflows } = await loadDrafts();
       const file = join(projectWorkflows(place), 'unsaved.yaml');
       return verdict((await check({ file, text, dialect: options.dialect ?? 'native' })).diagnostics, options);
     },
@@ -88,6 +83,7 @@ export function openWorkflows(place: Place): Workflows {
     test: async (targets) => (await import('../insight/test/test.ts')).runTests(place, targets),
 
     async saveDraft(source, name): Promise<Validation & { name: string; file: string }> {
+      const { placeDraft, writeDraft } = await loadDrafts();
       const text = source.replace(/^\uFEFF/, '');
       const validation = await mustBeValid(
         placeDraft(place, text, name),
@@ -100,12 +96,13 @@ export function openWorkflows(place: Place): Workflows {
     },
 
     async publish(target, seen): Promise<WorkflowSummary> {
+      const { findDraft, writePublished } = await loadDrafts();
       const source = await findDraft(place, target);
       await mustBeValid(source, `"${target}" has errors, and was not published.`, seen);
       return summaryOfFile(summarize(source).status === 'draft' ? writePublished(place, source) : source);
     },
 
-    init: async () => writeFirst(place),
+    init: async () => (await loadDrafts()).writeFirst(place),
   };
 }
 

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Exchange } from '../changes/run-files.ts';
@@ -10,6 +9,7 @@ import type { Setup } from '../store/store.ts';
 import { FileValues } from '../store/values.ts';
 import type { Program } from '../workflow/model.ts';
 import type { LoadContext } from '../workflow/source.ts';
+import { digestOf } from '../workspace/files.ts';
 import type { Config, Environment, Place } from '../workspace/types.ts';
 import type { Hider } from './hider.ts';
 import { RunSecrets } from './run-secrets.ts';
@@ -125,7 +125,7 @@ export class RunContext {
 }
 
 export function stateDirOf({ home, project }: Place): string {
-  const key = createHash('sha256').update(project).digest('hex').slice(0, 12);
+  const key = digestOf(project).slice(0, 12);
   return join(home, 'state', `${basename(project)}-${key}`);
 }
 

@@ -1,6 +1,7 @@
 // What has to be readable for the system's programs, and those on the PATH, to run.
-import { accessSync, constants, readdirSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
+import { isExecutable } from '../process/which.ts';
 import { statOf } from '../workspace/files.ts';
 import { follow, isWithin, type View } from './view.ts';
 
@@ -38,15 +39,6 @@ export function systemFolders(platform: string): string[] {
 
 export function hiddenFromRoot(): string[] {
   return process.getuid?.() === 0 ? ROOTS_OWN.filter(statOf) : [];
-}
-
-function isExecutable(file: string): boolean {
-  try {
-    accessSync(file, constants.X_OK);
-    return statOf(file)?.isFile() === true;
-  } catch {
-    return false;
-  }
 }
 
 function besides(folder: string, user: string): string[] {

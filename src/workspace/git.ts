@@ -11,9 +11,9 @@ export function gitFor(folder: string, env: Environment): string {
   return which('git', { PATH: pathOutside(folder, env) }) ?? 'git';
 }
 
-export function git(folder: string, args: string[], env: Environment): Promise<GitResult> {
+export function git(folder: string, args: string[], env: Environment, timeoutMs?: number): Promise<GitResult> {
   return new Promise((resolve) => {
-    const options = { env: withoutGitHook(env), maxBuffer: Number.POSITIVE_INFINITY };
+    const options = { env: withoutGitHook(env), maxBuffer: Number.POSITIVE_INFINITY, timeout: timeoutMs };
     execFile(gitFor(folder, env), ['-C', folder, ...args], options, (failure, stdout, stderr) => {
       if (!failure) resolve({ ok: true, output: stdout.trim() });
       else if (codeOf(failure) === 'ENOENT') resolve({ ok: false, error: 'git is not on the PATH; install it' });

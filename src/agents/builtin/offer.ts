@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { digestOf } from '../../workspace/files.ts';
 import { allowsTool, deniesAll, type Grant } from '../permissions/rules.ts';
 import type { Tool } from './tools.ts';
 
@@ -9,7 +9,7 @@ function nameForEndpoint(name: string, all: Tool[]): string {
   const plain = (written: string): string => written.replaceAll(/[^\w-]/g, '_');
   const isShared = all.some((other) => other.name !== name && plain(other.name) === plain(name));
   if (name.length <= LONGEST_NAME && (plain(name) === name || !isShared)) return plain(name);
-  const suffix = `_${createHash('sha256').update(name).digest('hex').slice(0, 8)}`;
+  const suffix = `_${digestOf(name).slice(0, 8)}`;
   return plain(name).slice(0, LONGEST_NAME - suffix.length) + suffix;
 }
 

@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import type { Candidate } from '../../agents/plan/fallbacks.ts';
 import type { TurnRequest as AgentRequest } from '../../agents/types.ts';
 import type { TurnOutcome, TurnRequest } from '../../engine/effects.ts';
 import { type Values, writeTyped } from '../../engine/value.ts';
+import { digestOf } from '../../workspace/files.ts';
 import type { Environment } from '../../workspace/types.ts';
 import type { Job, RunContext } from '../context.ts';
 import { ReplyLog } from '../reply-log.ts';
@@ -16,8 +16,8 @@ import type { ServedTurn } from './serve-turn.ts';
 import type { ToolResult } from './tool-results.ts';
 
 /** A failed attempt is continued only while its task is what it was, which an edit before a resume can change. */
-function digestOf(run: RunContext, request: TurnRequest): string {
-  return createHash('sha256').update(taskText(run, request).join('\n')).digest('hex').slice(0, 16);
+function digestOfTask(run: RunContext, request: TurnRequest): string {
+  return digestOf(taskText(run, request).join('\n')).slice(0, 16);
 }
 
 /** The turn's sandbox and what hides its secrets, if it has them. */
@@ -93,7 +93,7 @@ async function launch(
     // A reply that must give a signal or a whole result cannot be held to the schema of its output.
     schema: expects.kind === 'text' && !expects.signal ? (request.requestSchema ?? expects.schema) : undefined,
     session: request.conversation?.session,
-    unfinished: unfinished && unfinished.task === digestOf(run, request) ? unfinished.session : undefined,
+    unfinished: unfinished && unfinished.task === digestOfTask(run, request) ? unfinished.session : undefined,
     cwd,
     env,
     artifactsDir: run.artifactsDir,
@@ -191,6 +191,6 @@ export async function performTurn(job: Job, request: TurnRequest): Promise<TurnO
   }
   const outcome = turnOutcome(turn, request, reply.values());
   if (outcome.conversation) outcome.conversation.folder = run.setup.cwd;
-  if (outcome.problem && outcome.conversation) outcome.conversation.task = digestOf(run, request);
+  if (outcome.problem && outcome.conversation) outcome.conversation.task = digestOfTask(run, request);
   return outcome;
 }

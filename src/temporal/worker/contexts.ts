@@ -2,7 +2,7 @@
 
 import { join } from 'node:path';
 import { preflight, programOf } from '../../app/admit.ts';
-import { storedSource } from '../../app/stored-program.ts';
+import { loadStored } from '../../app/stored-program.ts';
 import { fetchBundles } from '../../changes/bundles.ts';
 import type { Effect } from '../../engine/effects.ts';
 import { Failure } from '../../engine/failure.ts';
@@ -11,9 +11,7 @@ import { RunContext } from '../../runtime/context.ts';
 import { answerName } from '../../runtime/performers/scripted.ts';
 import { RunSecrets } from '../../runtime/run-secrets.ts';
 import { secretsIn } from '../../runtime/secrets.ts';
-import { loadWorkflow } from '../../workflow/load.ts';
 import type { Program } from '../../workflow/model.ts';
-import type { LoadContext } from '../../workflow/source.ts';
 import { readConfig } from '../../workspace/config.ts';
 import { digestOf } from '../../workspace/files.ts';
 import { mergeFloors } from '../../workspace/floor.ts';
@@ -68,9 +66,7 @@ export class Contexts {
     const setup = { ...manifest.setup, cwd: project, floor };
     const findResource = resourceFinder(manifest.resources, { run: folder, checkout: checkout.tree.path });
     if (!known.program) {
-      const { definition } = manifest;
-      const findWorkflow: LoadContext['findWorkflow'] = async (name) => storedSource(definition, name);
-      const loaded = await loadWorkflow(definition.root, { ...loadContext(place), findWorkflow, findResource });
+      const loaded = await loadStored(manifest.definition, { ...loadContext(place), findResource });
       await preflight(place, loaded, config, setup).catch((error: unknown) => {
         if (!(error instanceof Refusal)) throw error;
         const errors = error.diagnostics.filter(({ severity }) => severity === 'error').map(({ message }) => message);

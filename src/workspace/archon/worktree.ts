@@ -1,7 +1,5 @@
 // Where the worktree of an Archon workflow starts, and its submodules.
-import { execFile } from 'node:child_process';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { statOf } from '../files.ts';
 import { askGit, git } from '../git.ts';
 import type { ArchonConfig, Environment, Place } from '../types.ts';
@@ -25,9 +23,8 @@ export async function startOfBaseBranch(
   const [tracking, local] = [`refs/remotes/${remote}/${branch}`, `refs/heads/${branch}`];
   if (remote && remotes.includes(remote)) {
     const args = ['fetch', '--quiet', '--no-tags', '--no-recurse-submodules', '--', remote, `+${local}:${tracking}`];
-    const options = { cwd: project, env: unattended(env), timeout: FETCH_TIMEOUT_MS };
     // Offline, the run starts from what was last fetched.
-    await promisify(execFile)('git', args, options).catch(() => undefined);
+    await git(project, args, unattended(env), FETCH_TIMEOUT_MS);
   }
   return [tracking, local].find((ref) => askGit(project, ['show-ref', '--verify', ref], env)) ?? config?.baseBranch;
 }
