@@ -21,7 +21,7 @@ cases:
     inputs: { issue: 7 }
     shell: *passing
     answers: *fixable
-    approvals: { agree: approve, confirm: [{ reject: Name the constant. }] }
+    approvals: { agree: approve, confirm: [{ reject: Name the constant. }, wait] }
     expect:
       status: paused
       nodes: { implement: succeeded, open: pending }

@@ -22,7 +22,10 @@ test('rows are made again from the journal, and an answer can still be repeated'
     store.db.transaction(() => store.journal({ number: 1 }).refold());
     expectRowsToMatchJournal(store, store.get(1));
   });
-  expect((await settle(runs, runs.answer(run.id, answer))).nodes).toEqual(before.nodes);
+  const [first, second] = before.nodes;
+  // The second gate is still open, so the time that it has waited grows.
+  const after = await settle(runs, runs.answer(run.id, answer));
+  expect(after.nodes).toEqual([first, { ...second, waitedMs: expect.any(Number) }]);
 });
 
 test('an event that this release does not know is refused, and nothing is added after it', async () => {

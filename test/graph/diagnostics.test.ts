@@ -26,7 +26,11 @@ function literalsOf(node) {
 
 /** Every literal that is given as a `code`, by property, by parameter or as the first of a pair. */
 function codesInSource() {
-  const files = globSync('src/{workflow,workspace,agents,app}/**/*.ts').map(nodesOf);
+  const files = globSync([
+    'src/{workflow,workspace,agents,app}/**/*.ts',
+    'src/sandbox/check.ts',
+    'src/insight/exposure.ts',
+  ]).map(nodesOf);
   const shared = files.flatMap(takersIn).filter(([, , taker]) => !ts.isArrowFunction(taker));
   return files.flatMap((nodes) => {
     const [members, locals] = [new Map(shared), new Map(takersIn(nodes))];
@@ -43,5 +47,7 @@ function codesInSource() {
 
 test('the page of diagnostics lists exactly the codes that the source reports', () => {
   const listed = readFileSync('docs/diagnostics.md', 'utf8').match(/(?<=^\| `)[a-z-]+(?=` \|)/gm);
-  expect(listed.toSorted()).toEqual([...new Set(codesInSource())].sort());
+  // "custom" is a code of zod's, by which a config's schema raises an issue.
+  const reported = codesInSource().filter((code) => code !== 'custom');
+  expect(listed.toSorted()).toEqual([...new Set(reported)].sort());
 }, 30_000);
