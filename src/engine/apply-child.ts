@@ -1,3 +1,4 @@
+// How a child's start and end change the node that started it.
 import type { ChildEnding, Fact } from './events.ts';
 import { keepItems, useChoices } from './irreversible.ts';
 import { addressOf } from './scope.ts';

@@ -1,3 +1,4 @@
+// What the engine is given, and what it gives back.
 import type { Cancel, Effect, Outcome, Stop } from './effects.ts';
 import type { Choices, Event } from './events.ts';
 import type { Value } from './value.ts';

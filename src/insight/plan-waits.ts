@@ -1,3 +1,4 @@
+// What a plan says of waits, questions and timeouts.
 import { written } from '../expression/written.ts';
 import type { Question, Wait } from '../workflow/model.ts';
 import { durationText } from './words.ts';

@@ -1,5 +1,6 @@
 import { writeJson } from '../expression/json.ts';
 import type { Json } from '../expression/types.ts';
+import { UNIT_MS } from '../workflow/duration.ts';
 
 const LISTED = 5;
 
@@ -22,12 +23,10 @@ export function sentence(text: string): string {
   return /[.!?]$/.test(line) ? line : `${line}.`;
 }
 
-const UNITS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
-
 /** As a file would give it, such as `1h30m`. */
 export function durationText(ms: number): string {
   let rest = ms;
-  const parts = Object.entries(UNITS).map(([unit, size]) => {
+  const parts = Object.entries(UNIT_MS).map(([unit, size]) => {
     const count = Math.floor(rest / size);
     rest -= count * size;
     return count > 0 ? `${count}${unit}` : '';

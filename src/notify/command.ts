@@ -1,4 +1,4 @@
-import { endOf } from '../errors/shorten.ts';
+import { exitWithin, keepErrors } from '../process/finish.ts';
 import { launch } from '../process/launch.ts';
 import type { Environment } from '../workspace/types.ts';
 import type { Failure } from './types.ts';
@@ -11,19 +11,9 @@ export async function runCommand(
   policy: { cwd: string; env: Environment },
 ): Promise<Failure | undefined> {
   const running = launch({ shell: '/bin/sh', source: command, args: ['notify'] }, policy, { stdin: 'pipe' });
-  let said = '';
-  let timedOut = false;
-  running.stdout.resume();
-  running.stderr.on('data', (chunk: Buffer) => {
-    said = endOf(said + chunk.toString(), 500);
-  });
+  const errors = keepErrors(running, 500);
   running.stdin?.end(`${input}\n`);
-  const timer = setTimeout(() => {
-    timedOut = true;
-    void running.end();
-  }, TIMEOUT_MS);
-  const { code, signal, error } = await running.exited;
-  clearTimeout(timer);
+  const { code, signal, error, timedOut } = await exitWithin(running, TIMEOUT_MS);
   if (code === 0) return undefined;
-  return { why: `It ended with ${error?.message ?? signal ?? `code ${code}`}. ${said.trim()}`.trim(), timedOut };
+  return { why: `It ended with ${error?.message ?? signal ?? `code ${code}`}. ${errors().trim()}`.trim(), timedOut };
 }

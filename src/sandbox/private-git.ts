@@ -5,6 +5,7 @@ import * as fs from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { quietGit } from '../checkpoints/repository.ts';
 import { messageOf } from '../errors/refusal.ts';
+import { exitWithin, keepErrors } from '../process/finish.ts';
 import { launch } from '../process/launch.ts';
 import type { Confiner } from '../process/types.ts';
 import { statOf } from '../workspace/files.ts';
@@ -111,15 +112,10 @@ export class PrivateGit {
     const env = { PATH: this.place.env.PATH, GIT_DIR: this.git.own };
     const command = { shell: '/bin/sh', source: EXPORT, args: ['sh', out, this.commit] };
     const running = launch(command, { cwd: this.git.top, env, sandbox });
-    const timer = setTimeout(running.end, EXPORT_TIMEOUT_MS);
-    let said = '';
-    running.stdout.resume();
-    running.stderr.on('data', (chunk: Buffer) => {
-      said = (said + chunk).slice(-1000);
-    });
-    const { code } = await running.exited;
-    clearTimeout(timer);
-    if (code !== 0 || !entryAt(join(out, 'pack'))?.isFile()) throw new Error(said.trim() || 'git could not pack them');
+    const errors = keepErrors(running, 1000);
+    const { code } = await exitWithin(running, EXPORT_TIMEOUT_MS);
+    if (code !== 0 || !entryAt(join(out, 'pack'))?.isFile())
+      throw new Error(errors().trim() || 'git could not pack them');
   }
 
   /** A node that left the branch moves it only forwards. Elsewhere the worktree follows with a detached HEAD. */

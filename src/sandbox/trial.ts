@@ -2,6 +2,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../errors/refusal.ts';
+import { exitWithin, keepErrors } from '../process/finish.ts';
 import { launch } from '../process/launch.ts';
 import { statOf } from '../workspace/files.ts';
 import type { Place } from '../workspace/types.ts';
@@ -28,14 +29,9 @@ async function tryIn(folder: string, place: Place): Promise<string | undefined> 
   });
   try {
     const running = launch({ shell: '/bin/sh', source: TRIAL, args: ['sh'] }, { cwd: root, env: {}, sandbox });
-    const timer = setTimeout(running.end, TIMEOUT_MS);
-    let said = '';
-    running.stdout.resume();
-    running.stderr.on('data', (chunk: Buffer) => {
-      said += chunk;
-    });
-    const { code, error } = await running.exited;
-    clearTimeout(timer);
+    const errors = keepErrors(running, Number.POSITIVE_INFINITY);
+    const { code, error } = await exitWithin(running, TIMEOUT_MS);
+    const said = errors();
     if (code !== 0 || !statOf(join(root, 'inside')))
       return `failed: ${said.trim() || error?.message || 'it ran nothing'}.${adviceOn(said)}`;
     return statOf(join(root, 'leaked')) || statOf(join(folder, 'outside'))

@@ -2,6 +2,7 @@
 
 import { join } from 'node:path';
 import { Refusal } from '../errors/refusal.ts';
+import { exitWithin } from '../process/finish.ts';
 import { launch } from '../process/launch.ts';
 import { pathOutside } from '../process/which.ts';
 import { isInside, statOf } from './files.ts';
@@ -32,15 +33,13 @@ async function printedBy(name: string, command: string, place: Place): Promise<s
   // In the home, because a project's files may be a stranger's, and many programs obey those of their folder.
   const cwd = statOf(home) ? home : '/';
   const running = launch({ shell: '/bin/sh', source: command, args: ['secret'] }, { cwd, env });
-  const timer = setTimeout(running.end, COMMAND_TIMEOUT_MS);
   let printed = '';
   running.stderr.resume();
   running.stdout.setEncoding('utf8').on('data', (chunk: string) => {
     printed += chunk;
     if (printed.length > LONGEST) void running.end();
   });
-  const { code } = await running.exited;
-  clearTimeout(timer);
+  const { code } = await exitWithin(running, COMMAND_TIMEOUT_MS);
   const value = printed.replace(/^\uFEFF|[\r\n]+$/g, '');
   const fits = value.length <= LONGEST && !value.includes('\0');
   if (code === 0 && value && fits) return value;

@@ -1,15 +1,16 @@
 // Several agents pass on a failed request as its status and a sentence, in which a spent quota has no other mark.
+
+import { UNIT_MS } from '../../workflow/duration.ts';
 import { errorOfStatus, LONGEST_RETRY_WAIT_MS, quotaError, TurnError } from './types.ts';
 
 const SPENT_QUOTA =
   /insufficient_quota|billing_hard_limit_reached|usage_limit_(reached|exceeded)|UsageLimitError|exceeded your current quota|exhausted your daily quota/i;
-const UNITS: Record<string, number> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
 
 /** Google writes "reset after 2h0m0s" or "retry in 31.5s", and OpenAI "try again in 6m0s". */
 function waitIn(said: string): number | undefined {
   const written = /(?:reset after|retry in|try again in) ((?:[\d.]+(?:ms|[dhms]))+)/.exec(said)?.[1];
   const parts = [...(written ?? '').matchAll(/([\d.]+)(ms|[dhms])/g)];
-  const wait = parts.reduce((total, [, amount, unit = '']) => total + Number(amount) * (UNITS[unit] ?? 0), 0);
+  const wait = parts.reduce((total, [, amount, unit = '']) => total + Number(amount) * (UNIT_MS[unit] ?? 0), 0);
   return Math.ceil(wait) || undefined;
 }
 

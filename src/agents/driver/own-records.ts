@@ -3,8 +3,8 @@
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { endOf } from '../../errors/shorten.ts';
 import type { JsonObject } from '../../expression/types.ts';
+import { exitWithin, keepErrors } from '../../process/finish.ts';
 import { launch } from '../../process/launch.ts';
 import { readPlainFile } from '../../sandbox/folder.ts';
 import { parseObject } from '../json.ts';
@@ -32,23 +32,17 @@ export async function queryAgent(turn: Turn, args: string[]): Promise<{ answer: 
   const file = turn.writeFile('answer.json', '');
   const program = programOf(turn.provider, turn.context) ?? '';
   const command = { shell: '/bin/sh', source: 'exec "$@" >"$0"', args: [file, program, ...args] };
-  const { stdout, stderr, exited, end } = launch(command, policyOf(turn, {}, { write: [file] }));
-  stdout.resume();
-  let problem = '';
-  stderr.setEncoding('utf8').on('data', (chunk: string) => {
-    problem = endOf(problem + chunk, 1000);
-  });
-  const stop = (): Promise<void> => end();
-  const timer = setTimeout(stop, QUERY_TIMEOUT_MS);
+  const running = launch(command, policyOf(turn, {}, { write: [file] }));
+  const errors = keepErrors(running, 1000);
+  const stop = (): Promise<void> => running.end();
   turn.signal.addEventListener('abort', stop);
-  await exited;
-  clearTimeout(timer);
+  await exitWithin(running, QUERY_TIMEOUT_MS);
   turn.signal.removeEventListener('abort', stop);
-  await end();
+  await running.end();
   turn.activity.progress();
   try {
     return { answer: JSON.parse(readFileSync(file, 'utf8')) };
   } catch {
-    return { problem: problem.trim() || 'it printed no JSON' };
+    return { problem: errors().trim() || 'it printed no JSON' };
   }
 }

@@ -1,3 +1,4 @@
+// The API's part for runs.
 import type { Explanation, RunDiff, Stats, WrittenCase } from '../../insight/types.ts';
 import type { Applied, Changes, ChangesQuery, LineComment, Undone } from '../../record/changes.ts';
 import type {

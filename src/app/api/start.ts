@@ -1,3 +1,4 @@
+// What starts a run or takes one up again, and the handle that it gives.
 import type { Drive, Json } from '../../record/record.ts';
 import type { Dialect } from '../../workflow/model.ts';
 import type { Diagnostic } from '../../workflow/source.ts';

@@ -1,3 +1,4 @@
+// The API's part for triggers.
 import type { Json } from '../../record/record.ts';
 import type { Delivery, Disabled, Enabled, Occasion, Receipt, TriggerSummary } from '../../record/triggers.ts';
 import type { Dialect } from '../../workflow/model.ts';

@@ -1,3 +1,4 @@
+// What an approval would let start, for the person who is asked.
 import { written } from '../../expression/written.ts';
 import type { Flow, Graph, GraphNode, Program, Workflow } from '../../workflow/model.ts';
 import { childOf, type Unit, unitsOf } from '../../workflow/units.ts';

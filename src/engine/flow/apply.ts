@@ -1,3 +1,4 @@
+// How a step changes its flow's variables and task lists.
 import type { FlowChange } from '../events.ts';
 import type { ScopeState } from '../state.ts';
 import { sameValue } from '../value.ts';

@@ -1,9 +1,8 @@
+import { UNIT_MS } from '../duration.ts';
 import type { Trigger } from './types.ts';
 
-const UNITS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
-
 function every(ms: number): string {
-  const [unit, size] = Object.entries(UNITS).find(([, one]) => ms % one === 0) ?? ['ms', 1];
+  const [unit, size] = Object.entries(UNIT_MS).find(([, one]) => ms % one === 0) ?? ['ms', 1];
   return `every ${ms / size}${unit}`;
 }
 
