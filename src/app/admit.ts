@@ -7,8 +7,8 @@ import { isConfined, needsEngine } from '../workflow/confinement.ts';
 import type { Program } from '../workflow/model.ts';
 import type { Diagnostic, Finding, Loaded } from '../workflow/source.ts';
 import { agentLimitsIn, unitsOf, workflowsOf } from '../workflow/units.ts';
+import { repositoryRoot } from '../workspace/repository.ts';
 import type { Config, Place } from '../workspace/types.ts';
-import { repositoryRoot } from '../workspace/worktree.ts';
 import { archonDiagnostics } from './archon.ts';
 import type { Core } from './core.ts';
 

@@ -1,6 +1,5 @@
 // Answers to what a run has asked: a person's at a gate, and a host agent's result for a step.
 
-import { createHash } from 'node:crypto';
 import type { Choice, GateAnswer } from '../engine/effects.ts';
 import { addressOf } from '../engine/scope.ts';
 import { isByPerson } from '../engine/via.ts';
@@ -14,6 +13,7 @@ import { type Ask, hasRunOut } from '../store/journal.ts';
 import type { StoredRun } from '../store/store.ts';
 import { FileValues } from '../store/values.ts';
 import { readConfig } from '../workspace/config.ts';
+import { digestOf } from '../workspace/files.ts';
 import { mergeFloors } from '../workspace/floor.ts';
 import type { Floor } from '../workspace/types.ts';
 import type { AnswerOptions, RunHandle } from './api.ts';
@@ -25,12 +25,12 @@ import { Display } from './show-value.ts';
 type Gate = Extract<Ask, { type: 'gate.opened' }>;
 
 /** The same for the same data, whatever the order of its keys. */
-function digestOf(data: Json): string {
+function digestOfData(data: Json): string {
   const sorted = (_: string, value: Json): Json =>
     isContainer(value) && !Array.isArray(value)
       ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
       : value;
-  return createHash('sha256').update(JSON.stringify(data, sorted)).digest('hex');
+  return digestOf(JSON.stringify(data, sorted));
 }
 
 function tooLate(run: StoredRun, ask: Ask): Refusal {
@@ -128,7 +128,7 @@ export async function answer(core: Core, prefix: string, options: AnswerOptions)
   const { comments = [] } = options;
   const message = options.message?.trim() ? options.message : undefined;
   // Without a ticket, two answers are two people's, and only one of them may be told that it counted.
-  const digest = digestOf([
+  const digest = digestOfData([
     approved ?? choose,
     message ?? null,
     ticket ?? `${process.pid} ${performance.now()}`,
@@ -177,8 +177,8 @@ export async function submit(core: Core, prefix: string, ticket: string, given: 
   }
   refuseDeep(result, 'The result');
   // `digestOf` rounds a long number, so its text goes in too. Release 0.1.0 stored the digest of the result alone.
-  const digest = digestOf([result, rounded(result, String)]);
-  const step = openAsk(core, run, ticket, digest, digestOf(result));
+  const digest = digestOfData([result, rounded(result, String)]);
+  const step = openAsk(core, run, ticket, digest, digestOfData(result));
   if (!step) return handle;
   if (step.type !== 'step.offered')
     throw new Refusal(

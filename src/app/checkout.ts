@@ -4,8 +4,8 @@ import { hasLiveOwner } from '../runtime/run-loop.ts';
 import type { Setup, Store, StoredRun } from '../store/store.ts';
 import { workflowsOf } from '../workflow/units.ts';
 import { worktreeDefaults } from '../workspace/config.ts';
+import { repositoryRoot } from '../workspace/repository.ts';
 import type { Place, Worktree } from '../workspace/types.ts';
-import { createWorktree, removeWorktree, repositoryRoot } from '../workspace/worktree.ts';
 import { baseOf } from './archon.ts';
 import type { AdmittedStart } from './backend.ts';
 
@@ -26,6 +26,7 @@ export async function withCheckout<Result>(
     const locking = locks.includes('exclusive') ? 'exclusive' : locks.find(Boolean);
     return create({ ...setup, checkout: repository ?? place.project, locking });
   }
+  const { createWorktree, removeWorktree } = await import('../workspace/worktree.ts');
   const forget =
     repository === undefined ? undefined : (await import('./abandoned.ts')).noteStart(place, id, repository);
   let worktree: Worktree | undefined;

@@ -9,8 +9,8 @@ import type { Setup, Store, StoredRun } from '../store/store.ts';
 import type { Source } from '../workflow/source.ts';
 import { folderIdOf, isInside, readText, statOf } from '../workspace/files.ts';
 import { git } from '../workspace/git.ts';
+import { repositoryRoot } from '../workspace/repository.ts';
 import type { Place } from '../workspace/types.ts';
-import { repositoryRoot } from '../workspace/worktree.ts';
 
 /**
  * A folder keeps its id when it is moved within a disk. A copy does not, so it must have the run's workflow file, as it

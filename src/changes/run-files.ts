@@ -5,8 +5,8 @@ import type { Event } from '../engine/events.ts';
 import { Refusal } from '../errors/refusal.ts';
 import type { Setup } from '../store/store.ts';
 import { realPath } from '../workspace/files.ts';
+import { ownWorktreePath, repositoryRoot, scratchOf } from '../workspace/repository.ts';
 import type { Place } from '../workspace/types.ts';
-import { ownWorktreePath, repositoryRoot, scratchOf } from '../workspace/worktree.ts';
 import { History } from './history.ts';
 import { Workspace } from './workspace.ts';
 

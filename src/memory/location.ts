@@ -2,8 +2,8 @@
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { MemoryEntry } from '../record/memory.ts';
 import { digestOf, readText, realPath, slugOf, statOf } from '../workspace/files.ts';
+import { repositoryRoot } from '../workspace/repository.ts';
 import type { Place } from '../workspace/types.ts';
-import { repositoryRoot } from '../workspace/worktree.ts';
 
 export type Change =
   /** `origin` names the writeback that drafted the entry. A resume of its node has the same one. */

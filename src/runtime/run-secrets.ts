@@ -2,11 +2,11 @@
 // process that stores one with a credential in it leaves a fingerprint: an empty file in the run's folder, named by
 // the length and hashes of what is to be masked. A credential that the run never stored gets none, so a fingerprint
 // is of no help to somebody who guesses passwords.
-import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseJson } from '../expression/evaluate.ts';
 import { readRange, syncPath } from '../store/values.ts';
+import { digestOf } from '../workspace/files.ts';
 import { mayHold, SHORTEST, spansOf, unfinishedTail } from './secrets.ts';
 
 const BASE = 16_777_619;
@@ -17,7 +17,7 @@ function rollingHash(bytes: Buffer): number {
 }
 
 function fingerprintOf(bytes: Buffer): string {
-  return [bytes.length, rollingHash(bytes), createHash('sha256').update(bytes).digest('hex')].join('_');
+  return [bytes.length, rollingHash(bytes), digestOf(bytes)].join('_');
 }
 
 /** The stretches of `length` bytes whose rolling hash is `wanted`, found in one pass (Rabin-Karp). */

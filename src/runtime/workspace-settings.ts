@@ -6,8 +6,8 @@ import type { Program } from '../workflow/model.ts';
 import { agentLimitsOf, unitsOf, workflowsOf } from '../workflow/units.ts';
 import { worktreeDefaults } from '../workspace/config.ts';
 import { realPath } from '../workspace/files.ts';
+import { ownWorktreePath, repositoryRoot } from '../workspace/repository.ts';
 import type { Config, Place } from '../workspace/types.ts';
-import { ownWorktreePath, repositoryRoot } from '../workspace/worktree.ts';
 
 function wantsCheckpoints(program: Program, isWorktree: boolean): boolean {
   const asks = (workflow: Program['root']): boolean =>

@@ -3,7 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { isInside, realPath, statOf } from '../workspace/files.ts';
 import { userFolder } from '../workspace/place.ts';
-import { repositoryRoot } from '../workspace/worktree.ts';
+import { repositoryRoot } from '../workspace/repository.ts';
 import { CERTIFICATES } from './environment.ts';
 import {
   alternatesOf,

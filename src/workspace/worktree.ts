@@ -1,9 +1,11 @@
+// Making and removing the worktree of a run.
 import { mkdirSync, rmSync } from 'node:fs';
-import { delimiter, dirname, join, relative } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { messageOf, Refusal } from '../errors/refusal.ts';
-import { realPath, slugOf, statOf, upward, writing } from './files.ts';
+import { realPath, slugOf, statOf, writing } from './files.ts';
 import { askGit, git } from './git.ts';
 import { HOME_ADVICE } from './home.ts';
+import { repositoryRoot, scratchOf } from './repository.ts';
 import type { Environment, Place, Worktree } from './types.ts';
 
 const NO_HOOKS = ['-c', 'core.hooksPath=/dev/null'];
@@ -22,28 +24,6 @@ interface WorktreeRun {
   checkpoint?: string;
   /** What to do when there can be no worktree. */
   advice?: string;
-}
-
-/** Found without starting git, so that a missing or distrustful git cannot make a repository look like a folder. */
-export function repositoryRoot(dir: string, env: Environment): string | undefined {
-  const start = realPath(dir);
-  const ceilings = (env.GIT_CEILING_DIRECTORIES ?? '').split(delimiter);
-  for (const folder of upward(start)) {
-    if (folder !== start && ceilings.includes(folder)) break;
-    if (statOf(join(folder, '.git', 'HEAD')) || statOf(join(folder, '.git'))?.isFile()) return folder;
-  }
-  return undefined;
-}
-
-/** The remote's default branch, else `main` or `master` if there is one, else the branch that is checked out. */
-export function baseBranch(dir: string, env: Environment): string {
-  const ask = (...args: string[]): string => askGit(dir, args, env);
-  return (
-    ask('symbolic-ref', '--quiet', 'refs/remotes/origin/HEAD').replace('refs/remotes/origin/', '') ||
-    ['main', 'master'].find((name) => ask('for-each-ref', `refs/heads/${name}`, `refs/remotes/origin/${name}`)) ||
-    ask('branch', '--show-current') ||
-    'main'
-  );
 }
 
 /** A new worktree under the home, on a new branch, with the submodules that the checkout has. */
@@ -100,16 +80,6 @@ export async function createWorktree(place: Place, run: WorktreeRun): Promise<Wo
     throw refuse(messageOf(error));
   }
   return worktree;
-}
-
-/** Where one node of a run has its own worktree. */
-export function ownWorktreePath(folder: string, run: string, name: string): string {
-  return join(folder, `${run}-${name}`);
-}
-
-/** Where Tramline keeps its working files for git. */
-export function scratchOf({ home }: Place): string {
-  return join(home, 'git');
 }
 
 function branchName({ id, workflow, branch = 'tramline/{workflow}-{run_id_short}' }: WorktreeRun): string {

@@ -2,7 +2,8 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findPlace } from '../../src/workspace/place.ts';
-import { baseBranch, createWorktree, removeWorktree, repositoryRoot } from '../../src/workspace/worktree.ts';
+import { baseBranch, repositoryRoot } from '../../src/workspace/repository.ts';
+import { createWorktree, removeWorktree } from '../../src/workspace/worktree.ts';
 import { refusalOf, workspace } from './support.ts';
 
 const RUN = { id: '0123456789ab', workflow: 'Fix it: now..' };

@@ -3,8 +3,8 @@ import { basename, join, relative } from 'node:path';
 import { Refusal } from '../../errors/refusal.ts';
 import { digestOf, realPath, slugOf } from '../../workspace/files.ts';
 import { askGit } from '../../workspace/git.ts';
+import { repositoryRoot } from '../../workspace/repository.ts';
 import type { Place } from '../../workspace/types.ts';
-import { repositoryRoot } from '../../workspace/worktree.ts';
 import type { Repository } from '../shared/folder.ts';
 
 /** Workers use their own credentials, and the manifest must hold nobody's. */

@@ -4,9 +4,9 @@ import type { LoadContext } from '../../workflow/source.ts';
 import { digestOf, isInside, realPath, writeWhole } from '../../workspace/files.ts';
 import { askGit } from '../../workspace/git.ts';
 import { loadContext } from '../../workspace/load-context.ts';
+import { repositoryRoot } from '../../workspace/repository.ts';
 import { resourceKey } from '../../workspace/resource-copy.ts';
 import type { Place } from '../../workspace/types.ts';
-import { repositoryRoot } from '../../workspace/worktree.ts';
 import type { Manifest, Repository, ResourceLocation } from '../shared/folder.ts';
 import { resourceFinder } from '../shared/resources.ts';
 

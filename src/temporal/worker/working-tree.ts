@@ -13,8 +13,8 @@ import { messageOf } from '../../errors/refusal.ts';
 import { syncPath } from '../../store/values.ts';
 import { realPath } from '../../workspace/files.ts';
 import { git } from '../../workspace/git.ts';
+import { ownWorktreePath } from '../../workspace/repository.ts';
 import type { Environment } from '../../workspace/types.ts';
-import { ownWorktreePath } from '../../workspace/worktree.ts';
 import type { Repository } from '../shared/folder.ts';
 
 /** The checkpoint of the files as they were last saved. */

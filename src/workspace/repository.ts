@@ -1,0 +1,36 @@
+import { delimiter, join } from 'node:path';
+import { realPath, statOf, upward } from './files.ts';
+import { askGit } from './git.ts';
+import type { Environment, Place } from './types.ts';
+
+/** Found without starting git, so that a missing or distrustful git cannot make a repository look like a folder. */
+export function repositoryRoot(dir: string, env: Environment): string | undefined {
+  const start = realPath(dir);
+  const ceilings = (env.GIT_CEILING_DIRECTORIES ?? '').split(delimiter);
+  for (const folder of upward(start)) {
+    if (folder !== start && ceilings.includes(folder)) break;
+    if (statOf(join(folder, '.git', 'HEAD')) || statOf(join(folder, '.git'))?.isFile()) return folder;
+  }
+  return undefined;
+}
+
+/** The remote's default branch, else `main` or `master` if there is one, else the branch that is checked out. */
+export function baseBranch(dir: string, env: Environment): string {
+  const ask = (...args: string[]): string => askGit(dir, args, env);
+  return (
+    ask('symbolic-ref', '--quiet', 'refs/remotes/origin/HEAD').replace('refs/remotes/origin/', '') ||
+    ['main', 'master'].find((name) => ask('for-each-ref', `refs/heads/${name}`, `refs/remotes/origin/${name}`)) ||
+    ask('branch', '--show-current') ||
+    'main'
+  );
+}
+
+/** Where one node of a run has its own worktree. */
+export function ownWorktreePath(folder: string, run: string, name: string): string {
+  return join(folder, `${run}-${name}`);
+}
+
+/** Where Tramline keeps its working files for git. */
+export function scratchOf({ home }: Place): string {
+  return join(home, 'git');
+}
