@@ -8,6 +8,7 @@ import { statOf, writeWhole, writing } from '../workspace/files.ts';
 import { askGit } from '../workspace/git.ts';
 import { HOME_ADVICE } from '../workspace/home.ts';
 import { entriesOf } from '../workspace/layers.ts';
+import { worktreesOf } from '../workspace/repository.ts';
 import type { Place } from '../workspace/types.ts';
 import { removeWorktree } from '../workspace/worktree.ts';
 
@@ -55,7 +56,7 @@ export async function removeAbandoned(place: Place, store: Store, dryRun?: boole
     if (!note || isAlive(note.owner)) continue;
     if (store.withPrefix(id).length === 0) {
       const { repository } = note;
-      const path = join(place.home, 'worktrees', id);
+      const path = join(worktreesOf(place), id);
       if (statOf(path)) removed.push(path);
       const branch = branchOf(repository, id, place);
       await removeWorktree({ path, branch, repository }, place.env, { force: true, dryRun });

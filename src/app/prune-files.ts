@@ -7,7 +7,7 @@ import { deleteWorktree } from '../changes/own-worktree.ts';
 import { deleteCheckpoints } from '../checkpoints/checkpoint.ts';
 import { Refusal } from '../errors/refusal.ts';
 import type { StoredRun } from '../store/store.ts';
-import { ownWorktreePath } from '../workspace/repository.ts';
+import { ownWorktreePath, worktreesOf } from '../workspace/repository.ts';
 import { removeWorktree } from '../workspace/worktree.ts';
 import type { PruneOptions } from './api.ts';
 import { filesOf } from './changes.ts';
@@ -27,7 +27,7 @@ const hasCheckpoints = ({ store }: Core, run: StoredRun): boolean => store.journ
 
 /** A node's worktree is still there if it holds work that no checkpoint could, or if a kill came while it was being made. */
 function ownWorktrees(core: Core, run: StoredRun): { name: string; path: string; hasWork: boolean }[] {
-  const folder = join(core.place.home, 'worktrees');
+  const folder = worktreesOf(core.place);
   const prefix = basename(ownWorktreePath(folder, run.id, ''));
   const found =
     hasCheckpoints(core, run) && existsSync(folder)

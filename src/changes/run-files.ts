@@ -1,11 +1,11 @@
 // Where a run's files and checkpoints are.
-import { join, relative } from 'node:path';
+import { relative } from 'node:path';
 import { type Repository, type Site, withRepository } from '../checkpoints/repository.ts';
 import type { Event } from '../engine/events.ts';
 import { Refusal } from '../errors/refusal.ts';
 import type { Setup } from '../store/store.ts';
 import { realPath } from '../workspace/files.ts';
-import { ownWorktreePath, repositoryRoot, scratchOf } from '../workspace/repository.ts';
+import { ownWorktreePath, repositoryRoot, scratchOf, worktreesOf } from '../workspace/repository.ts';
 import type { Place } from '../workspace/types.ts';
 import { History } from './history.ts';
 import { Workspace } from './workspace.ts';
@@ -54,7 +54,7 @@ export class RunFiles {
   /** The run's own files, or with a name those of a node's worktree. */
   site(name?: string): Site {
     const { id, setup, exchange } = this.run;
-    const folder = exchange?.worktrees ?? join(this.place.home, 'worktrees');
+    const folder = exchange?.worktrees ?? worktreesOf(this.place);
     const root = name === undefined ? setup.worktree?.path : ownWorktreePath(folder, id, name);
     return root === undefined ? this.checkout : { ...this.checkout, root, owner: this.checkout.root };
   }

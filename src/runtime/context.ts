@@ -10,6 +10,7 @@ import { FileValues } from '../store/values.ts';
 import type { Program } from '../workflow/model.ts';
 import type { LoadContext } from '../workflow/source.ts';
 import { digestOf } from '../workspace/files.ts';
+import { worktreesOf } from '../workspace/repository.ts';
 import type { Config, Environment, Place } from '../workspace/types.ts';
 import type { Hider } from './hider.ts';
 import { RunSecrets } from './run-secrets.ts';
@@ -93,7 +94,7 @@ export class RunContext {
   /** The run as seen from a node's worktree. */
   within(workspace: string | undefined): RunContext {
     if (workspace === undefined) return this;
-    const folder = this.exchange?.worktrees ?? join(this.place.home, 'worktrees');
+    const folder = this.exchange?.worktrees ?? worktreesOf(this.place);
     return Object.assign(Object.create(this), {
       workspace,
       setup: setupWithin(this.setup, this.place, this.id, folder, workspace),

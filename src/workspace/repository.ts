@@ -1,3 +1,4 @@
+// Where a repository is, and Tramline's folders for its worktrees.
 import { delimiter, join } from 'node:path';
 import { realPath, statOf, upward } from './files.ts';
 import { askGit } from './git.ts';
@@ -23,6 +24,11 @@ export function baseBranch(dir: string, env: Environment): string {
     ask('branch', '--show-current') ||
     'main'
   );
+}
+
+/** The folder that holds the worktrees of a home's runs and nodes. */
+export function worktreesOf({ home }: Place): string {
+  return join(home, 'worktrees');
 }
 
 /** Where one node of a run has its own worktree. */

@@ -5,7 +5,7 @@ import { messageOf, Refusal } from '../errors/refusal.ts';
 import { realPath, slugOf, statOf, writing } from './files.ts';
 import { askGit, git } from './git.ts';
 import { HOME_ADVICE } from './home.ts';
-import { repositoryRoot, scratchOf } from './repository.ts';
+import { repositoryRoot, scratchOf, worktreesOf } from './repository.ts';
 import type { Environment, Place, Worktree } from './types.ts';
 
 const NO_HOOKS = ['-c', 'core.hooksPath=/dev/null'];
@@ -44,7 +44,7 @@ export async function createWorktree(place: Place, run: WorktreeRun): Promise<Wo
     throw refuse(`its base "${base}" is no commit of ${repository}. Fetch it first.`);
   if (!head.output) throw refuse(`the repository ${repository} has no commit yet. Make one first.`);
 
-  const path = join(place.home, 'worktrees', run.id);
+  const path = join(worktreesOf(place), run.id);
   if (statOf(path)) throw refuse(`${path} is there already.`);
   writing(`the home ${place.home}`, HOME_ADVICE, () => mkdirSync(dirname(path), { recursive: true }));
 
