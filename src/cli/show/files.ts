@@ -22,14 +22,14 @@ function gateLines(changes: Changes): string[] {
     ...(since.length > 0 ? ['Since it was last asked:', ...statLines(since, FILES_AT_GATE)] : []),
     ...overlapNote(changes),
   ];
-  return lines.map((line) => `    ${line}`);
+  return lines.map((line) => `  ${line}`);
 }
 
 /** Nothing if the gate has no checkpoint, or no change to show. */
 export function linesAtGate(runs: Runs, run: string, ticket: string): Promise<string[]> {
   return runs.changes(run, { ticket, encoding: 'none' }).then(gateLines, (error: unknown) => {
     const isAbsent = error instanceof Refusal && (error.kind === 'not-found' || error.kind === 'usage');
-    return isAbsent ? [] : [`    ${paint('yellow', `The changes cannot be shown: ${oneLine(messageOf(error))}`)}`];
+    return isAbsent ? [] : [`  ${paint('yellow', `The changes cannot be shown: ${oneLine(messageOf(error))}`)}`];
   });
 }
 
