@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { verdictIn } from '../../src/eval/judge.ts';
-import { boxed, withSandbox } from '../sandbox/support.ts';
+import { boxed, chain, withSandbox } from '../sandbox/support.ts';
 import { linearFlow, nodeOf, TRICKY } from '../support/sandbox.ts';
 import { evaluated, outcomesOf, promptOf, resultsOf } from './support.ts';
 
@@ -159,6 +159,39 @@ test('a flow that is all stand-ins needs no provider, and a list keeps its place
   const given = { shell: { '*': [{ stdout: 'first' }, { stdout: 'second' }] }, approvals: { gate: 'approve' } };
   const cases = [{ ...given, answers: { say: { output: outputs.say } }, expect: { status: 'succeeded', outputs } }];
   expect(resultsOf(await box.evaluate({ cases }))).toMatchObject([{ outcome: 'pass' }]);
+});
+
+test('stand-ins reach a fan-out, a question and a loop, and leave a setup and a `real` node alone', async () => {
+  const box = evaluated();
+  const say = { id: 'say', prompt: 'Say $inputs.item' };
+  box.save({ name: 'kid', nodes: chain(say, { id: 'ok', approval: 'Well?' }, { id: 'cmd', bash: 'exit 3' }) });
+  const nodes = chain(
+    { id: 'each', workflow: 'kid', fan_out: { items: '["x", "y"]', as: 'item' } },
+    { id: 'which', ask: { message: 'Which?', options: ['a', 'b'] } },
+    { id: 'nap', wait: { for: '50ms' } },
+    { id: 'again', loop: { prompt: 'Again', until_bash: 'exit 1', max_iterations: 2 } },
+    { id: 'own', bash: 'touch own' },
+  );
+  box.save({ name: 'main', worktree: { setup: 'touch ready' }, nodes });
+  const given = {
+    answers: { 'each[0]/say': 'zero', say: 'other', again: 'done' },
+    shell: { '*': { stdout: 'hi' }, again: [{ exitCode: 1 }, { exitCode: 0 }] },
+    real: ['own'],
+    approvals: { '*': 'approve', which: 'b' },
+  };
+  const met = {
+    status: 'succeeded',
+    outputs: { 'each[0]/say': 'zero', cmd: 'hi' },
+    prompts: { 'each[1]/say': 'Say y' },
+  };
+  const cases = [
+    { ...given, expect: met, check: 'ls ready own' },
+    { ...given, expect: { outputs: { say: 'zero' } } },
+  ];
+  expect(resultsOf(await box.evaluate({ cases }))).toMatchObject([
+    { outcome: 'pass' },
+    { why: 'expect.outputs.say: expected "zero", got "other".' },
+  ]);
 });
 
 test("a provider's fault is an error, and one that a retry got over is not", async () => {
