@@ -60,6 +60,7 @@ describe('a graph', () => {
       [work('a'), ask('g', ['a']), work('report', ['g'], { trigger_rule: 'all_done' }), ship(['report'])],
     ],
     ['the rework of "g" fails', [ask('g', [], rework({ prompt: 'Mend' })), ship(['g'], 'all_done')]],
+    ['"g" times out', [ask('g', [], { approval: { message: 'Go?', timeout: '1h' } }), ship(['g'], 'all_done')]],
     [
       '"g" fails on a field',
       [work('a'), ask('g', ['a'], { approval: '$a.output.x?' }), ship(['a', 'g'], 'one_success')],

@@ -62,6 +62,7 @@ function eventOf({ vertex, read, outcome }: Assumption, childIsOpen: ChildIsOpen
 
 function failureOf(node: GraphNode): string {
   if (node.kind !== 'approval') return `"${node.id}" fails`;
+  if (node.answerWithinMs) return `"${node.id}" times out`;
   return node.onReject && 'prompt' in node.onReject
     ? `the rework of "${node.id}" fails`
     : `"${node.id}" fails on a field that it cannot read`;
