@@ -3,6 +3,7 @@ import { emptyRun } from '../engine/state.ts';
 import { Refusal } from '../errors/refusal.ts';
 import { absentCredentials, stillNeeded } from '../runtime/kept-environment.ts';
 import type { StoredRun } from '../store/store.ts';
+import { readConfig } from '../workspace/config.ts';
 import { loadContext } from '../workspace/load-context.ts';
 import { type Core, placeOf } from './core.ts';
 import { compileStored } from './stored-program.ts';
@@ -17,7 +18,8 @@ export async function requireCredentialsHere(core: Core, run: StoredRun, advice:
   const state = emptyRun();
   for (const event of store.journal(run).events()) apply(state, event);
   const program = await compileStored(place, store.definition(run));
-  const needed = stillNeeded(absent, program, loadContext(place).findResource, state).join(', ');
+  const commands = { program, config: await readConfig(place), find: loadContext(place).findResource };
+  const needed = stillNeeded(absent, commands, state).join(', ');
   if (!needed) return;
   throw new Refusal(
     'conflict',

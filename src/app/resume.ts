@@ -88,7 +88,7 @@ export async function resume(
     );
   }
   const floor = mergeFloors(run.setup.floor, config.floor);
-  const kept = keepEnvironment(program, pending.files.findResource, place.env, run.setup.kept);
+  const kept = keepEnvironment({ program, config, find: pending.files.findResource }, place.env, run.setup.kept);
   const setup: Setup = {
     ...run.setup,
     floor,

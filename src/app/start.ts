@@ -104,7 +104,7 @@ export async function admit(
     flags: { provider, model },
     answers,
     floor,
-    kept: keepEnvironment(program, loadContext(place).findResource, place.env, earlier?.kept),
+    kept: keepEnvironment({ program, config, find: loadContext(place).findResource }, place.env, earlier?.kept),
     snapshot: root.snapshot,
     revision: 0,
     trigger,

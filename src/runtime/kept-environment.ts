@@ -8,11 +8,20 @@ import { confinementAsked } from '../workflow/confinement.ts';
 import type { Program, Workflow } from '../workflow/model.ts';
 import type { LoadContext } from '../workflow/source.ts';
 import type { Unit } from '../workflow/units.ts';
-import type { Environment, KeptEnvironment } from '../workspace/types.ts';
+import { workflowsOf } from '../workflow/units.ts';
+import { worktreeDefaults } from '../workspace/config.ts';
+import type { Config, Environment, KeptEnvironment } from '../workspace/types.ts';
 import { findNamedFile } from './named-files.ts';
 import { isCredential } from './secrets.ts';
 
 type Find = LoadContext['findResource'];
+
+/** Where a run's commands are written. */
+interface Commands {
+  program: Program;
+  config: Config;
+  find: Find;
+}
 
 /** Any word may be a variable, as in `process.env.TARGET` or `printenv TARGET`, except one that is being assigned. */
 const NAME = /(?<=\$\{?)[A-Za-z_]\w*|\b[A-Za-z_]\w*\b(?!=[^=])/g;
@@ -31,9 +40,13 @@ function commandsOf(unit: Unit, workflow: Workflow, find: Find): string[] {
 }
 
 /** The words in the commands that a run has yet to finish, less the variables that their nodes set themselves. */
-function namedIn(program: Program, find: Find, run?: RunState): Set<string> {
-  const names = new Set<string>();
-  for (const [unit, workflow] of unfinishedUnits(program, run)) {
+function namedIn({ program, config, find }: Commands, run?: RunState): Set<string> {
+  const units = unfinishedUnits(program, run);
+  // Any run may be forked into a worktree. One that has begun sets up only those of its nodes.
+  const setsUp = !run || [...units.keys()].some((unit) => unit.worktree);
+  const furnishings = [...workflowsOf(program).map(({ worktree }) => worktree), worktreeDefaults(program.root, config)];
+  const names = new Set(setsUp ? furnishings.flatMap((one) => one?.setup?.match(NAME) ?? []) : []);
+  for (const [unit, workflow] of units) {
     const own = ('env' in unit && unit.env) || {};
     for (const text of commandsOf(unit, workflow, find))
       for (const name of text.match(NAME) ?? []) if (!Object.hasOwn(own, name)) names.add(name);
@@ -43,13 +56,12 @@ function namedIn(program: Program, find: Find, run?: RunState): Set<string> {
 
 /** What to keep of `env` when a run starts, or on top of what was kept `before` when it is resumed. */
 export function keepEnvironment(
-  program: Program,
-  find: Find,
+  commands: Commands,
   env: Environment,
   before?: KeptEnvironment,
 ): KeptEnvironment | undefined {
-  const named = namedIn(program, find);
-  const secrets = confinementAsked(program).secrets.flatMap((name) => env[name]?.trim() || []);
+  const named = namedIn(commands);
+  const secrets = confinementAsked(commands.program).secrets.flatMap((name) => env[name]?.trim() || []);
   const values = { ...before?.values };
   const credentials = new Set(before?.credentials);
   for (const [name, value] of Object.entries(env)) {
@@ -67,8 +79,8 @@ export function absentCredentials(kept: KeptEnvironment | undefined, env: Enviro
 }
 
 /** Those of these credentials that an unfinished command names. */
-export function stillNeeded(credentials: string[], program: Program, find: Find, run: RunState): string[] {
-  const named = namedIn(program, find, run);
+export function stillNeeded(credentials: string[], commands: Commands, run: RunState): string[] {
+  const named = namedIn(commands, run);
   return credentials.filter((name) => named.has(name));
 }
 

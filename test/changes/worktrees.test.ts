@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { linearFlow, nodeOf } from '../support/sandbox.ts';
-import { chain, expectStatus, project, shell } from './support.ts';
+import { chain, expectStatus, project, shell, tracked } from './support.ts';
 
 const OK = 'test -e $OUT/ok';
 const IGNORES = "seq 9 > a.txt; printf '.env\\ndeps\\n' > .gitignore; echo key > .env";
@@ -195,4 +195,18 @@ test("a submodule's commit that a node made is merged, and its worktree is kept 
   expect([box.exists('lib/new'), (await box.runs.prune({ run: run.id })).runs]).toEqual([true, []]);
   await box.runs.prune({ run: run.id, force: true });
   expect(box.worktrees()).toBe(0);
+});
+
+test.for(['workflow', 'config'])("a pause keeps what the %s's setup names, or misses its credential", async (where) => {
+  const box = project();
+  const setup = 'echo "to $TARGET ${#DEPLOY_TOKEN}" > "$OUT/set-up"';
+  if (where === 'config') box.write(`${box.home}/config.json`, { worktree: { setup } });
+  const workflow = tracked({ id: 'g', approval: 'Go?' }, { id: 'a', worktree: true, bash: 'true' });
+  if (where === 'workflow') workflow.worktree = { enabled: false, setup };
+  const token = { DEPLOY_TOKEN: 'tok-0123456789' };
+  const run = await box.open({ TARGET: 'staging', ...token }).runs.start(box.save(workflow));
+  await run.settled();
+  await expect(box.approve(run)).rejects.toThrow('DEPLOY_TOKEN');
+  await (await box.open(token).runs.answer(run.id, { approved: true })).settled();
+  expect(box.read(`${box.root}/set-up`)).toBe('to staging 14\n');
 });
