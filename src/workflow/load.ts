@@ -7,6 +7,7 @@ import { Library, MAX_NESTING, type Opened } from './library.ts';
 import type { Program, Workflow } from './model.ts';
 import { runRules } from './rules/index.ts';
 import type { Diagnostic, LoadContext, Loaded, Source } from './source.ts';
+import { unitsOf } from './units.ts';
 
 interface Compiled {
   workflow: Workflow;
@@ -33,6 +34,13 @@ async function compile(file: Opened, library: Library): Promise<Workflow | undef
   return compileFlow(file.top, file.header, library.checks ? library.context : undefined);
 }
 
+/** The `setup` runs as part of each node that has a worktree of its own, in a child too, so an edit to it is one to them. */
+function addSetupToDigests(workflow: Workflow): void {
+  const { setup } = workflow.worktree;
+  if (setup === undefined) return;
+  for (const unit of unitsOf(workflow)) if (unit.worktree || 'call' in unit) unit.digest = hashOf([unit.digest, setup]);
+}
+
 /** Compiles the last file of `trail`, and every child that it can start. */
 async function compileFamily(file: Opened, above: Opened[], family: Family): Promise<Compiled | undefined> {
   const { library, byFile, children } = family;
@@ -41,6 +49,7 @@ async function compileFamily(file: Opened, above: Opened[], family: Family): Pro
   const compiled: Compiled | undefined = workflow && { workflow, digest: workflow.hash, deepest: [] };
   byFile.set(file.source.file, compiled);
   if (!compiled) return undefined;
+  addSetupToDigests(compiled.workflow);
   const trail = [...above, file];
   for (const use of callsOf(compiled.workflow)) {
     const name = use.call.workflow;

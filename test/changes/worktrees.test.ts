@@ -210,3 +210,19 @@ test.for(['workflow', 'config'])("a pause keeps what the %s's setup names, or mi
   await (await box.open(token).runs.answer(run.id, { approved: true })).settled();
   expect(box.read(`${box.root}/set-up`)).toBe('to staging 14\n');
 });
+
+test("an approval falls when the setup of an irreversible node's worktree is edited", async () => {
+  const box = project();
+  const workflow = (target) => ({
+    ...tracked(
+      { id: 'g', approval: 'Go?' },
+      { id: 'pre', bash: 'test -e "$OUT/ok"' },
+      { id: 'ship', irreversible: true, worktree: true, bash: 'cat target' },
+    ),
+    worktree: { enabled: false, setup: `echo ${target} > target` },
+  });
+  const run = await box.approve(await box.run(workflow('staging')));
+  box.write(`${box.root}/ok`, '');
+  box.save(workflow('production'));
+  expect((await box.resume(run)).waiting).toMatchObject([{ changed: ['"ship" was edited or added.'] }]);
+});
