@@ -84,7 +84,7 @@ withSandbox('issue-bot', () => {
     await eventually(() => phone.requests.length).toBe(1);
     const [{ id }] = await server.get('/runs');
     await page.goto(phone.requests[0].headers.click);
-    await page.getByRole('region', { name: 'Changes', exact: true }).scrollIntoViewIfNeeded();
+    await page.getByRole('region', { name: 'Changes so far' }).scrollIntoViewIfNeeded();
     await button('Comment on line 1').tap();
     await page.getByLabel('Comment on total.js:1', { exact: true }).fill('Name the rate.');
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(375);
