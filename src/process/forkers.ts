@@ -3,25 +3,30 @@
 import { Forker } from './forker.ts';
 import { which } from './which.ts';
 
-/** How long a command may still prove quick. */
-const QUICK_MS = 40;
-const QUICK_AT_ONCE = 8;
+/** How long a command may still prove quick. A busy engine misses ticks, and so does not take its own delay for theirs. */
+const QUICK_TICKS = 4;
+const TICK_MS = 10;
+const QUICK_AT_ONCE = 20;
 const IDLE_MS = 5000;
 
 const idle: Forker[] = [];
-/** When each forker was taken, until it is given back or its command has proved slow. */
+/** The ticks since each forker was taken, until it is given back or its command has proved slow. */
 const recent = new Map<Forker, number>();
 const waiting: ((forker: Forker | undefined) => void)[] = [];
-let waitTimer: NodeJS.Timeout | undefined;
+let ticker: NodeJS.Timeout | undefined;
 let idleTimer: NodeJS.Timeout | undefined;
 let bash: string | undefined;
 
-/** The first use of `performance` costs a millisecond of every command's start. */
-export const elapsedMs = (): number => process.uptime() * 1000;
+function tick(): void {
+  ticker = undefined;
+  for (const [forker, ticks] of recent) {
+    if (ticks + 1 < QUICK_TICKS) recent.set(forker, ticks + 1);
+    else recent.delete(forker);
+  }
+  serve();
+}
 
 function serve(): void {
-  const now = elapsedMs();
-  for (const [forker, since] of recent) if (now - since >= QUICK_MS) recent.delete(forker);
   while (waiting.length > 0 && (idle.length > 0 || recent.size < QUICK_AT_ONCE)) {
     const forker = idle.pop() ?? (bash ? Forker.start(bash) : undefined);
     if (forker?.isReusable === false) {
@@ -29,11 +34,10 @@ function serve(): void {
       continue;
     }
     forker?.setIdle(false);
-    if (forker) recent.set(forker, now);
+    if (forker) recent.set(forker, 0);
     waiting.shift()?.(forker);
   }
-  clearTimeout(waitTimer);
-  if (waiting.length > 0) waitTimer = setTimeout(serve, QUICK_MS / 4);
+  if (recent.size > 0) ticker ??= setTimeout(tick, TICK_MS).unref();
 }
 
 /** Calls `use` with a forker of its own, at once if it can. There is none on a system without /proc or bash. */

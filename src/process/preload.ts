@@ -1,7 +1,6 @@
 // Bash takes longer to load than a quick command takes to run. So in a chain of quick commands, the next one's shell
 // loads while this one runs. It runs nothing until it is asked for, and is then told the variables that have changed.
 import { statSync } from 'node:fs';
-import { elapsedMs } from './forkers.ts';
 import { launch, type Running } from './launch.ts';
 import type { Command, Policy, ShellCommand } from './types.ts';
 
@@ -13,6 +12,9 @@ const KEPT_MS = 20;
 const LONGEST_CHANGE = 2000;
 /** The variables that differ from node to node. None of them bears on how bash starts. */
 const PER_NODE = /^(TRAMLINE|KEELSON)_\w+$/;
+
+/** The first use of `performance` costs a millisecond of every command's start. */
+const elapsedMs = (): number => process.uptime() * 1000;
 
 interface Preloaded {
   /** All that it was started with, but for its variables. */
