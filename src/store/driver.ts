@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
+import { upward } from '../workspace/files.ts';
 
 export type Parameter = string | number | null;
 
@@ -21,31 +21,34 @@ interface Driver {
 
 const ADDON = '@photostructure/sqlite';
 const BINARY = `${ADDON}/prebuilds/${process.platform}-${process.arch}/@photostructure+sqlite.glibc.node`;
-const require = createRequire(import.meta.filename);
 
 /** The package's own search for its binary takes a tenth of a short command's time, so the usual one is tried first. */
 function addon(): Driver {
-  const binary = require.resolve
-    .paths(ADDON)
-    ?.map((folder) => `${folder}/${BINARY}`)
-    .find(existsSync);
+  const binary = [...upward(import.meta.dirname)].map((folder) => `${folder}/node_modules/${BINARY}`).find(existsSync);
   try {
-    return require(binary ?? ADDON);
+    const loaded = { exports: {} as Driver };
+    process.dlopen(loaded, binary ?? '');
+    return loaded.exports;
   } catch {
     // On musl, or where it was built from source.
-    return require(ADDON);
+    return process.getBuiltinModule('node:module').createRequire(import.meta.filename)(ADDON);
   }
 }
+
+let known: Driver | undefined;
 
 /** Node's own SQLite where it has one without the WAL race that 3.51.3 mended, and an addon with the same API elsewhere. */
 export function driver(): Driver {
   const [major = 0, minor = 0, patch = 0] = (process.versions.sqlite ?? '').split('.').map(Number);
-  if (major * 1e6 + minor * 1e3 + patch < 3_051_003) return addon();
+  if (major * 1e6 + minor * 1e3 + patch < 3_051_003) {
+    known ??= addon();
+    return known;
+  }
   // Loading it warns that it is experimental, which is nothing that a user can act on.
   const { emitWarning } = process;
   process.emitWarning = (): void => {};
   try {
-    return require('node:sqlite');
+    return process.getBuiltinModule('node:sqlite') as unknown as Driver;
   } finally {
     process.emitWarning = emitWarning;
   }
