@@ -1,6 +1,7 @@
 import { chooseAgent } from '../agents/plan/choose.ts';
 import { candidatesFor } from '../agents/plan/fallbacks.ts';
 import type { AgentContext } from '../agents/types.ts';
+import { findNamedFile } from '../runtime/named-files.ts';
 import { present } from '../workflow/fields.ts';
 import type { AgentLimits, ChildCall, Program, ScriptNode, Workflow } from '../workflow/model.ts';
 import type { LoadContext } from '../workflow/source.ts';
@@ -23,10 +24,8 @@ export function planOf(program: Program, agents: AgentContext, files: LoadContex
         const fallback = fallbacks.map(({ plan }) => ({ provider: plan.providerName, model: plan.model.model }));
         return { ...choice, ...(fallback.length > 0 && { fallback }), onQuota: limits.onQuota ?? workflow.onQuota };
       },
-      findScript({ name = '', site }: ScriptNode): { file: string; text: string } | undefined {
-        const found = files.findResource('scripts', name, { file: site.file, dialect: workflow.dialect });
-        return 'searched' in found ? undefined : found;
-      },
+      findScript: (node: ScriptNode): { file: string; text: string } | undefined =>
+        findNamedFile(files.findResource, workflow, node, { kind: 'scripts', name: node.name ?? '' }),
       childName: ({ workflow: name }: ChildCall): string => childNamed(program, name)?.name ?? name,
       viaPerson: agents.floor.via === 'person',
     };

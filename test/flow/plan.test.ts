@@ -109,3 +109,11 @@ test('a workflow with no provider has a plan that says so, and one with errors h
   expect(refusal.diagnostics).toMatchObject([{ code: 'ungated-irreversible' }]);
   expect((await box.cli('plan', 'nothing')).code).toBe(4);
 });
+
+test('the plan shows the script of the runtime that will run it', async () => {
+  const box = project();
+  box.write('.tramline/scripts/tidy.py', 'print("tidied")');
+  const nodes = ['uv', 'node'].map((runtime) => ({ id: runtime, script: 'tidy', runtime }));
+  const plan = await box.json(0, 'plan', box.save({ name: 'both', nodes }));
+  expect(plan.nodes.map(({ commands }) => commands[0].text)).toEqual(['print("tidied")', 'console.log("tidied")']);
+});
