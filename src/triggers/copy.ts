@@ -2,11 +2,11 @@
 // a script's relative imports work there.
 import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { withImports } from '../runtime/performers/files.ts';
 import type { Store } from '../store/store.ts';
 import type { LoadContext } from '../workflow/source.ts';
 import { realPath, statOf, upward, writing } from '../workspace/files.ts';
 import { HOME_ADVICE } from '../workspace/home.ts';
+import { withImports } from '../workspace/imports.ts';
 import { entriesOf } from '../workspace/layers.ts';
 import { COPY_INDEX, resourceKey } from '../workspace/resource-copy.ts';
 import { TriggerTables } from './tables.ts';

@@ -56,7 +56,8 @@ test('graphs end alike', async () => {
   box.write('.tramline/scripts/kept.js', 'console.log("from the checkout")');
   box.write('data.txt', 'committed');
   box.publish();
-  box.write(`${box.home}/scripts/outside.js`, 'console.log("from the home")');
+  box.write(`${box.home}/scripts/outside.js`, 'console.log(require("../lib/words.js"))');
+  box.write(`${box.home}/lib/words.js`, 'module.exports = "from the home"');
   await box.worker('a');
 
   const wide = box.save({

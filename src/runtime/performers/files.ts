@@ -1,27 +1,12 @@
 // The script, command and instruction files that a program names, as they are now. An approval covers their text.
 import { createHash } from 'node:crypto';
-import { dirname, resolve } from 'node:path';
 import { fileKey, filesOf } from '../../engine/approval/units.ts';
 import type { Outcome } from '../../engine/effects.ts';
 import { unitsOf } from '../../workflow/units.ts';
-import { readText, statOf } from '../../workspace/files.ts';
+import { withImports } from '../../workspace/imports.ts';
 import { loadContext } from '../../workspace/load-context.ts';
 import type { RunContext } from '../context.ts';
 import { findNamedFile } from '../named-files.ts';
-
-const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*['"](\.\.?\/[^'"\n]+)['"]/g;
-
-/** A script is what it says together with the files that it imports by a relative path. */
-export function withImports(file: string, text: string): Map<string, string> {
-  const texts = new Map([[file, text]]);
-  for (const [importer, source] of texts) {
-    for (const [, path = ''] of source.matchAll(RELATIVE_IMPORT)) {
-      const imported = resolve(dirname(importer), path);
-      if (!texts.has(imported) && statOf(imported)?.isFile()) texts.set(imported, readText(imported));
-    }
-  }
-  return texts;
-}
 
 export function performFiles(run: RunContext): Outcome {
   const { root, children } = run.program;

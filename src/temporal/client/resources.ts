@@ -1,8 +1,9 @@
 // The commands, scripts and instruction files that a workflow names. Workers get a copy of each that is not committed.
-import { basename, join, relative } from 'node:path';
+import { join, relative } from 'node:path';
 import type { LoadContext } from '../../workflow/source.ts';
 import { digestOf, isInside, realPath, writeWhole } from '../../workspace/files.ts';
 import { askGit } from '../../workspace/git.ts';
+import { withImports } from '../../workspace/imports.ts';
 import { loadContext } from '../../workspace/load-context.ts';
 import { repositoryRoot } from '../../workspace/repository.ts';
 import { resourceKey } from '../../workspace/resource-copy.ts';
@@ -14,7 +15,7 @@ import { resourceFinder } from '../shared/resources.ts';
 export class ResourceCollector {
   readonly context: LoadContext;
   private readonly place: Place;
-  private readonly found = new Map<string, { file: string; text: string }>();
+  private readonly found = new Map<string, { file: string; texts: Map<string, string> }>();
   private readonly earlier: Map<string, ResourceLocation>;
 
   /** On a resume, a file that is not on this machine stays as the run had it. */
@@ -27,7 +28,11 @@ export class ResourceCollector {
       hasProgram: () => true,
       findResource: (...asked) => {
         const found = local.findResource(...asked);
-        if ('file' in found) this.found.set(resourceKey(...asked), found);
+        if ('file' in found) {
+          const { file, text } = found;
+          const texts = asked[0] === 'scripts' ? withImports(file, text) : new Map([[file, text]]);
+          this.found.set(resourceKey(...asked), { file, texts });
+        }
         const kept = this.earlier.get(resourceKey(...asked));
         if ('file' in found || !earlier || !kept) return found;
         // Only a worker can read the checkout, and it checks the file there.
@@ -41,16 +46,19 @@ export class ResourceCollector {
   copyTo(folder: string, repository?: Repository): Manifest['resources'] {
     const { project, env } = this.place;
     const root = repository && repositoryRoot(project, env);
-    const located = [...this.found].map(([key, { file, text }]): [string, ResourceLocation] => {
-      if (root && isInside(root, realPath(file))) {
-        const path = relative(root, realPath(file));
-        const committed = askGit(root, ['rev-parse', '--verify', '--quiet', `${repository.commit}:${path}`], env);
-        if (committed && committed === askGit(root, ['hash-object', '--', path], env))
-          return [key, { within: 'checkout', path }];
-      }
-      const path = join('resources', digestOf(text).slice(0, 16), basename(file));
-      writeWhole(join(folder, path), text);
-      return [key, { within: 'run', path }];
+    const pathInCommit = (file: string): string | undefined => {
+      if (!root || !isInside(root, realPath(file))) return undefined;
+      const path = relative(root, realPath(file));
+      const committed = askGit(root, ['rev-parse', '--verify', '--quiet', `${repository.commit}:${path}`], env);
+      return committed && committed === askGit(root, ['hash-object', '--', path], env) ? path : undefined;
+    };
+    const located = [...this.found].map(([key, { file, texts }]): [string, ResourceLocation] => {
+      const [path, ...imported] = [...texts.keys()].map(pathInCommit);
+      if (path && imported.every(Boolean)) return [key, { within: 'checkout', path }];
+      // Under their full paths, so that a script's relative imports work there.
+      const copy = join('resources', digestOf(JSON.stringify([...texts.values()])).slice(0, 16));
+      for (const [original, text] of texts) writeWhole(join(folder, copy, original), text);
+      return [key, { within: 'run', path: join(copy, file) }];
     });
     return [...new Map([...this.earlier, ...located])];
   }
