@@ -13,12 +13,12 @@ const idle: Forker[] = [];
 /** The ticks since each forker was taken, until it is given back or its command has proved slow. */
 const recent = new Map<Forker, number>();
 const waiting: ((forker: Forker | undefined) => void)[] = [];
-let ticker: NodeJS.Timeout | undefined;
+let isTicking = false;
 let idleTimer: NodeJS.Timeout | undefined;
 let bash: string | undefined;
 
 function tick(): void {
-  ticker = undefined;
+  isTicking = false;
   for (const [forker, ticks] of recent) {
     if (ticks + 1 < QUICK_TICKS) recent.set(forker, ticks + 1);
     else recent.delete(forker);
@@ -37,7 +37,9 @@ function serve(): void {
     if (forker) recent.set(forker, 0);
     waiting.shift()?.(forker);
   }
-  if (recent.size > 0) ticker ??= setTimeout(tick, TICK_MS).unref();
+  if (isTicking || recent.size === 0) return;
+  isTicking = true;
+  setTimeout(tick, TICK_MS).unref();
 }
 
 /** Calls `use` with a forker of its own, at once if it can. There is none on a system without /proc or bash. */
