@@ -63,8 +63,8 @@ test('graphs end alike', async () => {
   const wide = box.save({
     name: 'wide',
     nodes: [
-      { id: 'first', bash: 'cat data.txt' },
       { id: 'inner', bash: 'git init -q inner 2>/dev/null' },
+      { id: 'first', bash: 'cat data.txt' },
       { id: 'echo', bash: 'printf %s "$ARGUMENTS"' },
       { id: 'big', bash: 'yes 0123456789 | head -c 3000000' },
       { id: 'size', depends_on: ['big'], bash: 'wc -c < "$TRAMLINE_NODE_big_OUTPUT_FILE"' },
@@ -75,7 +75,8 @@ test('graphs end alike', async () => {
       { id: 'list', bash: 'echo [1,2,3]', output_schema: { type: 'array' } },
       { id: 'each', depends_on: ['list'], workflow: 'double', fan_out: { items: '$list.output', as: 'n' } },
       { id: 'again', depends_on: ['each'], loop: { prompt: 'Go on', until: 'DONE', max_iterations: 4 } },
-    ],
+      // The first checkpoint to meet the inner repository gets a notice, so nothing may race it.
+    ].map((node) => (node.id === 'inner' ? node : { depends_on: ['inner'], ...node })),
   });
   const answers = box.answers({ greet: 'hello', again: ['no', 'not yet', 'DONE'] });
   const record = await alike(box, [0, 'run', wide, '--arguments', TRICKY, ...answers]);
