@@ -76,7 +76,7 @@ function withRefusals(outcome: Outcome, hosts: string[], heldBy: string | undefi
   if (hosts.length === 0) return outcome;
   const where = heldBy ? `"${heldBy}", whose sandbox it has,` : 'the node';
   const entries = hosts.map((host) => JSON.stringify(host.replace(/:(80|443)$/, '')));
-  const advice = `\nThe sandbox refused ${hosts.join(', ')}. To allow that, give ${where} sandbox: {network: [${[...new Set(entries)].join(', ')}]}.`;
+  const advice = `\nThe sandbox refused ${hosts.join(', ')}. That may not be why it failed. If it needs that, give ${where} sandbox: {network: [${[...new Set(entries)].join(', ')}]}.`;
   if ('problem' in outcome && outcome.problem) outcome.problem.message += advice;
   if ('printed' in outcome && outcome.printed !== undefined) outcome.printed += advice;
   if ('result' in outcome && outcome.type !== 'read' && outcome.result?.failed) outcome.result.failed += advice;
