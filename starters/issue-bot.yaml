@@ -17,8 +17,8 @@ inputs:
 
 worktree: { enabled: true }
 
-# A stranger may have written the issue. To let the tests install packages, list the registry:
-#   sandbox: { network: [registry.npmjs.org] }
+# A stranger may have written the issue. If the tests need packages, give the worktree a `setup`, such as
+# `npm ci`, and list your registry's host in `sandbox: { network: [...] }`.
 sandbox: true
 
 nodes:
