@@ -5,7 +5,7 @@ inputs:
   task: { required: true, description: The change to make }
 
 # The agents can write only to their worktrees, and reach only their provider. If your tests need more, list it:
-# sandbox: { network: [registry.npmjs.org], write: [~/.cargo] }
+# sandbox: { network: [registry.example.com], write: [~/.cargo] }
 sandbox: true
 
 nodes:
