@@ -26,7 +26,11 @@ test.each([
     box.save({ name: 'part', nodes: [{ id: 'm', bash: LATE }] });
     const graph = await box.run({ name: 'g', errexit: top, nodes }, { answers: { '*': 'ok' } });
     expect(new Set(Object.values(statusesOf(graph)))).toEqual(new Set([status]));
-    for (const config of [{ command: LATE }, { command: `${PIPED} # a comment`, captureToFile: 'out' }]) {
+    for (const config of [
+      { command: LATE },
+      { command: LATE, verifyHash: true },
+      { command: `${PIPED} # a comment`, captureToFile: 'out' },
+    ]) {
       const flow = linearFlow('f', [{ id: 'a', type: 'shell', config: { ...config, errexit } }]);
       expect((await box.run({ ...flow, errexit: top })).status).toBe(status);
     }

@@ -151,7 +151,7 @@ export async function performShell(job: Job, request: ShellRequest): Promise<Out
   };
   // `verifyHash` is a check on a host agent. Here its wrapper would only hide the output from those who watch the run.
   const hashed = request.settings.verifyHash && !Array.isArray(request.captureToFile) ? expects.capture : undefined;
-  const source = hashed ? `exec 2>&1; ${render(request.command, run.values)}` : command;
+  const source = hashed ? `exec 2>&1; ${commandOf(run, request)}` : command;
   const { problem, ...ran } = await execute(watched, bash(run, source), { cwd, env: run.environment(), timeoutMs });
   if (hashed && !problem) {
     writeFileSync(hashed, ran.stdout.slice(0, ran.stdout.bytes));
