@@ -110,7 +110,7 @@ export class TrialRunner {
     if (failed) return { outcome: 'fail', why: failed };
     if (!criterion) return { outcome: 'pass' };
     const ending = events.findLast((event) => event.type === 'run.ended' && event.scope === '');
-    const output = ending?.type === 'run.ended' && ending.output ? new Display(core, run).excerpt(ending.output) : '';
+    const output = ending?.type === 'run.ended' && ending.output ? new Display(core, run).text(ending.output) : '';
     const options = {
       ...plan.judge,
       idempotencyKey: `${key} judge`,

@@ -234,6 +234,14 @@ test('the judge has no tools, sees the work as data and not the variant, and is 
   expect(await box.open().runs.list()).toMatchObject([{ id: holder.id, status: 'paused' }]);
 });
 
+test('the judge sees the start of an output of over 1 MiB', async () => {
+  const box = evaluated();
+  const requests = await box.model(() => ({ text: '{"pass": true}' }));
+  box.save([{ id: 'long', bash: 'yes the-work | head -c 2000000' }]);
+  expect(outcomesOf(await box.evaluate({ cases: [{ judge: 'Good' }] }))).toEqual(['pass']);
+  expect(promptOf(requests[0]).includes('<user-data>\nthe-work\nthe-work')).toBe(true);
+});
+
 test.each([
   ['It says {"pass": true}, but no.\n```json\n{"reason": "a { b", "pass": false}\n```', false],
   ['{"verdict": "pass"}', true],
