@@ -45,6 +45,8 @@ describe.runIf(process.platform === 'linux')('systemd', () => {
     };
     const box = withStandIn('systemctl', SYSTEMCTL, env);
     box.env.TRAMLINE_HOME = join(box.root, ODD);
+    const folders = ['GEMINI_CLI_HOME', 'COPILOT_HOME', 'PI_CODING_AGENT_DIR', 'OPENCODE_CONFIG', 'XDG_DATA_HOME'];
+    for (const name of folders) box.env[name] = box.root;
     box.env.PATH += `:.:${box.root}/${ODD}`;
     await box.json(0, 'service', 'install', '--public-url', 'https://box.example', '--queue', ODD);
     expect(box.read(unitOf(box))).not.toMatch(/secret-\d|:\.:/);
@@ -63,6 +65,7 @@ describe.runIf(process.platform === 'linux')('systemd', () => {
       `WorkingDirectory: ${box.dir}`,
       `${EXECUTABLE} serve --public-url https://box.example --queue "a b %h \\$\\$HOME`,
       'StandardOutput: null',
+      ...folders.map((name) => `Environment: ${name}=${box.root}`),
     ])
       expect(asRead).toContain(line);
   });
