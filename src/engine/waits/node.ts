@@ -1,4 +1,5 @@
 // A `wait` node or step.
+import { startOf } from '../../errors/shorten.ts';
 import type { Wait } from '../../workflow/model.ts';
 import type { ProcessRequest } from '../effects.ts';
 import { Failure } from '../failure.ts';
@@ -17,7 +18,7 @@ function* timeOf(task: Task, { on }: Wait<unknown>, since: number): Work<number 
   const at = parseInstant(text);
   if (at !== undefined) return at;
   const example = 'Give ISO 8601 with an offset or Z, such as 2030-01-31T09:00:00Z.';
-  throw new Failure(`Its "until" is ${JSON.stringify(text.slice(0, 200))}, which is not a time. ${example}`, 'fatal');
+  throw new Failure(`Its "until" is ${JSON.stringify(startOf(text, 200))}, which is not a time. ${example}`, 'fatal');
 }
 
 function* open(task: Task, wait: Wait<unknown>, timeoutMs: number | undefined): Work<void> {
