@@ -120,6 +120,21 @@ test('an approval that came by a way which the floor has since closed is asked a
 
 describe('a file that is edited while the gate is open', () => {
   const SCRIPT = { id: 'ship', irreversible: true, script: 'deploy', runtime: 'node' };
+  const INSTRUCTED = { prompt: 'Ship', instructionFileIds: ['notes'] };
+
+  test.for([
+    ['commands', chain({ id: 'g', approval: 'Go?' }, { id: 'ship', irreversible: true, command: 'notes' })],
+    [
+      'instructions',
+      linearFlow('f', [GATE, { id: 'ship', type: 'instruction', irreversible: true, config: INSTRUCTED }]),
+    ],
+  ])('has it asked again: one of the %s', async ([kind, workflow]) => {
+    const box = inProcess();
+    box.write(`.tramline/${kind}/notes.md`, 'For staging.');
+    const run = await box.run(workflow, { drive: 'agent' });
+    box.write(`.tramline/${kind}/notes.md`, 'For production.');
+    expect(asked(await box.approve(run))).toEqual([expect.stringMatching(/^Go\? The .* "notes" was edited\.$/)]);
+  });
 
   test.for([
     ['the script', 'deploy.mjs', [SCRIPT]],
