@@ -23,7 +23,7 @@ test('exact bytes, LFS files, submodules and an open worktree outlive their work
     chain(
       { id: 'edit', bash: "printf 'a\\r\\n' > crlf.txt; seq 2 > new.bin; git add new.bin; git commit -qm lfs" },
       { id: 'call', workflow: 'kid', worktree: true },
-      { id: 'look', bash: 'git push -q origin HEAD:done; cat crlf.txt new.bin lib/f kid.txt; wc -l < old.bin' },
+      { id: 'look', bash: 'git push -q origin HEAD:done >&2; cat crlf.txt new.bin lib/f kid.txt; wc -l < old.bin' },
     ),
   );
   a.kill('SIGKILL');
