@@ -2,7 +2,7 @@
 import type { Template } from '../expression/types.ts';
 import type { Flow } from '../workflow/model.ts';
 import { readsRejection, templatesOf } from './approval/units.ts';
-import { labelled, stepsBefore, stepsOf } from './flow/route.ts';
+import { labelled, stepsAfter, stepsBefore, stepsOf } from './flow/route.ts';
 import { reach } from './graph/topology.ts';
 import type { Task } from './task.ts';
 import type { Value } from './value.ts';
@@ -14,8 +14,7 @@ function inFlow({ node, machine: { state } }: Task, flow: Flow): Value | undefin
   const first = gate && labelled(gate, 'REJECTED')?.to;
   if (!gate || first === undefined) return undefined;
   const leadsBack = reach(stepsBefore(flow, gate.id), (id) => stepsBefore(flow, id));
-  const onward = (id: string): string[] =>
-    id === gate.id ? [] : (steps.get(id)?.transitions.map(({ to }) => to) ?? []);
+  const onward = (id: string): string[] => (id === gate.id ? [] : stepsAfter(flow, id));
   const rework = [...reach([first], onward)].filter((id) => id !== gate.id && leadsBack.has(id));
   const parts = flow.steps.filter(({ id }) => rework.includes(id)).flatMap((step) => templatesOf(step).flat());
   const isRead = parts.some((part) => typeof part !== 'string' && 'node' in part.from && part.from.node === gate.id);

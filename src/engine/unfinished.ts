@@ -1,13 +1,12 @@
 import type { Program, Workflow } from '../workflow/model.ts';
 import { childOf, type Unit, unitsOf } from '../workflow/units.ts';
-import { stepsOf } from './flow/route.ts';
+import { stepsAfter } from './flow/route.ts';
 import { reach, Topology } from './graph/topology.ts';
 import { isSettled, nodeState, type RunState, type ScopeState } from './state.ts';
 
 function stillToRun(workflow: Workflow, state: ScopeState): Unit[] {
   if (workflow.shape === 'flow') {
-    const steps = stepsOf(workflow);
-    const ahead = reach([state.flow.at ?? ''], (id) => steps.get(id)?.transitions.map(({ to }) => to) ?? []);
+    const ahead = reach([state.flow.at ?? ''], (id) => stepsAfter(workflow, id));
     return workflow.steps.filter(({ id }) => ahead.has(id));
   }
   const topology = Topology.of(workflow);

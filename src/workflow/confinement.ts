@@ -1,9 +1,8 @@
 // Which sandbox and which secrets a node ends up with, given its workflow, its groups, its callers and the floor.
-import type { GraphNode, Program, Sandbox, Step, Workflow } from './model.ts';
+import type { Program, Sandbox, Workflow } from './model.ts';
 import { traitsOf } from './traits.ts';
-import { agentLimitsOf, unitsOf, workflowsOf } from './units.ts';
+import { agentLimitsOf, childOf, type Unit, unitsById, unitsOf, workflowsOf } from './units.ts';
 
-type Unit = GraphNode | Step;
 export type SandboxFloor = { sandbox?: 'agents' | 'all' };
 
 export interface Confinement {
@@ -24,12 +23,8 @@ function add(base: Sandbox | undefined, own: Sandbox | false | undefined): Sandb
   return { network: both('network'), write: both('write'), read: both('read') };
 }
 
-const indexes = new WeakMap<Workflow, Map<string, Unit>>();
-
 function unitOf(workflow: Workflow, id: string | undefined): Unit | undefined {
-  const index = indexes.get(workflow) ?? new Map(unitsOf(workflow).map((unit) => [unit.id, unit]));
-  indexes.set(workflow, index);
-  return id === undefined ? undefined : index.get(id);
+  return id === undefined ? undefined : unitsById(workflow).get(id);
 }
 
 /** What a node hands to the nodes of another file: its child's, or those that it includes. */
@@ -68,7 +63,7 @@ export function confinementOf(program: Program, callers: string[], node: string,
   let top = confinementAtTop(workflow);
   for (const id of callers) {
     const caller = unitOf(workflow, id);
-    const child = caller && 'call' in caller ? program.children[caller.call.workflow] : undefined;
+    const child = caller && childOf(program, caller);
     if (!caller || !child) throw new Error(`"${id}" starts no child of "${workflow.name}".`);
     top = confinementAtTop(child, [caller, confinementIn(workflow, caller, top)]);
     workflow = child;
@@ -102,7 +97,7 @@ export function* usesOf(program: Program, floor: SandboxFloor): Generator<Use> {
       const confinement = confinementIn(workflow, unit, top);
       yield { workflow, unit, confinement: underFloor(confinement, unit, floor), caller };
       if (!('call' in unit)) continue;
-      const child = program.children[unit.call.workflow];
+      const child = childOf(program, unit);
       const key = JSON.stringify([unit.call.workflow, confinement]);
       if (child && !seen.has(key)) calls.push([child, [unit, confinement]]);
       seen.add(key);

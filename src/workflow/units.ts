@@ -11,6 +11,14 @@ export function unitsOf(workflow: Workflow): Unit[] {
   return workflow.shape === 'graph' ? workflow.nodes : workflow.steps;
 }
 
+const indexes = new WeakMap<Workflow, Map<string, Unit>>();
+
+export function unitsById(workflow: Workflow): Map<string, Unit> {
+  const index = indexes.get(workflow) ?? new Map(unitsOf(workflow).map((unit) => [unit.id, unit]));
+  indexes.set(workflow, index);
+  return index;
+}
+
 export function childNamed({ children }: Program, name: string): Workflow | undefined {
   return Object.hasOwn(children, name) ? children[name] : undefined;
 }

@@ -42,8 +42,7 @@ function aheadInGraph(graph: Graph, gate?: string): Ahead {
   const topology = Topology.of(graph);
   const below = gate === undefined ? new Set(graph.nodes.map(({ id }) => id)) : topology.after(gate);
   // An interactive loop's approval starts its next round.
-  for (const id of gate === undefined ? [] : reach(topology.membersOf(gate), (group) => topology.membersOf(group)))
-    below.add(id);
+  for (const id of gate === undefined ? [] : topology.within(topology.membersOf(gate))) below.add(id);
   const laterGates = new Set([...below].filter((id) => isGate(topology.node(id))));
   const needsAll = ({ triggerRule }: GraphNode): boolean => triggerRule === 'all_success';
   // Such a node starts only on a later gate's approval, and so is that gate's to show.

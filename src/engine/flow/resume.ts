@@ -5,7 +5,7 @@ import { reach } from '../graph/topology.ts';
 import { begunIn, everBegunIn, unfinishedIn } from '../irreversible.ts';
 import type { ResumePlan } from '../resume-plan.ts';
 import { nodeState, type ScopeState } from '../state.ts';
-import { stepsOf } from './route.ts';
+import { stepsAfter, stepsOf } from './route.ts';
 
 /** Irreversible steps that ran on the latest approval, and that an edit has put ahead of the run with no gate between. */
 function movedAhead(flow: Flow, state: ScopeState): string[] {
@@ -13,7 +13,7 @@ function movedAhead(flow: Flow, state: ScopeState): string[] {
   const approvedAt = Math.max(0, ...[...state.nodes.values()].map((node) => (node.approval ? node.endedAt : 0)));
   const ungated = reach(state.flow.at === undefined ? [] : [state.flow.at], (id) => {
     const step = steps.get(id);
-    return !step || isGate(step) || 'call' in step ? [] : step.transitions.map(({ to }) => to);
+    return !step || isGate(step) || 'call' in step ? [] : stepsAfter(flow, id);
   });
   return [...ungated].flatMap((id) => {
     const { beganEarlier = [], began, endedAt } = nodeState(state, id);
@@ -24,7 +24,7 @@ function movedAhead(flow: Flow, state: ScopeState): string[] {
 
 export function planFlowResume(flow: Flow, state: ScopeState, from?: string): ResumePlan {
   const steps = stepsOf(flow);
-  const onward = (id: string): string[] => steps.get(id)?.transitions.map(({ to }) => to) ?? [];
+  const onward = (id: string): string[] => stepsAfter(flow, id);
   if (from === undefined) {
     const { at, entered } = state.flow;
     if (at !== undefined && !steps.has(at)) {

@@ -11,6 +11,15 @@ export function stepsOf(flow: Flow): Map<string, Step> {
   return steps;
 }
 
+/** The steps that this one has a transition to. */
+export function stepsAfter(flow: Flow, id: string): string[] {
+  return (
+    stepsOf(flow)
+      .get(id)
+      ?.transitions.map(({ to }) => to) ?? []
+  );
+}
+
 const sourcesByFlow = new WeakMap<Flow, Map<string, string[]>>();
 
 /** The steps that have a transition to this one. */

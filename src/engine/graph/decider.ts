@@ -11,7 +11,7 @@ import { Frontier } from './frontier.ts';
 import { GraphGates } from './gates.ts';
 import { quotesRejection } from './kinds/approval.ts';
 import { runNode, takesSlot } from './node.ts';
-import { reach, Topology } from './topology.ts';
+import { Topology } from './topology.ts';
 import { countsAsFailed, describeFailures, skipByTrigger, unrescuedFailures } from './trigger.ts';
 
 type ResetFact = Extract<NodeFact, { type: 'node.reset' }>;
@@ -178,7 +178,7 @@ class GraphDecider implements GraphControl {
     why: ResetReason,
     given: Pick<ResetFact, 'round' | 'group' | 'rejection' | 'quoted'> = {},
   ): void {
-    const again = reach(ids, (id) => this.topology.membersOf(id));
+    const again = this.topology.within(ids);
     const outlived = why === 'rework' ? this.approvalsBelow(again) : [];
     for (const id of again) this.reset(id, { why, ...given });
     for (const id of outlived) this.reset(id, { why: this.stateOf(id).status === 'succeeded' ? 'recheck' : 'stale' });
@@ -213,7 +213,7 @@ class GraphDecider implements GraphControl {
     }
     for (const [id, keep] of resets) this.reset(id, { why: 'stale', keep });
     // A group that opens again passes through its finished members.
-    this.reopen([...reach(resets.keys(), (id) => this.topology.membersOf(id))]);
+    this.reopen([...this.topology.within(resets.keys())]);
   }
 
   /** Other approvals, open or given, of outputs that rework is about to replace. */

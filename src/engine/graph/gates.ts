@@ -6,7 +6,7 @@ import { isGate, mayApprove } from '../approval/units.ts';
 import { everBegunIn } from '../irreversible.ts';
 import type { Reset } from '../resume-plan.ts';
 import { isSettled, type NodeState, nodeState, type ScopeState } from '../state.ts';
-import { reach, Topology } from './topology.ts';
+import { Topology } from './topology.ts';
 import { countsAsFailed } from './trigger.ts';
 
 /** In a graph, a node rests on every gate above it that was approved. */
@@ -92,7 +92,7 @@ export class GraphGates implements Gates {
     const { topology } = this;
     const since = this.of(gate).approval?.openedAt ?? 0;
     const finished = [gate, ...topology.groupsOf(gate).filter((group) => isSettled(this.of(group).status))];
-    const within = (id: string): Set<string> => reach([id], (group) => topology.membersOf(group));
+    const within = (id: string): Set<string> => topology.within([id]);
     const outermost = finished.findLast((id) => this.changedAbove(id, since).length > 0 && !this.hasBegun(within(id)));
     const top = outermost ?? (childOf(this.program, this.unit(gate)) ? gate : undefined);
     const afresh = top === undefined ? new Set<string>() : within(top);
@@ -111,7 +111,7 @@ export class GraphGates implements Gates {
 
   awaitsAnswer(node: string): boolean {
     if (!this.topology.has(node)) return false;
-    return isGate(this.unit(node)) || this.hasUnanswered(reach([node], (group) => this.topology.membersOf(group)));
+    return isGate(this.unit(node)) || this.hasUnanswered(this.topology.within([node]));
   }
 
   hasUnanswered(among: Iterable<string> = this.before()): boolean {

@@ -62,11 +62,7 @@ function resetUnfinished(plan: Plan): void {
     if (!roundWasCut) plan.reset(topology.converging, 'resume', { round: 1 });
   }
   for (const id of plan.ids) {
-    if (plan.of(id).exhausted)
-      plan.reset(
-        reach([id], (group) => topology.membersOf(group)),
-        'resume',
-      );
+    if (plan.of(id).exhausted) plan.reset(topology.within([id]), 'resume');
   }
   plan.reset(topology.below(collectors(plan)), 'collector');
 }
@@ -99,10 +95,7 @@ export function planGraphResume(graph: Graph, state: ScopeState, from?: string):
   const hadPassed = (id: string): boolean => plan.of(id).status === 'succeeded' || plan.of(id).why === 'always_run';
   const always = plan.ids.filter((id) => topology.node(id).alwaysRun && hadPassed(id));
   plan.reset(always, 'always_run');
-  plan.reset(
-    reach(always, (id) => topology.membersOf(id)),
-    'resume',
-  );
+  plan.reset(topology.within(always), 'resume');
   if (from !== undefined) plan.reset(topology.below([from]), 'from');
 
   // A success from before a node became an approval is nobody's yes.

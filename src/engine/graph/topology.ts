@@ -72,6 +72,11 @@ export class Topology {
     return node && isGroup(node) ? node.members : [];
   }
 
+  /** These nodes, and all that are inside them at any depth. */
+  within(ids: Iterable<string>): Set<string> {
+    return reach(ids, (id) => this.membersOf(id));
+  }
+
   /** The groups that a node is inside, innermost first. */
   groupsOf(id: string): string[] {
     const { parent } = this.node(id);
@@ -133,7 +138,7 @@ export class Topology {
         id,
         this.waitsFor(id).reduce((most, other) => Math.max(most, (layers.get(outermost(other)) ?? 0) + 1), 0),
       );
-      for (const inside of reach([id], (group) => this.membersOf(group))) {
+      for (const inside of this.within([id])) {
         for (const next of this.followersOf(inside)) {
           const left = waiting.get(next);
           if (left !== undefined) waiting.set(next, left - 1);

@@ -4,12 +4,13 @@ import type { NodeStatus, RunStatus } from '../../engine/events.ts';
 import { isContainer, isObject } from '../../expression/evaluate.ts';
 import { writeJson } from '../../expression/json.ts';
 import type { Json, JsonObject } from '../../expression/types.ts';
-import { kindOf, type Member, membersNamed, membersOf } from '../../runtime/stand-ins/names.ts';
+import { kindOf, type Member, membersNamed } from '../../runtime/stand-ins/names.ts';
 import type { ShellStub } from '../../store/trial.ts';
 import { Fields, ON_KEY, type Where } from '../../workflow/fields.ts';
 import { bindInputs } from '../../workflow/inputs.ts';
 import type { Program, Question, Site } from '../../workflow/model.ts';
 import { didYouMean } from '../../workflow/suggest.ts';
+import { unitsById } from '../../workflow/units.ts';
 import { listed } from '../words.ts';
 
 export interface GateStub {
@@ -160,7 +161,7 @@ export class CaseReader {
     const [lack, fits] = SECTIONS[section];
     const { root, children } = this.program;
     if (members[0] === undefined) {
-      const ids = [root, ...Object.values(children)].flatMap((workflow) => [...membersOf(workflow).keys()]);
+      const ids = [root, ...Object.values(children)].flatMap((workflow) => [...unitsById(workflow).keys()]);
       const hint = didYouMean(name, ids) || ` It has ${listed(ids, 20)}.`;
       fields.error(where, 'unknown-node', `"${root.name}" has no node or step "${name}".${hint}`, pointing);
     } else if (!members.some(fits)) {

@@ -1,7 +1,9 @@
 // Which nodes and branches the cases reached. A workflow is counted once, whichever test files ran it.
+
 import type { Event } from '../../engine/events.ts';
-import { type Member, membersOf } from '../../runtime/stand-ins/names.ts';
+import type { Member } from '../../runtime/stand-ins/names.ts';
 import type { Program, Workflow } from '../../workflow/model.ts';
+import { unitsById } from '../../workflow/units.ts';
 import type { Coverage } from '../types.ts';
 import type { Trace } from './simulate.ts';
 
@@ -41,7 +43,7 @@ export class CoverageCounter {
 
   report(): Coverage[] {
     return [...this.byFile].map(([file, { workflow, taken }]) => {
-      const members = [...membersOf(workflow).values()];
+      const members = [...unitsById(workflow).values()];
       const branches = members.flatMap((member) => branchesOf(member).map((branch) => ({ node: member.id, branch })));
       return {
         workflow: workflow.name,

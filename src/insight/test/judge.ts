@@ -5,9 +5,10 @@ import { addressOf } from '../../engine/scope.ts';
 import { isContainer } from '../../expression/evaluate.ts';
 import { parseJson } from '../../expression/json.ts';
 import type { Json } from '../../expression/types.ts';
-import { type aliasOf, membersOf, namesOf } from '../../runtime/stand-ins/names.ts';
+import { type aliasOf, namesOf } from '../../runtime/stand-ins/names.ts';
 import { hashOf } from '../../workflow/hash.ts';
 import type { DocumentPath } from '../../workflow/model.ts';
+import { unitsById } from '../../workflow/units.ts';
 import { patchOf } from '../patch.ts';
 import type { CaseResult, Mismatch } from '../types.ts';
 import { listed, textOf } from '../words.ts';
@@ -41,9 +42,9 @@ function nodeMismatches({ expect }: Case, trace: Trace, ending: RunStatus): Foun
   const standings = standingsOf(trace);
   return [...expect.nodes].flatMap(([name, expected]): Found[] => {
     const instances = [...trace.workflows].flatMap(([scope, workflow]) => {
-      const exact = scope === '' ? membersOf(workflow).get(name) : undefined;
+      const exact = scope === '' ? unitsById(workflow).get(name) : undefined;
       const isNamed = (member: Parameters<typeof aliasOf>[0]): boolean => namesOf(scope, member).includes(name);
-      const members = exact ? [exact] : [...membersOf(workflow).values()].filter(isNamed);
+      const members = exact ? [exact] : [...unitsById(workflow).values()].filter(isNamed);
       return members.map(({ id }) => ({
         scope,
         isStep: workflow.shape === 'flow',
@@ -79,12 +80,12 @@ function outputMismatch(expected: Json, text: string): Found[] {
 /** For each scope in which a name means a node that ran: what it last gave, or each prompt that it was sent. */
 function textsOf({ events, workflows, values }: Trace, section: 'outputs' | 'prompts', name: string): string[][] {
   const root = workflows.get('');
-  const isOwn = root && [...membersOf(root).values()].some((member) => namesOf('', member).includes(name));
+  const isOwn = root && [...unitsById(root).values()].some((member) => namesOf('', member).includes(name));
   const found = new Map<string, string[]>();
   for (const event of events) {
     if (event.type !== (section === 'outputs' ? 'node.ended' : 'turn.prompted') || (isOwn && event.scope)) continue;
     const workflow = workflows.get(event.scope);
-    const member = 'node' in event && workflow && membersOf(workflow).get(event.node);
+    const member = 'node' in event && workflow && unitsById(workflow).get(event.node);
     if (!member || !namesOf(event.scope, member).includes(name)) continue;
     const address = addressOf(event.scope, event.node);
     if (event.type === 'turn.prompted') found.set(address, [values.read(event.prompt), ...(found.get(address) ?? [])]);

@@ -5,10 +5,11 @@ import { isObject, parseJson } from '../../expression/evaluate.ts';
 import { hasSignal } from '../../expression/signal.ts';
 import type { Json, JsonObject } from '../../expression/types.ts';
 import type { FeedEvent } from '../../record/record.ts';
-import { membersOf, workflowCalled } from '../../runtime/stand-ins/names.ts';
+import { workflowCalled } from '../../runtime/stand-ins/names.ts';
 import { present } from '../../workflow/fields.ts';
 import type { GraphNode, Program, Step, Wait, Workflow } from '../../workflow/model.ts';
 import { NODE_TRAITS } from '../../workflow/traits.ts';
+import { unitsById } from '../../workflow/units.ts';
 import { textOf } from '../words.ts';
 
 type Section = 'answers' | 'shell' | 'approvals' | 'signals';
@@ -123,7 +124,7 @@ async function entriesOf(events: AsyncIterable<FeedEvent>, program: Program): Pr
     if (event.type === 'run.started') workflows.set(event.scope, workflowCalled(program, event.call));
     const workflow = workflows.get(event.scope);
     entries = afterResume(entries, event, workflow?.shape === 'flow');
-    const member = 'node' in event && workflow ? membersOf(workflow).get(event.node) : undefined;
+    const member = 'node' in event && workflow ? unitsById(workflow).get(event.node) : undefined;
     if (!member || !('node' in event)) continue;
     const { scope, node } = event;
     if (event.type === 'node.started' && event.attempt === 1) entries.push({ scope, node, failed: false });

@@ -2,22 +2,12 @@
 import type { Key } from '../../engine/events.ts';
 import { addressOf, callersOf } from '../../engine/scope.ts';
 import type { GraphNode, Program, Step, Workflow } from '../../workflow/model.ts';
-import { unitsOf } from '../../workflow/units.ts';
+import { childNamed, unitsById } from '../../workflow/units.ts';
 
 export type Member = GraphNode | Step;
 
-const indexes = new WeakMap<Workflow, Map<string, Member>>();
-
-export function membersOf(workflow: Workflow): Map<string, Member> {
-  const all: Member[] = unitsOf(workflow);
-  const index = indexes.get(workflow) ?? new Map(all.map((member) => [member.id, member]));
-  indexes.set(workflow, index);
-  return index;
-}
-
 export function workflowCalled(program: Program, call: string | undefined): Workflow | undefined {
-  if (call === undefined) return program.root;
-  return Object.hasOwn(program.children, call) ? program.children[call] : undefined;
+  return call === undefined ? program.root : childNamed(program, call);
 }
 
 export const aliasOf = (member: Member): string => ('localId' in member ? member.localId : member.name);
@@ -36,19 +26,19 @@ export function namesOf(scope: string, member: Member): string[] {
 export function namesAt(program: Program, { scope, node }: Pick<Key, 'scope' | 'node'>): string[] {
   let workflow: Workflow | undefined = program.root;
   for (const id of callersOf(scope)) {
-    const caller: Member | undefined = workflow && membersOf(workflow).get(id);
+    const caller: Member | undefined = workflow && unitsById(workflow).get(id);
     workflow = caller && 'call' in caller ? workflowCalled(program, caller.call.workflow) : undefined;
   }
-  const member = workflow && membersOf(workflow).get(node);
+  const member = workflow && unitsById(workflow).get(node);
   return member ? namesOf(scope, member) : [];
 }
 
 /** Every node that a name can mean, at any level. */
 export function membersNamed(program: Program, written: string): Member[] {
   const within = (workflow: Workflow, name: string): Member[] => {
-    const all = [...membersOf(workflow).values()];
+    const all = [...unitsById(workflow).values()];
     const cut = name.indexOf('/');
-    const caller = cut < 0 ? undefined : membersOf(workflow).get(decodeSlashes(name.slice(0, cut)));
+    const caller = cut < 0 ? undefined : unitsById(workflow).get(decodeSlashes(name.slice(0, cut)));
     const child = caller && 'call' in caller ? workflowCalled(program, caller.call.workflow) : undefined;
     return [
       ...all.filter((member) => member.id === name || aliasOf(member) === name),
@@ -56,7 +46,7 @@ export function membersNamed(program: Program, written: string): Member[] {
     ];
   };
   const inChildren = Object.values(program.children).flatMap((child) =>
-    [...membersOf(child).values()].filter((member) => member.id === written || aliasOf(member) === written),
+    [...unitsById(child).values()].filter((member) => member.id === written || aliasOf(member) === written),
   );
   return [...within(program.root, withoutIndexes(written)), ...inChildren];
 }

@@ -6,7 +6,7 @@ import { APPROVED, askPerson, rejected } from '../../gate.ts';
 import type { Task, Work } from '../../task.ts';
 import { takeTurn } from '../../turn.ts';
 import type { GraphControl, GraphEnding } from '../control.ts';
-import { reach, type Topology } from '../topology.ts';
+import type { Topology } from '../topology.ts';
 import { describeTurn } from './prompt.ts';
 
 /** An approval given earlier still holds if no ancestor's output has changed since. */
@@ -22,7 +22,7 @@ export function standingApproval(task: Task, graph: GraphControl): NodeEnding | 
 
 /** The reason must reach the rework, so it is added to each repeated prompt unless one of them reads it. */
 export function quotesRejection(topology: Topology, rework: string[]): true | undefined {
-  const repeated = [...reach(rework, (id) => topology.membersOf(id))].map((id) => topology.node(id));
+  const repeated = [...topology.within(rework)].map((id) => topology.node(id));
   return repeated.some((node) => node.kind !== 'approval' && templatesOf(node).some(readsRejection)) ? undefined : true;
 }
 
