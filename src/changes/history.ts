@@ -98,8 +98,13 @@ export class History {
     else if ('node' in event) this.takeOfNode(event, seq);
   }
 
+  /** The work in the run's own tree from `seq` on that has not been undone. */
+  standingSince(seq: number): Span[] {
+    return this.spans.filter(({ before, workspace, undone }) => before.seq >= seq && !workspace && !undone);
+  }
+
   private restored(since: number): void {
-    const spans = this.spans.filter(({ before, workspace, undone }) => before.seq >= since && !workspace && !undone);
+    const spans = this.standingSince(since);
     for (const span of spans) span.undone = true;
     this.wasUndone &&= [...this.wasUndone, ...spans];
   }

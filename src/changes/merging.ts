@@ -1,4 +1,5 @@
 // Merges the work of nodes' worktrees into a workspace, in a way that can be taken back until the journal has it.
+
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { editsBetween, reversed } from '../checkpoints/diff.ts';
@@ -7,14 +8,15 @@ import { Conflict, makeMove, moveLeniently } from '../checkpoints/move.ts';
 import type { Key } from '../engine/events.ts';
 import type { WorkspaceAction, WorkspaceOutcome } from '../engine/workspace/types.ts';
 import { digestOf, writeWhole } from '../workspace/files.ts';
+import type { History } from './history.ts';
 import type { RunFiles } from './run-files.ts';
 import { readStretch } from './stretches.ts';
 
 type Done = Omit<WorkspaceOutcome, 'type'>;
 
 /** The file that holds the changes of a node's latest merge. */
-function recordOf(files: RunFiles, { scope, node }: Key): string {
-  const count = files.history().mergesOf({ scope, node });
+function recordOf(files: RunFiles, history: History, { scope, node }: Key): string {
+  const count = history.mergesOf({ scope, node });
   return join(files.run.folder, 'merges', `${digestOf(JSON.stringify([scope, node])).slice(0, 16)}-${count}.json`);
 }
 
@@ -40,17 +42,16 @@ export function merge(
     }
     const now = await recorder.take();
     const changes = await planMerge(repository, now, contributions);
-    writeWhole(recordOf(files, key), JSON.stringify(changes));
-    const sources = files
-      .history()
-      .worktreesWith(action.asides)
-      .map((name) => files.site(name).root);
+    const history = files.history();
+    const record = recordOf(files, history, key);
+    writeWhole(record, JSON.stringify(changes));
+    const sources = history.worktreesWith(action.asides).map((name) => files.site(name).root);
     const notices = await makeMove(
       repository,
       { files: changes, sources },
       saying(action.asides[0]?.label ?? 'it'),
     ).catch((error: unknown) => {
-      if (error instanceof Conflict) rmSync(recordOf(files, key));
+      if (error instanceof Conflict) rmSync(record);
       throw error;
     });
     return { before: now.id, checkpoint: (await recorder.take(false)).id, notices: [...now.notices, ...notices] };
@@ -59,7 +60,7 @@ export function merge(
 
 export function unmerge(files: RunFiles, workspace: string | undefined, key: Key): Promise<Done> {
   return files.workspace(workspace).use(async ({ repository }) => {
-    const record = recordOf(files, key);
+    const record = recordOf(files, files.history(), key);
     if (!existsSync(record)) return {};
     const notices = await moveLeniently(repository, { files: reversed(JSON.parse(readFileSync(record, 'utf8'))) });
     rmSync(record);

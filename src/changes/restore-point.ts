@@ -53,7 +53,7 @@ function startsOf(events: Event[], node: string): number[] {
 /** Gives nothing if the nodes that will run again have not started. */
 export function findRestorePoint(events: Event[], history: History, resuming: Resuming): RestorePoint | undefined {
   const isAgain = runsAgain(history, resuming);
-  const spans = history.spans.filter(({ workspace, undone }) => workspace === undefined && !undone);
+  const spans = history.standingSince(0);
   const kept = spans.filter((span) => !isAgain(span) && span.before.id !== span.after?.id);
   const staying = (seq: number): Span[] => kept.filter(({ after }) => (after?.seq ?? seq) >= seq);
   if (resuming.from === undefined) {

@@ -16,7 +16,7 @@ export interface Restored {
 }
 
 export function restoreSince(files: RunFiles, history: History, seq: number): Promise<Restored> {
-  const spans = history.spans.filter(({ workspace, undone, before }) => !workspace && !undone && before.seq >= seq);
+  const spans = history.standingSince(seq);
   return files.workspace().use(async (recorder) => {
     const { repository } = recorder;
     await files.run.exchange?.fetch(repository);

@@ -38,10 +38,6 @@ function planFile({ scratch, root }: Site): string {
   return join(scratch, `move-${digestOf(root).slice(0, 16)}.json`);
 }
 
-export function hasUnfinishedMove(site: Site): boolean {
-  return existsSync(planFile(site));
-}
-
 /** Lets one caller at a time, in any process, look at a working tree and change it. It first finishes a killed move. */
 export async function exclusively<Result>(repository: Repository, work: () => Promise<Result>): Promise<Result> {
   const plan = planFile(repository.site);
