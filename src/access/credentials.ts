@@ -52,7 +52,6 @@ const SCHEMA: Schema = {
     )`),
 };
 
-// A secret has 256 random bits, so a fast hash with no salt gives nothing away.
 const isoOrNull = (at: number | null): string | null => (at === null ? null : new Date(at).toISOString());
 
 function shown({ name, kind, created, expires, used }: Row): Credential {
@@ -106,6 +105,7 @@ export class Credentials {
       // Asking again for a link replaces one that was never opened.
       db.run("DELETE FROM credentials WHERE expires <= ? OR (name = ? AND kind = 'link')", now, name);
       const sql = 'INSERT OR IGNORE INTO credentials VALUES (?, ?, ?, ?, ?, NULL)';
+      // A secret has 256 random bits, so a fast hash with no salt gives nothing away.
       if (db.run(sql, name, digestOf(secret), kind, now, row.expires).changes === 0)
         throw new Refusal('conflict', `The name "${name}" is taken. Choose another, or revoke that one first.`);
     });

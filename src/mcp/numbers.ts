@@ -4,7 +4,7 @@ import { parseJson, rounded, writeJson } from '../expression/json.ts';
 import type { Json } from '../expression/types.ts';
 
 /** The arguments that hold a user's or an agent's own data. */
-const DATA_ARGUMENTS = ['input', 'result', 'payload'];
+const DATA_ARGUMENTS = ['input', 'result'];
 
 /** The message with each such argument as text, if parsing would change a number in one. Otherwise nothing. */
 export function withDataAsText(json: string): Json | undefined {

@@ -3,6 +3,9 @@ import { endOf } from '../errors/shorten.ts';
 import type { Running } from './launch.ts';
 import type { Exit } from './types.ts';
 
+/** `setTimeout` fires at once past this. */
+export const LONGEST_WAIT_MS = 2 ** 31 - 1;
+
 /** Ends the process if it takes longer than `timeoutMs`. */
 export async function exitWithin(running: Running, timeoutMs: number): Promise<Exit & { timedOut: boolean }> {
   let timedOut = false;

@@ -1,5 +1,12 @@
 // The replies that the server puts together itself. The browser app imports these types too.
 import type { Validation } from '../app/api.ts';
+import type { FeedEvent, NodeRecord } from '../record/record.ts';
+
+export interface NodeDetail {
+  node: NodeRecord;
+  visits: Pick<NodeRecord, 'visit' | 'status'>[];
+  events: FeedEvent[];
+}
 
 export interface LogMatch {
   /** Where a window of 48 kB that holds the line starts. */

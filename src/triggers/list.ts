@@ -1,5 +1,6 @@
 import type { HistoryQuery } from '../app/api.ts';
 import type { Core } from '../app/core.ts';
+import { iso } from '../app/show-value.ts';
 import { Refusal } from '../errors/refusal.ts';
 import type { Occasion, TriggerSummary } from '../record/triggers.ts';
 import { mask } from '../runtime/secrets.ts';
@@ -14,8 +15,6 @@ import { coreAt, currentSource, loadNow } from './workflow.ts';
 
 const SHOWN_TIMES = 3;
 const DEFAULT_LIMIT = 50;
-
-const iso = (at: number): string => new Date(at).toISOString();
 
 export function nextTimes({ spec: { on }, nextAt }: StoredTrigger): string[] {
   if (!isTiming(on)) return [];

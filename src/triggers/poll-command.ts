@@ -1,8 +1,10 @@
 // Runs a poll's command, and reads its items.
+
 import { Refusal } from '../errors/refusal.ts';
 import { endOf, startOf } from '../errors/shorten.ts';
 import { parseJson } from '../expression/json.ts';
 import type { Json } from '../expression/types.ts';
+import { LONGEST_WAIT_MS } from '../process/finish.ts';
 import { launch, type Running } from '../process/launch.ts';
 import { which } from '../process/which.ts';
 import { maskText, secretsIn } from '../runtime/secrets.ts';
@@ -16,8 +18,6 @@ import { resolveSecret } from '../workspace/named-secrets.ts';
 import type { Config, Place } from '../workspace/types.ts';
 
 const LARGEST_OUTPUT = 25 * 2 ** 20;
-/** `setTimeout` fires at once past this. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** A poll that prints nothing has no items, as with `gh issue list --jq '.[]'` when there are no issues. */
 function itemsIn(printed: string): Json[] {
@@ -45,7 +45,7 @@ async function outputOf(
     void running.end();
   };
   const stop = (): void => end('was stopped');
-  const timer = setTimeout(end, Math.min(timeoutMs, LONGEST_TIMER_MS), `took over ${timeoutMs / 1000}s`);
+  const timer = setTimeout(end, Math.min(timeoutMs, LONGEST_WAIT_MS), `took over ${timeoutMs / 1000}s`);
   signal?.addEventListener('abort', stop);
   if (signal?.aborted) stop();
   running.stdout.setEncoding('utf8').on('data', (chunk: string) => {

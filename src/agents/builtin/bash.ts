@@ -1,6 +1,6 @@
+import { LONGEST_WAIT_MS } from '../../process/finish.ts';
 import { launch } from '../../process/launch.ts';
 import { which } from '../../process/which.ts';
-import { LONGEST_WAIT_MS } from '../driver/activity.ts';
 import { policyOf } from '../driver/policy.ts';
 import type { Turn } from '../driver/types.ts';
 

@@ -3,7 +3,7 @@ import { InvalidResponseDataError } from 'ai';
 import { messageOf } from '../../errors/refusal.ts';
 import { startOf } from '../../errors/shorten.ts';
 import type { Json, JsonObject } from '../../expression/types.ts';
-import { sum, type Turn, TurnError } from '../driver/types.ts';
+import { CUT_OFF, sum, type Turn, TurnError } from '../driver/types.ts';
 import { fields, list, text } from '../json.ts';
 import { classify, endpointError } from './errors.ts';
 import type { Tool } from './tools.ts';
@@ -67,7 +67,7 @@ function checkFinish(reason: string | undefined, reply: Reply): void {
   if (!reason) throw new TurnError('transient', 'the stream ended before the reply was finished');
   const word = reason.toLowerCase();
   if (FINISHED.has(word) || (CALLED_TOOLS.has(word) && reply.calls.length > 0)) return;
-  if (OUT_OF_TOKENS.has(word)) throw new TurnError('other', "the reply was cut off at the model's token limit");
+  if (OUT_OF_TOKENS.has(word)) throw new TurnError('other', CUT_OFF);
   throw new TurnError('other', `the endpoint ended the reply with "${reason}", so it may not be whole`);
 }
 

@@ -7,10 +7,10 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import { messageOf } from '../../errors/refusal.ts';
+import { LONGEST_WAIT_MS } from '../../process/finish.ts';
 import { launch, type Running } from '../../process/launch.ts';
 import { which } from '../../process/which.ts';
 import { hostOfUrl } from '../../workflow/hosts.ts';
-import { LONGEST_WAIT_MS } from '../driver/activity.ts';
 import { policyOf } from '../driver/policy.ts';
 import { type Turn, TurnError } from '../driver/types.ts';
 import { fields, list, text } from '../json.ts';

@@ -1,5 +1,4 @@
-/** The longest delay that a timer takes. */
-export const LONGEST_WAIT_MS = 2 ** 31 - 1;
+import { LONGEST_WAIT_MS } from '../../process/finish.ts';
 
 /** Watches a turn for silence. A tool that is running counts as progress, however quiet it is. */
 export interface Activity {

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { type Bound, render } from '../../engine/binding.ts';
 import { Failure, type Problem } from '../../engine/failure.ts';
 import { messageOf } from '../../errors/refusal.ts';
+import { LONGEST_WAIT_MS } from '../../process/finish.ts';
 import { type Command, launch } from '../../process/launch.ts';
 import { Chain } from '../../process/preload.ts';
 import { which } from '../../process/which.ts';
@@ -131,7 +132,7 @@ async function attend(job: Job, command: Command, conditions: Conditions, sandbo
 export function after(ms: number | undefined, then: () => void): () => void {
   let timer: NodeJS.Timeout | undefined;
   const wait = (left: number): void => {
-    const part = Math.min(left, 2 ** 31 - 1);
+    const part = Math.min(left, LONGEST_WAIT_MS);
     timer = setTimeout(() => (left > part ? wait(left - part) : then()), part);
   };
   if (ms !== undefined) wait(ms);

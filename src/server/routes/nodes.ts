@@ -1,10 +1,12 @@
 // A node's id is arbitrary text, `..` included, so it travels in the query and not in the path.
+
 import { z } from '@hono/zod-openapi';
 import { streamText } from 'hono/streaming';
 import type { Runs } from '../../app/api.ts';
 import { addressOf } from '../../engine/scope.ts';
 import { Refusal } from '../../errors/refusal.ts';
-import type { FeedEvent, NodeRecord } from '../../record/record.ts';
+import type { FeedEvent } from '../../record/record.ts';
+import type { NodeDetail } from '../replies.ts';
 import * as schemas from '../schemas.ts';
 import { searchLog } from '../search-log.ts';
 import { type Api, Count, json, REFUSED, RunId, Scope } from './describe.ts';
@@ -22,12 +24,6 @@ const Search = Visit.extend({
   text: z.string().min(1).max(500),
   offset: Count.optional().describe('The `next` of the reply before.'),
 });
-
-interface NodeDetail {
-  node: NodeRecord;
-  visits: Pick<NodeRecord, 'visit' | 'status'>[];
-  events: FeedEvent[];
-}
 
 async function nodeDetail(runs: Runs, run: string, query: z.infer<typeof Visit>): Promise<NodeDetail> {
   const { node: id, scope = '' } = query;

@@ -3,7 +3,7 @@ import './node.css';
 import { ChevronDown, ChevronUp } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useApi } from '../api/queries.ts';
-import type { FeedEvent, NodeRecord, RunRecord } from '../api/types.ts';
+import type { NodeDetail, NodeRecord, RunRecord } from '../api/types.ts';
 import { NodeChanges } from '../changes/ChangesView.tsx';
 import { Copy } from '../ui/Copy.tsx';
 import { answeredHow, cost, count, tokens } from '../ui/format.ts';
@@ -20,12 +20,6 @@ import { Fork } from './Fork.tsx';
 import { NodeOutput } from './NodeOutput.tsx';
 import { Resume } from './Resume.tsx';
 import { Why } from './Why.tsx';
-
-interface NodeDetail {
-  node: NodeRecord;
-  visits: Pick<NodeRecord, 'visit' | 'status'>[];
-  events: FeedEvent[];
-}
 
 interface PanelProps {
   root: RunRecord;
