@@ -1,4 +1,4 @@
-// Runs a small workflow once, and keeps the code that V8 compiled on the way; see bin/load.js.
+// Runs a small workflow once, and keeps the code that V8 compiled on the way; see bin/tramline.js.
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -15,11 +15,8 @@ export function warmCodeCache() {
   const folder = mkdtempSync(join(tmpdir(), 'tramline-build-'));
   try {
     writeFileSync(join(folder, 'warm.yaml'), WORKFLOW);
-    const loader = JSON.stringify(resolve('bin/load.js'));
-    writeFileSync(
-      join(folder, 'warm.cjs'),
-      `const { load, saveCaches } = require(${loader}); process.on('exit', saveCaches); load('cli.cjs');`,
-    );
+    const loader = JSON.stringify(resolve('bin/tramline.js'));
+    writeFileSync(join(folder, 'warm.cjs'), `process.on('exit', require(${loader}).saveCaches);`);
     const env = { PATH: process.env.PATH, HOME: folder, TRAMLINE_HOME: join(folder, 'home') };
     const { status, stderr } = spawnSync(process.execPath, ['warm.cjs', 'run', 'warm.yaml'], {
       cwd: folder,

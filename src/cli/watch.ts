@@ -45,7 +45,8 @@ export async function watch(
     }
   };
   const ended = until.finally(() => {
-    stop.abort();
+    // With no reason, Node would make an exception for one.
+    stop.abort('ended');
     wake();
   });
   // A fault in the display must not end the process while it carries the run, so both are waited for.

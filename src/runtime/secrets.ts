@@ -4,8 +4,8 @@ import type { Json } from '../expression/types.ts';
 import type { Environment } from '../workspace/types.ts';
 
 const CREDENTIAL =
-  /(^|_)(KEY|PASS|AUTH|PAT|COOKIE|CREDENTIALS?)(_|$)|(API|ACCESS|PRIVATE)KEY|TOKEN(?!S|IZ)|SECRET|PASSW(OR)?D|PASSPHRASE|(SQL|DB)_PWD/i;
-const LOCATION = /_(FILE|PATH|DIR|SOCK)$/i;
+  /(^|_)(KEY|PASS|AUTH|PAT|COOKIE|CREDENTIALS?)(_|$)|(API|ACCESS|PRIVATE)KEY|TOKEN(?!S|IZ)|SECRET|PASSW(OR)?D|PASSPHRASE|(SQL|DB)_PWD/;
+const LOCATION = /_(FILE|PATH|DIR|SOCK)$/;
 /** Masking anything shorter would riddle ordinary text. */
 export const SHORTEST = 6;
 /** `scheme://user:password@`. People leave `@` and `/` unescaped in a password, and `host:80/a@b` has none. */
@@ -28,9 +28,15 @@ function passwordsIn(value: string): string[] {
   return [...inUrls.map((password) => `:${password}@`), ...alone.filter((text) => text.length >= SHORTEST)];
 }
 
+/** Every command compiles these patterns, which takes a millisecond longer if they ignore case. */
+function isNamedLikeCredential(name: string): boolean {
+  const capitals = name.toUpperCase();
+  return CREDENTIAL.test(capitals) && !LOCATION.test(capitals);
+}
+
 function secretsOf(name: string, value: string): string[] {
   if (/^(TRAMLINE|KEELSON)_NODE_/.test(name)) return [];
-  const isCredential = CREDENTIAL.test(name) && !LOCATION.test(name) && value.length >= SHORTEST;
+  const isCredential = isNamedLikeCredential(name) && value.length >= SHORTEST;
   return [...(isCredential ? [value] : []), ...(/@|password=/i.test(value) ? passwordsIn(value) : [])];
 }
 
@@ -42,7 +48,7 @@ export function secretsIn(env: Environment): string[] {
 
 /** Whether a variable is named like a credential, however short its value, or holds one. */
 export function isCredential(name: string, env: Environment): boolean {
-  if (CREDENTIAL.test(name) && !LOCATION.test(name)) return true;
+  if (isNamedLikeCredential(name)) return true;
   return secretsIn(env).some((secret) => env[name]?.includes(secret));
 }
 

@@ -15,7 +15,7 @@ interface Seeded {
 
 /** Every step may be repeated and writes whole files, so first uses need no lock and a killed one no repair. */
 export function seedStarters(home: string, starters: string): void {
-  const shipped = listStarters(starters);
+  const shipped = statOf(starters) ? listStarters(starters) : [];
   const stamp = shipped.map((starter) => starter.stamp).join(' ');
   const record = join(home, 'starters.json');
   const seeded = readSeeded(record);
@@ -46,14 +46,14 @@ export function isUneditedStarter(path: string, text: string): boolean {
   return statOf(starter)?.size === Buffer.byteLength(text) && readFileSync(starter, 'utf8') === text;
 }
 
-function listStarters(starters: string): { path: string; stamp: string }[] {
-  if (!statOf(starters)) return [];
-  return readdirSync(starters, { recursive: true, encoding: 'utf8' })
-    .sort()
-    .flatMap((path) => {
-      const found = statOf(join(starters, path));
-      return found?.isFile() ? [{ path, stamp: `${path}:${found.size}:${Math.trunc(found.ctimeMs)}` }] : [];
-    });
+/** Every command does this, and a recursive `readdirSync` is much slower. */
+function listStarters(starters: string, folder = ''): { path: string; stamp: string }[] {
+  return readdirSync(`${starters}/${folder}`).flatMap((name) => {
+    const path = folder + name;
+    const found = statOf(`${starters}/${path}`);
+    if (found?.isDirectory()) return listStarters(starters, `${path}/`);
+    return found ? [{ path, stamp: `${path}:${found.size}:${Math.trunc(found.ctimeMs)}` }] : [];
+  });
 }
 
 function readSeeded(record: string): Seeded | undefined {

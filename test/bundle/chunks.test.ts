@@ -8,7 +8,7 @@ test('every chunk of the bundle loads', () => {
     .filter((name) => name.endsWith('.cjs'))
     .filter((name) => !readFileSync(`dist/lib/${name}`, 'utf8').includes('require("@temporalio/'));
   expect(chunks.length).toBeGreaterThan(20);
-  const source = `${JSON.stringify(chunks)}.forEach(require('./bin/load.js').load)`;
+  const source = `${JSON.stringify(chunks)}.forEach(require('./bin/tramline.js').load)`;
   const { status, stderr } = spawnSync(process.execPath, ['-e', source], { env: {}, encoding: 'utf8' });
   expect([status, stderr]).toEqual([0, '']);
 });
