@@ -1,5 +1,5 @@
 // What a program's sandboxes and secrets must satisfy before its first node.
-import { type Confinement, performs, type Use, usesOf } from '../workflow/confinement.ts';
+import { type Confinement, performs, starterOf, type Use, usesOf } from '../workflow/confinement.ts';
 import { coversHost } from '../workflow/hosts.ts';
 import type { Program } from '../workflow/model.ts';
 import type { Finding } from '../workflow/source.ts';
@@ -50,7 +50,7 @@ function unhonoured({ unit, workflow, confinement, caller }: Use): string | unde
 }
 
 function findingsOf(use: Use, { place, config, floor, here }: Circumstances): Finding[] {
-  const { unit, confinement, caller } = use;
+  const { unit, confinement } = use;
   const found: Finding[] = [];
   // These depend on the machine or on the caller, so `validate` only warns of them.
   const block = (code: string, message: string): number =>
@@ -68,10 +68,11 @@ function findingsOf(use: Use, { place, config, floor, here }: Circumstances): Fi
       block('invalid-value', `"${unit.id}" cannot write to ${path}: in Tramline's home it could answer a gate.`);
   }
   for (const name of unit.secrets ?? []) {
+    const starter = starterOf(use);
     // A node outside the sandbox has all of Tramline's environment, and so has something to hand on.
-    const isAtHand = caller && !caller[1].sandbox && !commandOfSecret(name, config);
-    if (caller && !caller[1].secrets.includes(name) && !isAtHand) {
-      const advice = `A child takes no secret that the node which starts it lacks. Add secrets: [${name}] to "${caller[0].id}".`;
+    const isAtHand = starter && !starter[1].sandbox && !commandOfSecret(name, config);
+    if (starter && !starter[1].secrets.includes(name) && !isAtHand) {
+      const advice = `A child or an included file takes no secret that the node which starts it lacks. Add secrets: [${name}] to "${starter[0].id}".`;
       block('secret-withheld', `"${unit.id}" names the secret ${name}. ${advice}`);
     }
     const isUsed = here && !(here.isScripted && (performs(use.unit) === 'agent' || unit.irreversible));

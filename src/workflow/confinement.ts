@@ -1,5 +1,5 @@
 // Which sandbox and which secrets a node ends up with, given its workflow, its groups, its callers and the floor.
-import type { Program, Sandbox, Workflow } from './model.ts';
+import type { GroupNode, Program, Sandbox, Workflow } from './model.ts';
 import { traitsOf } from './traits.ts';
 import { agentLimitsOf, childOf, type Unit, unitsById, unitsOf, workflowsOf } from './units.ts';
 
@@ -27,6 +27,11 @@ function unitOf(workflow: Workflow, id: string | undefined): Unit | undefined {
   return id === undefined ? undefined : unitsById(workflow).get(id);
 }
 
+function groupOf(workflow: Workflow, unit: Unit): GroupNode | undefined {
+  const group = 'parent' in unit ? unitOf(workflow, unit.parent) : undefined;
+  return group && 'members' in group ? group : undefined;
+}
+
 /** What a node hands to the nodes of another file: its child's, or those that it includes. */
 function handed({ sandbox, heldBy }: Confinement, from: Unit, file: Sandbox | false | undefined): Confinement {
   return sandbox ? { sandbox, heldBy: heldBy ?? from.id, secrets: [] } : { sandbox: file || undefined, secrets: [] };
@@ -41,10 +46,9 @@ export function confinementAtTop(workflow: Workflow, caller?: [Unit, Confinement
 
 /** What the files say of a node, before the floor. `top` is from `confinementAtTop`. */
 export function confinementIn(workflow: Workflow, unit: Unit, top: Confinement): Confinement {
-  const group = 'parent' in unit ? unitOf(workflow, unit.parent) : undefined;
+  const group = groupOf(workflow, unit);
   let outer = group ? confinementIn(workflow, group, top) : top;
-  if (group && 'kind' in group && group.kind === 'include')
-    outer = { ...handed(outer, group, group.includedSandbox), secrets: outer.secrets };
+  if (group?.kind === 'include') outer = { ...handed(outer, group, group.includedSandbox), secrets: outer.secrets };
   return {
     sandbox: outer.heldBy ? outer.sandbox : add(outer.sandbox, unit.sandbox),
     secrets: [...new Set([...outer.secrets, ...(unit.secrets ?? [])])],
@@ -52,13 +56,20 @@ export function confinementIn(workflow: Workflow, unit: Unit, top: Confinement):
   };
 }
 
+/** The node of another file that brought this one in, with what it has: the nearest include, or else the `caller`. */
+export function starterOf({ workflow, unit, caller }: Use): Use['caller'] {
+  let group = groupOf(workflow, unit);
+  while (group && group.kind !== 'include') group = groupOf(workflow, group);
+  return group ? [group, confinementIn(workflow, group, confinementAtTop(workflow, caller))] : caller;
+}
+
 export function underFloor(confinement: Confinement, unit: Unit | undefined, floor: SandboxFloor): Confinement {
   const applies = floor.sandbox === 'all' || (floor.sandbox === 'agents' && unit && agentLimitsOf(unit));
   return applies && !confinement.sandbox ? { ...confinement, sandbox: BARE, byFloor: true } : confinement;
 }
 
-/** `callers` are the nodes that started its workflow, the root's first. A worktree's setup is no node of the file. */
-export function confinementOf(program: Program, callers: string[], node: string, floor: SandboxFloor): Confinement {
+/** The workflow that `callers` started, the root's first, with what it gives its nodes. */
+export function startedBy(program: Program, callers: string[]): { workflow: Workflow; top: Confinement } {
   let workflow = program.root;
   let top = confinementAtTop(workflow);
   for (const id of callers) {
@@ -68,6 +79,12 @@ export function confinementOf(program: Program, callers: string[], node: string,
     top = confinementAtTop(child, [caller, confinementIn(workflow, caller, top)]);
     workflow = child;
   }
+  return { workflow, top };
+}
+
+/** `callers` are the nodes that started its workflow. A worktree's setup is no node of the file. */
+export function confinementOf(program: Program, callers: string[], node: string, floor: SandboxFloor): Confinement {
+  const { workflow, top } = startedBy(program, callers);
   const unit = unitOf(workflow, node);
   return underFloor(unit ? confinementIn(workflow, unit, top) : top, unit, floor);
 }

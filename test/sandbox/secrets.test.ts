@@ -102,6 +102,19 @@ test('a child takes no secret that its caller lacks', async () => {
   expect((await box.run([{ id: 'c', workflow: 'child' }])).status).toBe('succeeded');
 });
 
+test('an included file takes no secret that its include lacks', async () => {
+  const box = withVault({ AT_HAND: 'in-the-environment' });
+  const part = (name) => box.save({ name: 'part', nodes: [{ id: 'a', secrets: [name], bash: 'true' }] });
+  box.save({ name: 'outer', nodes: [{ id: 'inner', include: 'part' }] });
+  part('DEPLOY');
+  for (const holder of [{ include: 'part' }, { workflow: 'outer', secrets: ['DEPLOY'] }])
+    expect(await refusalOf(box.run([{ id: 'i', ...holder }]))).toMatch(/Add secrets: \[DEPLOY\] to "(i|inner)"/);
+  expect((await box.run([{ id: 'i', include: 'outer', secrets: ['DEPLOY'] }])).status).toBe('succeeded');
+  part('AT_HAND');
+  expect(await refusalOf(box.run([{ id: 'i', include: 'part', sandbox: true }]))).toContain('[AT_HAND] to "i"');
+  expect((await box.run([{ id: 'i', include: 'part' }])).status).toBe('succeeded');
+});
+
 test('a diff that holds a secret is masked, and its gate warns', async () => {
   const box = withGit(withVault());
   box.commit();
