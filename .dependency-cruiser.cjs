@@ -2,7 +2,7 @@ const layer = (...folders) => `^src/(${folders.join('|')})/`;
 const SURFACES = ['cli', 'mcp', 'server', 'temporal'];
 const BASE = ['agents', 'checkpoints', 'workspace', 'workflow', 'expression', 'process', 'errors'];
 const PURE =
-  '^src/(engine/|errors/shorten\\.ts|expression/(evaluate|json|markdown|quote|reasoning|signal|text|types|written)\\.ts|workflow/(model|model/[a-z]+|inputs|options|traits|units)\\.ts)';
+  '^src/(engine/|errors/shorten\\.ts|expression/(evaluate|json|markdown|quote|reasoning|signal|text|types|written)\\.ts|workflow/(model|model/[a-z]+|confinement|inputs|options|traits|units)\\.ts)';
 const forbid = (name, from, to) => ({ name, severity: 'error', from: { path: from }, to });
 
 module.exports = {

@@ -34,6 +34,7 @@ function begin(event: Fact<'run.started'>): ScopeState {
     workspace: {},
     fromParent: event.fromParent,
     digests: new Map(event.outline.map((node) => [node.id, node.digest])),
+    inherited: event.inherited,
     choices: event.consent ?? { rerun: [], assumeDone: [] },
     nodes: new Map(),
     convergeRound: 1,
@@ -109,5 +110,12 @@ function resumed(state: ScopeState, event: Fact<'run.resumed'>): void {
     if (!isSame) nodeState(state, id).editedAt = state.clock;
     state.digests.set(id, digest);
   }
+  const inherited = new Map(state.inherited);
+  for (const [id, digest] of event.inherited ?? []) {
+    if ((inherited.get(id) ?? digest) === digest) continue;
+    const node = nodeState(state, id);
+    node.inheritedAnewAt = [...(node.inheritedAnewAt ?? []), state.clock];
+  }
+  state.inherited = event.inherited ?? state.inherited;
   Object.assign(state, { ending: undefined, stopping: undefined, choices, fromParent, hash, resumedAt: state.clock });
 }

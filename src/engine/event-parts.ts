@@ -31,6 +31,9 @@ export interface OutlineNode {
   digest?: string;
 }
 
+/** By a node's id, a digest of the settings that it takes from the top of a file. The first release left it out. */
+export type Inherited = [id: string, digest: string][];
+
 export interface Usage {
   inputTokens: number | null;
   outputTokens: number | null;
@@ -208,6 +211,6 @@ export interface ChildEnding extends RunEnding {
   aside?: Aside;
   /** In a child that has gates: the approvals that were given and stand, taken together. */
   approval?: { byPerson: boolean; files?: FileDigests; sinceResume: boolean } | null;
-  /** In a child that has gates: whether one has yet to be approved. */
+  /** In a child that has gates or questions: whether one has yet to be approved or answered. */
   unanswered?: boolean;
 }

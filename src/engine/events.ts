@@ -11,6 +11,7 @@ import type {
   FileDigests,
   FromParent,
   HostTask,
+  Inherited,
   Key,
   NextTry,
   NodeEnding,
@@ -39,6 +40,7 @@ export type RunFact =
       shape: Shape;
       hash: string;
       outline: OutlineNode[];
+      inherited?: Inherited;
       inputs: Record<string, Value>;
       arguments: Value;
       consent?: Choices;
@@ -48,6 +50,7 @@ export type RunFact =
       type: 'run.resumed';
       hash: string;
       outline: OutlineNode[];
+      inherited?: Inherited;
       consent: Choices;
       fromParent?: FromParent;
       from?: string;

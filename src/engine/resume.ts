@@ -36,13 +36,13 @@ function requireChoices(plan: ResumePlan, choices: Choices): void {
   if (unasked.length > 0) throw new ResumeRefused(askForChoice(unasked));
 }
 
-/** Only an answer passes a gate. */
+/** Only an answer passes a gate or a question. */
 function refuseAssumedGates(gates: Gates, { assumeDone }: Choices): void {
   const prefix = addressOf(gates.state.scope, '');
   const gate = assumeDone.find((address) => gates.awaitsAnswer(address.slice(prefix.length)));
   if (gate === undefined) return;
   throw new ResumeRefused(
-    `"${gate}" is a gate, or holds one that has not been approved, so --assume-done cannot pass it. Resume without naming it, and answer the gate.`,
+    `"${gate}" is a gate or a question, or holds one that still needs its answer, so --assume-done cannot pass it. Resume without naming it, and answer when asked.`,
   );
 }
 

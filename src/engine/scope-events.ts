@@ -1,7 +1,8 @@
 // How a scope starts and resumes, and what its end tells its parent.
 import type { Program, Workflow } from '../workflow/model.ts';
 import { answersOfChild, gatesOf } from './approval/check.ts';
-import { hasGate } from './approval/units.ts';
+import { inheritedIn } from './approval/inherited.ts';
+import { hasAsking } from './approval/units.ts';
 import type { ChildRequest, ToChild } from './effects.ts';
 import type { ChildEnding, Choices } from './events.ts';
 import { ResumeRefused } from './failure.ts';
@@ -32,6 +33,7 @@ export function recordStart(
     shape,
     hash,
     outline: outlineOf(workflow),
+    inherited: inheritedIn(engine.program, scope),
     consent: choices,
     fromParent: given.fromParent,
   };
@@ -56,9 +58,13 @@ export function recordResume(
   const workflow = workflowOf(engine.program, state.call);
   const { plan, defaults } = admitResume(gatesOf(engine.program, workflow, state), workflow, choices, from);
   const here = { at: engine.now, scope: state.scope };
-  const outline = outlineOf(workflow);
+  const about = {
+    hash: workflow.hash,
+    outline: outlineOf(workflow),
+    inherited: inheritedIn(engine.program, state.scope),
+  };
   const given = { consent: choices, fromParent, from: plan.from ?? from, defaults };
-  engine.record({ type: 'run.resumed', ...here, hash: workflow.hash, outline, ...given });
+  engine.record({ type: 'run.resumed', ...here, ...about, ...given });
   if (how.assignment) engine.record({ type: 'workspace.assigned', ...here, ...how.assignment });
   for (const message of plan.notices) engine.record({ type: 'run.notice', ...here, message });
   for (const { changed, ...reset } of plan.resets) {
@@ -72,7 +78,7 @@ export function endingOf(program: Program, state: ScopeState, refused?: string):
   const own = refused === undefined && state.ending ? state.ending : { status: 'failed' as const, error: refused };
   const workflow = program.children[state.call ?? ''];
   const isSameShape = workflow?.shape === state.shape;
-  const answers = isSameShape && hasGate(program, workflow) && answersOfChild(gatesOf(program, workflow, state));
+  const answers = isSameShape && hasAsking(program, workflow) && answersOfChild(gatesOf(program, workflow, state));
   const irreversible = allBegun(state);
   const ending = {
     ...own,

@@ -7,6 +7,7 @@ import type {
   Conversation,
   FileDigests,
   FromParent,
+  Inherited,
   NodeStatus,
   Outage,
   ResetReason,
@@ -103,6 +104,8 @@ export interface NodeState {
   editedAt?: number;
   /** What `editedAt` was when the node last ended. */
   editedAtEnd?: number;
+  /** Each time that a setting which it takes from the top of a file has changed. */
+  inheritedAnewAt?: number[];
   question?: Question;
   /** Set while its latest answer is an approval. For a node with children, it is theirs. */
   approval?: Approval;
@@ -116,7 +119,7 @@ export interface NodeState {
   /** The addresses of both, from before the file last had the node repeated. */
   beganEarlier?: string[];
   children?: Map<number, ChildState>;
-  /** How many children it needs, and whether all of them had all their gates approved when it ended. */
+  /** How many children it needs, and whether all of them had all their gates and questions answered when it ended. */
   childCount?: number;
   childrenAnswered?: boolean;
   /** By index, the items of children in which something irreversible has ever started: theirs and those below them. */
@@ -212,6 +215,7 @@ export interface ScopeState {
   workspace: ScopeWorkspace;
   hash: string;
   digests: Map<string, string | undefined>;
+  inherited?: Inherited;
   fromParent?: FromParent;
   /** Some node has failed. It spares each gate a search for one. */
   hasFailures?: true;

@@ -1,5 +1,7 @@
 // The routes that conformance/cases/approvals.ts leaves out. faults/operator.test.ts mixes them all at random.
 import { describe, expect, test } from 'vitest';
+import { fakeEndpoint } from '../agents/fakes.ts';
+import { boxed, TESTS_SANDBOX } from '../sandbox/support.ts';
 import { inProcess, logs, UNTIL_OK } from '../support/in-process.ts';
 import { linearFlow, nodeOf } from '../support/sandbox.ts';
 
@@ -74,6 +76,58 @@ test.for([
   box.write('ok', '');
   saveWith('production');
   expect([(await box.resume(run)).status, box.log()]).toEqual([status, status === 'paused' ? '' : 'staging']);
+});
+
+describe('an edit to the top of a file', () => {
+  const G = { id: 'g', approval: 'Go?' };
+  const AGENT = { id: 'ship', irreversible: true, prompt: 'Ship' };
+  const main = (nodes) => (top) => [{ name: 'main', ...top, nodes: chain(G, PRE, ...nodes) }];
+  const part = (holder) => (top) => [{ name: 'part', ...top, nodes: [ship()] }, chain(G, PRE, { id: 'c', ...holder })];
+  const FLOW = linearFlow('main', [GATE, shell('pre', UNTIL_OK), SHIP_STEP]);
+
+  /** `files` gives the workflows, the one to run last. With `--answers` nothing irreversible would be checked. */
+  async function resumedAfter(files, edit) {
+    const box = inProcess();
+    const { config, provider } = await fakeEndpoint([{ text: 'Done.' }]);
+    box.write(`${box.home}/config.json`, { ...config, providers: { local: provider, other: provider } });
+    box.save({ name: 'outer', nodes: [{ id: 'in', include: 'part' }] });
+    for (const file of files({})) box.save(file);
+    const run = await box.approve(await box.run(files({}).at(-1)));
+    box.write('ok', '');
+    for (const file of files(edit)) box.save(file);
+    return { box, run: await box.resume(run) };
+  }
+
+  test.for([
+    ['provider', main([AGENT]), { provider: 'other' }, 'ship'],
+    ['model', main([AGENT]), { model: 'other' }, 'ship'],
+    ['model, for an agent on the way', main([{ id: 'draft', prompt: 'Draft' }, ship()]), { model: 'other' }, 'draft'],
+    ['errexit', main([ship()]), { errexit: true }, 'ship', 'pre'],
+    ['errexit, in a flow', (top) => [{ ...FLOW, ...top }], { errexit: true }, 'ship', 'pre'],
+    ['errexit, in an included file', part({ include: 'part' }), { errexit: true }, 'c__ship'],
+    ['errexit, in a file that a child includes', part({ workflow: 'outer' }), { errexit: true }, 'c'],
+  ])('has the gate asked again: %s', async ([, files, edit, ...ids]) => {
+    const { box, run } = await resumedAfter(files, edit);
+    expect(asked(run)).toEqual([`Go? A setting at the top of a file has changed for "${ids.join('", "')}".`]);
+    expect((await box.approve(run)).status).toBe('succeeded');
+  });
+
+  test.runIf(TESTS_SANDBOX)("has a child's gate asked again: its parent's sandbox", async () => {
+    const box = boxed();
+    box.save({ name: 'part', nodes: chain(G, PRE, ship()) });
+    const nodes = [{ id: 'c', workflow: 'part' }];
+    const run = await box.approve(await box.run({ name: 'main', sandbox: true, nodes }));
+    box.write('ok', '');
+    box.save(nodes);
+    expect(asked(await box.resume(run))).toEqual([expect.stringContaining('has changed for "ship"')]);
+  });
+
+  test.for([
+    ['no agent is left', main([ship()])],
+    ['the node has its own', main([{ ...AGENT, model: 'own' }])],
+  ])('leaves the approval standing: a model where %s', async ([, files]) => {
+    expect((await resumedAfter(files, { model: 'other' })).run.status).toBe('succeeded');
+  });
 });
 
 test('an edit does not repeat a child whose gate has a later gate behind it', async () => {

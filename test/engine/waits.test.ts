@@ -186,6 +186,18 @@ test('an approval stands through a wait and a question below it', async () => {
   expect(box.log()).toBe('ship 1');
 });
 
+test('of the children of a paused run, only one with no open gate at or below it is asleep', async () => {
+  const box = sleeper();
+  box.save({ name: 'asks', nodes: [{ id: 'g', approval: 'Go?' }] });
+  box.save({ name: 'outer', nodes: [{ id: 'in', workflow: 'asks' }] });
+  box.save({ name: 'sleeps', nodes: [{ id: 'w', wait: '1h' }] });
+  const children = { a: 'asks', b: 'sleeps', c: 'outer' };
+  const run = await box.start(Object.entries(children).map(([id, workflow]) => ({ id, workflow })));
+  const { runs } = box.open();
+  const records = await Promise.all(['', 'a[0]@1/', 'b[0]@1/', 'c[0]@1/'].map((scope) => runs.record(run.id, scope)));
+  expect(records.map(({ asleep }) => asleep === true)).toEqual([false, false, true, false]);
+});
+
 describe('an answer', () => {
   test('that comes too late is refused though nothing was awake, and a resume asks again', async () => {
     const box = sleeper();
@@ -199,6 +211,29 @@ describe('an answer', () => {
     const again = await box.resume(run);
     expect([again.waiting.length, box.log()]).toEqual([1, '']);
     expect((await box.approve(run)).status).toBe('succeeded');
+  });
+
+  const WHY = { id: 'q', ask: 'Why?' };
+
+  test.each([
+    ['a node', [WHY]],
+    ['a step', linearFlow('main', [{ id: 'q', type: 'ask', config: { message: 'Why?' } }])],
+    ['an include', [{ id: 'q', include: 'asks' }]],
+    ['a child', [{ id: 'q', workflow: 'asks' }]],
+  ])('to a question is not made up by --assume-done: %s', async (_, workflow) => {
+    const box = inProcess();
+    box.save({ name: 'asks', nodes: [WHY] });
+    const run = await box.run(workflow);
+    await box.open().runs.cancel(run.id);
+    await expect(box.resume(run, { assumeDone: ['q'] })).rejects.toThrow('--assume-done cannot pass it');
+    expect((await box.resume(run)).waiting).toHaveLength(1);
+  });
+
+  test.each(['include', 'workflow'])('that was given lets its %s be assumed done', async (kind) => {
+    const box = inProcess();
+    box.save({ name: 'asks', nodes: [WHY, logs('bad', ['q'], 'false')] });
+    const run = await box.approve(await box.run([{ id: 'c', [kind]: 'asks' }]), { message: 'Because' });
+    expect([run.status, (await box.resume(run, { assumeDone: ['c'] })).status]).toEqual(['failed', 'succeeded']);
   });
 
   test('to a question is text, or an option that approve and reject may name', async () => {

@@ -22,6 +22,11 @@ export function wasEdited(id: string): string {
   return `"${id}" was edited or added.`;
 }
 
+function settingsChanged(ids: string[]): string[] {
+  const names = ids.map((id) => `"${id}"`).join(', ');
+  return ids.length > 0 ? [`A setting at the top of a file has changed for ${names}.`] : [];
+}
+
 /** The node that is about to start, and the world as it is now. */
 export interface Now {
   program: Program;
@@ -64,12 +69,20 @@ export function editedFiles({ gates: { state }, edits = [] }: Now, gate?: string
 /** How the work that would start, or the terms on which it may, differ from those that were approved. */
 export function workChanges(now: Now, gate: string, { openedAt, byPerson, files }: Approval): string[] {
   const { gates, node, needsPerson } = now;
-  const edited = gates.wayTo(node, gate).filter(({ editedAt }) => editedAt > openedAt);
+  const way = gates.wayTo(node, gate);
+  const edited = way.filter(({ editedAt }) => editedAt > openedAt);
+  // A node that had finished before a setting changed did not run under it.
+  const underOtherSettings = way.filter(
+    ({ id, editedAt, endedAt }) =>
+      editedAt <= openedAt &&
+      gates.state.nodes.get(id)?.inheritedAnewAt?.some((at) => at > openedAt && (id === node || at < endedAt)),
+  );
   return [
     ...(needsPerson && !byPerson ? ['It now takes an answer only from a person.'] : []),
     ...((gates.state.nodes.get(gate)?.editedAt ?? 0) > openedAt ? [wasEdited(gate)] : []),
     ...(gates.state.inputsChangedAt > openedAt ? ['The workflow has gained an input.'] : []),
     ...edited.map(({ id }) => wasEdited(id)),
+    ...settingsChanged(underOtherSettings.map(({ id }) => id)),
     ...changedFiles(now, files, gate),
     ...((gates.state.forkedAt ?? 0) > openedAt ? ['It was approved in the run that this one was forked from.'] : []),
     ...editedFiles(now, gate),

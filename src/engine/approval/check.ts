@@ -130,7 +130,7 @@ export function toAskBeforeEnding({ engine: { program }, workflow, state }: Task
   return outdatedAtEnd(gates).filter(({ gate }) => gates.canAskAgain(gate));
 }
 
-/** What a child that has gates tells its parent about them. */
+/** What a child that has gates or questions tells its parent about them. */
 export function answersOfChild(gates: Gates): Pick<ChildEnding, 'approval' | 'unanswered'> {
   const { state } = gates;
   const outdated = new Set(outdatedAtEnd(gates).map(({ gate }) => gate));

@@ -25,9 +25,9 @@ export interface Gates {
   neverAsked(node: string): string | undefined;
   /** The node to resume from, so that the run comes to this one through a gate. */
   resumePoint(node: string): string | undefined;
-  /** A gate of this workflow has yet to be approved. */
+  /** A gate of this workflow has yet to be approved, or a question to be answered. */
   hasUnanswered(): boolean;
-  /** The workflow has this node, and it is a gate or holds one that has yet to be approved. */
+  /** The workflow has this node, and it is a gate or a question, or holds one that is unanswered. */
   awaitsAnswer(node: string): boolean;
 }
 

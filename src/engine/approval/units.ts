@@ -10,6 +10,11 @@ export function isGate(unit: Unit): boolean {
   return traitsOf('kind' in unit ? unit.kind : unit.type).approves === true;
 }
 
+/** It is a gate or a question, so only an answer passes it. */
+export function asksPerson(unit: Unit): boolean {
+  return isGate(unit) || traitsOf('kind' in unit ? unit.kind : unit.type).performer === 'person';
+}
+
 /** Gives a test of whether a workflow, or any child below it, has a unit that passes `test`. */
 function anywhereIn(test: (unit: Unit) => boolean): (program: Program, workflow?: Workflow) => boolean {
   const known = new WeakMap<Workflow, boolean>();
@@ -23,6 +28,7 @@ function anywhereIn(test: (unit: Unit) => boolean): (program: Program, workflow?
 }
 
 export const hasGate = anywhereIn(isGate);
+export const hasAsking = anywhereIn(asksPerson);
 export const hasIrreversible = anywhereIn((unit) => unit.irreversible === true);
 export const namesSecrets = anywhereIn((unit) => unit.secrets !== undefined);
 export const namesFiles = anywhereIn((unit) => filesOf(unit).length > 0);
@@ -30,6 +36,11 @@ export const namesFiles = anywhereIn((unit) => filesOf(unit).length > 0);
 /** It is a gate, or starts a child that has one. */
 export function mayApprove(program: Program, unit: Unit): boolean {
   return isGate(unit) || hasGate(program, childOf(program, unit));
+}
+
+/** It is a gate or a question, or starts a child that has one. */
+export function mayAsk(program: Program, unit: Unit): boolean {
+  return asksPerson(unit) || hasAsking(program, childOf(program, unit));
 }
 
 /** It is irreversible, or starts a child that has something irreversible. */

@@ -2,7 +2,7 @@ import type { Reference } from '../../expression/types.ts';
 import type { Flow, Program, Step } from '../../workflow/model.ts';
 import { outputChanged } from '../approval/changes.ts';
 import type { Gates } from '../approval/gates.ts';
-import { isGate, mayApprove, templatesOf } from '../approval/units.ts';
+import { isGate, mayApprove, mayAsk, templatesOf } from '../approval/units.ts';
 import { reach } from '../graph/topology.ts';
 import { everBegunIn } from '../irreversible.ts';
 import { type NodeState, nodeState, type ScopeState } from '../state.ts';
@@ -133,7 +133,7 @@ export class FlowGates implements Gates {
   awaitsAnswer(node: string): boolean {
     if (!stepsOf(this.flow).has(node)) return false;
     const { children, childrenAnswered } = this.of(node);
-    return mayApprove(this.program, this.unit(node)) && !(children && childrenAnswered);
+    return mayAsk(this.program, this.unit(node)) && !(children && childrenAnswered);
   }
 
   hasUnanswered(): boolean {

@@ -2,7 +2,7 @@ import type { Graph, GraphNode, Program } from '../../workflow/model.ts';
 import { childOf } from '../../workflow/units.ts';
 import { outputChanged } from '../approval/changes.ts';
 import type { Gates } from '../approval/gates.ts';
-import { isGate, mayApprove } from '../approval/units.ts';
+import { asksPerson, mayApprove, mayAsk } from '../approval/units.ts';
 import { everBegunIn } from '../irreversible.ts';
 import type { Reset } from '../resume-plan.ts';
 import { isSettled, type NodeState, nodeState, type ScopeState } from '../state.ts';
@@ -111,7 +111,7 @@ export class GraphGates implements Gates {
 
   awaitsAnswer(node: string): boolean {
     if (!this.topology.has(node)) return false;
-    return isGate(this.unit(node)) || this.hasUnanswered(this.topology.within([node]));
+    return asksPerson(this.unit(node)) || this.hasUnanswered(this.topology.within([node]));
   }
 
   hasUnanswered(among: Iterable<string> = this.before()): boolean {
@@ -119,7 +119,7 @@ export class GraphGates implements Gates {
       const { status, afterFailure, approval, children, childrenAnswered } = this.of(id);
       const isOver = status === 'succeeded' || (status === 'skipped' && !afterFailure);
       const wasApproved = this.unit(id).kind === 'approval' && approval !== undefined && status !== 'pending';
-      return mayApprove(this.program, this.unit(id)) && !isOver && !wasApproved && !(children && childrenAnswered);
+      return mayAsk(this.program, this.unit(id)) && !isOver && !wasApproved && !(children && childrenAnswered);
     });
   }
 }
