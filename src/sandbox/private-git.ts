@@ -1,6 +1,6 @@
 // A worktree shares its objects and branches with the user's checkout, and no mount can let git add to those and not
 // delete from them. So a sandboxed node works on a copy of the git folder, which borrows the real objects read-only.
-// When it ends, its commits and its index are carried over.
+// When it ends, its commits, its LFS files and its index are carried over.
 import * as fs from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { quietGit } from '../checkpoints/repository.ts';
@@ -12,9 +12,12 @@ import { statOf } from '../workspace/files.ts';
 import type { Place } from '../workspace/types.ts';
 import { makeFolder, readPlainFile, removeFolder } from './folder.ts';
 import { alternatesOf, type GitFolders, lineOf } from './git.ts';
+import { carryLfsObjects, LFS_OBJECTS } from './lfs.ts';
 import { entryAt, type View } from './view.ts';
 
-const OBJECTS = '/run/tramline-objects';
+/** Where the node sees the real objects. Git LFS looks for its own beside those that a repository borrows. */
+const BORROWED = '/run/tramline-git';
+const OBJECTS = join(BORROWED, 'objects');
 const SHARED = ['HEAD', 'config', 'info', 'refs', 'packed-refs', 'reftable', 'shallow'];
 const CARRIED = ['index', 'MERGE_HEAD', 'MERGE_MSG', 'MERGE_MODE'];
 const EXPORT_TIMEOUT_MS = 10 * 60_000;
@@ -97,8 +100,9 @@ export class PrivateGit {
     view.rules.set(join(common, 'config'), { access: 'read', source: join(this.folder, 'config') });
     for (const path of [join(common, 'hooks'), join(own, 'modules')].filter(statOf))
       view.rules.set(path, { access: 'read' });
-    // Git LFS keeps a file's content there, and commits only its name.
-    if (entryAt(join(common, 'lfs'))?.isDirectory()) view.rules.set(join(common, 'lfs'), { access: 'write' });
+    const lfs = join(common, LFS_OBJECTS);
+    if (entryAt(join(common, 'lfs'))?.isDirectory() && entryAt(lfs)?.isDirectory())
+      view.rules.set(join(BORROWED, LFS_OBJECTS), { access: 'read', source: lfs });
   }
 
   /** Changes when there may be something to carry over. */
@@ -140,6 +144,7 @@ export class PrivateGit {
       await this.exportTo(out, withFolder(out));
       pack = fs.openSync(join(out, 'pack'), 'r');
       await this.run(['unpack-objects', '-q', '--strict'], pack);
+      await carryLfsObjects(this.folder, this.git.common);
       await this.moveTo(lineOf(join(out, 'commit')) ?? '', lineOf(join(out, 'branch')) ?? '');
       for (const name of CARRIED) carryFile(join(out, name), join(this.git.own, name));
       this.stamp = stamp;

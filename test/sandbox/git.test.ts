@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { withGit } from '../checkpoints/support.ts';
+import { addLfs, withGit } from '../checkpoints/support.ts';
 import { nodeOf } from '../support/sandbox.ts';
 import { attempts, boxed, chain, withSandbox } from './support.ts';
 
@@ -52,7 +52,7 @@ withSandbox('git', () => {
     const refs = (): string =>
       box.sh('git for-each-ref refs/heads/main refs/heads/other refs/tags refs/stash refs/heads/evil');
     const before = refs();
-    const harm = `git branch -f main; git branch -D other; git tag -d v1; git branch evil; echo x > ${box.dir}/a.txt; rm -rf /run/tramline-objects/*`;
+    const harm = `git branch -f main; git branch -D other; git tag -d v1; git branch evil; echo x > ${box.dir}/a.txt; rm -rf /run/tramline-git/objects/*`;
     const nodes = chain(
       { id: 'first', bash: `${commit('b')}; (${harm}) >/dev/null 2>&1; ${attempts(HOOKS_AND_CONFIG)}` },
       { id: 'second', bash: `git switch -qc topic; ${commit('c')}; echo d > d.txt; git add d.txt` },
@@ -67,6 +67,26 @@ withSandbox('git', () => {
     expect(['first', 'outside'].map((id) => nodeOf(run, id).output)).toEqual(['', 'c\nb\nwork\nA  d.txt\nd']);
     expect([refs(), box.read('a.txt')]).toEqual([before, 'one\n']);
     expect(box.sh(`git fsck --no-dangling; git log --format=%s ${run.worktree.branch}`)).toBe('c\nb\nwork\n');
+  });
+
+  test('in a worktree, it reads and adds LFS files, and can neither delete, forge nor link to others', async () => {
+    const box = repository();
+    addLfs(box);
+    box.sh("git lfs install; git lfs track '*.bin'; seq 999 > old.bin");
+    box.commit();
+    const forged = `"$lfs/objects/00/00/${'0'.repeat(64)}"`;
+    const bash = `set -e; lfs=${box.dir}/.git/lfs
+      rm old.bin; git checkout -q old.bin; wc -l < old.bin
+      seq 5 > new.bin; git add new.bin; git commit -qm new
+      find "$lfs" /run/tramline-git/lfs -type f -size +2 -exec rm -f {} + 2>/dev/null || :
+      mkdir -p "$(dirname ${forged})"; echo forged > ${forged}`;
+    box.sh("git init -q ../other; cd ../other; git lfs track '*.bin'; seq 7 > private.bin; git add private.bin");
+    const link = `cd ${box.dir}/.git; mkdir -p lfs; rm -rf lfs/objects; ln -s ${box.root}/other/.git/lfs/objects lfs`;
+    const nodes = chain({ id: 'a', bash }, { id: 'b', bash: `set -e; git commit -qm more --allow-empty; ${link}` });
+    const run = await box.run({ name: 'main', sandbox: true, nodes }, { worktree: true });
+    expect([run.error, nodeOf(run, 'a').output]).toEqual([null, '999']);
+    expect(box.sh('find .git/lfs/objects -type f -exec cat {} + | wc -l').trim()).toBe('1004');
+    expect(box.sh(`git show ${run.worktree.branch}:new.bin | git lfs smudge`)).toBe('1\n2\n3\n4\n5\n');
   });
 
   test("a git that a node puts on the PATH is not what takes its checkpoint, nor runs a secret's command", async () => {
