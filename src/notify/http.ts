@@ -1,4 +1,5 @@
 import { codeOf } from '../errors/refusal.ts';
+import { retryTime } from '../errors/retry-after.ts';
 import { resolveSecret } from '../workspace/named-secrets.ts';
 import type { Config, HttpTarget, Place } from '../workspace/types.ts';
 import { FORMATS } from './formats.ts';
@@ -26,8 +27,8 @@ function signatureOf(secret: string, id: string, body: string): Record<string, s
 function failureOf({ ok, status, headers }: Response): Failure | undefined {
   if (ok) return undefined;
   const advice = status >= 300 && status < 400 ? ' A redirect is not followed: give the address that it leads to.' : '';
-  const seconds = Number(headers.get('retry-after'));
-  const retry = status === 410 ? 'never' : seconds > 0 ? seconds * 1000 : undefined;
+  const waitMs = (retryTime(headers.get('retry-after')) ?? 0) - Date.now();
+  const retry = status === 410 ? 'never' : waitMs > 0 ? waitMs : undefined;
   return { why: `It answered ${status}.${advice}`, retry };
 }
 

@@ -81,25 +81,29 @@ test('only the target that failed is tried again: with the same message, ever mo
   expect(new Set(bad.requests.map(({ headers, body }) => headers['webhook-id'] + body)).size).toBe(1);
 });
 
-test('Retry-After is kept, 410 ends the attempts, and a redirect is not followed', async () => {
-  const box = quietBox();
-  const replies = { '/slow': [429, { 'retry-after': '60' }], '/gone': 410, '/moved': [307, { location: '/there' }] };
-  const { url, requests } = await receiver(({ path }) => replies[path]);
-  configure(
-    box,
-    Object.keys(replies).map((path) => ({ type: 'slack', url: url + path })),
-  );
-  await box.run(ASK);
-  await box.later(59_000);
-  expect(requests).toHaveLength(3);
-  await box.later(1000);
-  expect(
-    requests
-      .slice(3)
-      .map(({ path }) => path)
-      .sort(),
-  ).toEqual(['/moved', '/slow']);
-});
+test.each(['60', 'Fri, 01 Jan 2027 00:01:00 GMT', 'Fri Jan  1 00:01:00 2027'])(
+  'Retry-After: %s is kept, 410 ends the attempts, and a redirect is not followed',
+  async (after) => {
+    const box = quietBox();
+    vi.setSystemTime(new Date('2027-01-01T00:00Z'));
+    const replies = { '/slow': [429, { 'retry-after': after }], '/gone': 410, '/moved': [307, { location: '/there' }] };
+    const { url, requests } = await receiver(({ path }) => replies[path]);
+    configure(
+      box,
+      Object.keys(replies).map((path) => ({ type: 'slack', url: url + path })),
+    );
+    await box.run(ASK);
+    await box.later(59_000);
+    expect(requests).toHaveLength(3);
+    await box.later(1000);
+    expect(
+      requests
+        .slice(3)
+        .map(({ path }) => path)
+        .sort(),
+    ).toEqual(['/moved', '/slow']);
+  },
+);
 
 test('a retry goes to the mended address, after a clock that was set back, and after its run was pruned', async () => {
   const box = quietBox();

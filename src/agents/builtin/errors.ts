@@ -1,6 +1,7 @@
 // What an endpoint's refusal means: its reason, whether asking again may help, and when.
 import { APICallError } from 'ai';
 import { codeOf, messageOf } from '../../errors/refusal.ts';
+import { retryTime } from '../../errors/retry-after.ts';
 import { startOf } from '../../errors/shorten.ts';
 import type { Json, JsonObject } from '../../expression/types.ts';
 import { classOfStatus, LONGEST_RETRY_WAIT_MS, quotaError, TurnError } from '../driver/types.ts';
@@ -13,12 +14,11 @@ type Headers = Record<string, string | undefined>;
 
 const oneLine = (said: string): string => startOf(said.trim().replace(/\s+/g, ' '), 500);
 
-/** In milliseconds since the epoch. `Retry-After` is seconds or a date, and OpenRouter passes a time on in the body. */
+/** In milliseconds since the epoch. OpenRouter passes a time on in the body. */
 function resetOf(error: JsonObject, headers: Headers): number | undefined {
-  const after = headers['retry-after']?.trim();
   const times = [
     Date.now() + Number(headers['retry-after-ms']),
-    after && (/^[\d.]+$/.test(after) ? Date.now() + Number(after) * 1000 : Date.parse(after)),
+    retryTime(headers['retry-after']),
     Number(fields(fields(error.metadata).headers)['X-RateLimit-Reset']),
   ];
   return times.find((time): time is number => Number.isFinite(time));
