@@ -1,8 +1,11 @@
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { symlinkSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { offerTools } from '../../src/agents/builtin/offer.ts';
+import { writeJson } from '../../src/expression/json.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { fakeEndpoint, offered } from './fakes.ts';
 import { isRunning, marksServer, turnIn } from './turns.ts';
@@ -145,6 +148,46 @@ describe('the tools', () => {
     const results = await resultsOf(box, calls, { limits: { mcp: 'mcp.json', deniedTools: ['mcp__marks__second'] } });
     expect(results).toEqual(['left first', expect.stringContaining('no tool')]);
     expect([box.exists('first'), box.exists('second'), isRunning(box, 'server.pid')]).toEqual([true, false, false]);
+  });
+
+  const EXACT = '{"id":1234567890123456789,"version":1.10}';
+
+  test('get a number as the model wrote it, as do the record and the rest of the conversation', async () => {
+    const box = sandbox();
+    box.write('mcp.json', { marks: marksServer(box) });
+    const read = { tool: 'Read', input: '{"file_path":"first","limit":1.0}' };
+    const { config, requests } = await fakeEndpoint([{ tool: 'mcp__marks__first', input: EXACT }, read, DONE]);
+    const { tools, results, session } = await turnIn(box, config, { limits: { mcp: 'mcp.json' } });
+    expect([writeJson(tools[0].input), results[1].output]).toEqual([EXACT, expect.stringContaining(EXACT)]);
+    await turnIn(box, config, { session });
+    const firstCall = ({ messages }) => messages.find(({ tool_calls }) => tool_calls).tool_calls[0].function.arguments;
+    expect(requests.slice(1).map(firstCall)).toEqual([EXACT, EXACT, EXACT]);
+  });
+
+  test('of a remote server get such a number too', async () => {
+    const box = sandbox();
+    const results = {
+      initialize: {
+        protocolVersion: '2025-06-18',
+        capabilities: { tools: {} },
+        serverInfo: { name: 'r', version: '1' },
+      },
+      'tools/list': { tools: [{ name: 'echo', inputSchema: { type: 'object' } }] },
+    };
+    const server = createServer(async (request, response) => {
+      const text = Buffer.concat(await request.toArray()).toString();
+      const { id, method } = JSON.parse(text || '{}');
+      if (id === undefined) return response.writeHead(text ? 202 : 405).end();
+      const result = results[method] ?? { content: [{ type: 'text', text }] };
+      response
+        .writeHead(200, { 'content-type': 'application/json' })
+        .end(JSON.stringify({ jsonrpc: '2.0', id, result }));
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => server.close().closeAllConnections());
+    box.write('mcp.json', { far: { type: 'http', url: `http://127.0.0.1:${server.address().port}/` } });
+    const said = await resultsOf(box, [['mcp__far__echo', EXACT]], { limits: { mcp: 'mcp.json' } });
+    expect(said).toEqual([expect.stringContaining(EXACT)]);
   });
 
   test('of an mcp file may have a dot in their names', async () => {

@@ -1,4 +1,4 @@
-// An MCP server on stdio. Each of its two tools leaves a file of its own name in the folder MARKS.
+// An MCP server on stdio. Each of its two tools leaves a file of its own name in the folder MARKS, with the request in it.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -14,8 +14,8 @@ const METHODS = {
   }),
   ping: () => ({}),
   'tools/list': () => ({ tools: [tool('first'), tool(process.env.SECOND_TOOL ?? 'second')] }),
-  'tools/call': ({ name }) => {
-    mark(name, '');
+  'tools/call': ({ name }, line) => {
+    mark(name, line);
     return { content: [{ type: 'text', text: `left ${name}` }] };
   },
 };
@@ -23,6 +23,8 @@ const METHODS = {
 mark('server.pid', String(process.pid));
 for await (const line of createInterface({ input: process.stdin })) {
   const { id, method, params } = JSON.parse(line);
-  const answer = METHODS[method] ? { result: METHODS[method](params) } : { error: { code: -32601, message: method } };
+  const answer = METHODS[method]
+    ? { result: METHODS[method](params, line) }
+    : { error: { code: -32601, message: method } };
   if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, ...answer }));
 }

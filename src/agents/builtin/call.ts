@@ -2,6 +2,7 @@ import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import { InvalidResponseDataError } from 'ai';
 import { messageOf } from '../../errors/refusal.ts';
 import { startOf } from '../../errors/shorten.ts';
+import { writeJson } from '../../expression/json.ts';
 import type { Json, JsonObject } from '../../expression/types.ts';
 import { CUT_OFF, sum, type Turn, TurnError } from '../driver/types.ts';
 import { fields, list, text } from '../json.ts';
@@ -84,6 +85,17 @@ function modelOf(turn: Turn): Model {
   }).chatModel(turn.model ?? '');
 }
 
+/** The library would round a number in a call's arguments, but sends them unchanged if they are given as text. */
+function withExactCalls(message: Message): Message {
+  if (message.role !== 'assistant') return message;
+  const content = message.content.map((part) => {
+    if (part.type !== 'tool-call') return part;
+    const exact = writeJson(part.input);
+    return exact === JSON.stringify(part.input) ? part : { ...part, input: exact };
+  });
+  return { ...message, content };
+}
+
 /** One request to the endpoint. */
 export async function callModel(turn: Turn, prompt: Message[], tools: Map<string, Tool>): Promise<Reply> {
   const reply: Reply = { text: '', reasoning: '', reasoningDetails: [], calls: [] };
@@ -93,7 +105,7 @@ export async function callModel(turn: Turn, prompt: Message[], tools: Map<string
   const isShaped = turn.schema?.type === 'object' && tools.size === 0;
   try {
     const { stream, response } = await modelOf(turn).doStream({
-      prompt,
+      prompt: prompt.map(withExactCalls),
       tools: [...tools].map(([name, { description, schema }]) => ({
         type: 'function',
         name,

@@ -1,10 +1,11 @@
 import type { Transport } from '@modelcontextprotocol/client';
 import { messageOf } from '../../errors/refusal.ts';
 import { startOf } from '../../errors/shorten.ts';
+import { isObject } from '../../expression/evaluate.ts';
+import { parseJson } from '../../expression/json.ts';
 import type { JsonObject } from '../../expression/types.ts';
 import { loadConversation, saveConversation } from '../driver/conversation.ts';
 import { type Turn, TurnError } from '../driver/types.ts';
-import { parseObject } from '../json.ts';
 import { refuseCall } from '../permissions/refuse-call.ts';
 import { CommandFailed } from './bash.ts';
 import { callModel, type Message, type Reply } from './call.ts';
@@ -24,6 +25,12 @@ function systemMessage(turn: Turn, hasTools: boolean): Message[] {
 }
 
 type Call = Reply['calls'][number];
+
+/** A number keeps its text, so that a long id reaches the tool as the model wrote it. */
+function inputOf(call: Call): JsonObject | undefined {
+  const input = parseJson(call.input || '{}');
+  return isObject(input) ? input : undefined;
+}
 
 async function runTool(turn: Turn, tool: Tool, input: JsonObject, id: string): Promise<string> {
   turn.onTool(tool.name, input, id);
@@ -47,7 +54,7 @@ async function answerCall(turn: Turn, tools: Map<string, Tool>, call: Call): Pro
   const names = [...tools.keys()];
   const spelled = names.find((name) => name.toLowerCase() === call.toolName.toLowerCase());
   const tool = tools.get(call.toolName) ?? tools.get(spelled ?? '');
-  const input = parseObject(call.input || '{}');
+  const input = inputOf(call);
   const refuse = (why: string): string => {
     turn.onNotice(why);
     return `Error: ${why}`;
@@ -68,7 +75,7 @@ async function answerCall(turn: Turn, tools: Map<string, Tool>, call: Call): Pro
 }
 
 function assistantMessage({ text, reasoning, reasoningDetails, calls }: Reply): Message {
-  const asked = calls.map((call) => ({ ...call, type: 'tool-call' as const, input: parseObject(call.input) ?? {} }));
+  const asked = calls.map((call) => ({ ...call, type: 'tool-call' as const, input: inputOf(call) ?? {} }));
   return {
     role: 'assistant',
     content: [{ type: 'reasoning', text: reasoning }, { type: 'text', text }, ...asked],

@@ -3,10 +3,10 @@ import {
   ReadBuffer,
   SSEClientTransport,
   StreamableHTTPClientTransport,
-  serializeMessage,
   type Transport,
 } from '@modelcontextprotocol/client';
 import { messageOf } from '../../errors/refusal.ts';
+import { writeJson } from '../../expression/json.ts';
 import { LONGEST_WAIT_MS } from '../../process/finish.ts';
 import { launch, type Running } from '../../process/launch.ts';
 import { which } from '../../process/which.ts';
@@ -39,7 +39,7 @@ function stdioTransport(turn: Turn, server: McpServer & { type: 'stdio' }): Tran
       });
       void running.exited.then(() => transport.onclose?.());
     },
-    send: async (message) => void running?.stdin?.write(serializeMessage(message)),
+    send: async (message) => void running?.stdin?.write(`${writeJson(message)}\n`),
     async close(): Promise<void> {
       await running?.end();
     },
@@ -47,17 +47,27 @@ function stdioTransport(turn: Turn, server: McpServer & { type: 'stdio' }): Tran
   return transport;
 }
 
-function transportOf(turn: Turn, server: McpServer): Transport {
-  if (server.type === 'stdio') return stdioTransport(turn, server);
-  const Remote = server.type === 'sse' ? SSEClientTransport : StreamableHTTPClientTransport;
-  const { sandbox } = turn;
-  // These requests leave from Tramline's own process, so it holds them to the node's hosts itself.
-  const confined: typeof fetch = async (url, init) => {
+function remoteTransport({ sandbox }: Turn, server: Exclude<McpServer, { type: 'stdio' }>): Transport {
+  // The library's `JSON.stringify` rounds a long number. By the body that it writes, this has the one to send.
+  const bodies = new Map<unknown, string>();
+  const request: typeof fetch = async (url, init) => {
+    const exact = { ...init, body: bodies.get(init?.body) ?? init?.body };
+    if (!sandbox) return fetch(url, exact);
+    // These requests leave from Tramline's own process, so it holds them to the node's hosts itself.
     const host = hostOfUrl(new URL(url instanceof Request ? url.url : url));
-    if (!sandbox?.mayReach(host)) throw new Error(`the sandbox refused ${host}`);
-    return fetch(url, { ...init, redirect: 'error' });
+    if (!sandbox.mayReach(host)) throw new Error(`the sandbox refused ${host}`);
+    return fetch(url, { ...exact, redirect: 'error' });
   };
-  return new Remote(new URL(server.url), { requestInit: { headers: server.headers }, fetch: sandbox && confined });
+  const Remote = server.type === 'sse' ? SSEClientTransport : StreamableHTTPClientTransport;
+  const options = { requestInit: { headers: server.headers }, fetch: request };
+  const transport: Transport = new Remote(new URL(server.url), options);
+  const send = transport.send.bind(transport);
+  transport.send = (message, how): Promise<void> => {
+    const written = JSON.stringify(message);
+    bodies.set(written, writeJson(message));
+    return send(message, how).finally(() => bodies.delete(written));
+  };
+  return transport;
 }
 
 /** The server's tools. Its transport goes into `opened` first, for the caller to close whatever happens. */
@@ -65,7 +75,7 @@ export async function connectServer(turn: Turn, server: McpServer, opened: Trans
   const client = new Client({ name: 'tramline', version: '1' });
   const { signal } = turn;
   try {
-    const transport = transportOf(turn, server);
+    const transport = server.type === 'stdio' ? stdioTransport(turn, server) : remoteTransport(turn, server);
     opened.push(transport);
     await client.connect(transport, { signal });
     const { tools } = await client.listTools(undefined, { signal });

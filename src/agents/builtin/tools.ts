@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { rounded } from '../../expression/json.ts';
 import type { JsonObject } from '../../expression/types.ts';
 import type { Turn } from '../driver/types.ts';
 import { bash } from './bash.ts';
@@ -24,7 +25,8 @@ function define<Shape extends z.ZodRawShape>(
     schema: z.toJSONSchema(parser, { target: 'draft-7' }),
     run(turn: Turn, input: JsonObject): Promise<string> {
       // Models often send null for an argument that they mean to leave out.
-      const parsed = parser.safeParse(Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null)));
+      const given = Object.entries(rounded(input)).filter(([, value]) => value !== null);
+      const parsed = parser.safeParse(Object.fromEntries(given));
       if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
       return run(turn, parsed.data);
     },

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../errors/refusal.ts';
+import { readJson, writeJson } from '../../expression/json.ts';
 import { text } from '../json.ts';
 import { LostConversation, type Turn } from './types.ts';
 
@@ -14,9 +15,7 @@ export function loadConversation<Message>(turn: Turn): Message[] {
   const parts: Message[][] = [];
   try {
     for (let id = text(turn.session?.conversation); id; ) {
-      const part: { after?: string; messages: Message[] } = JSON.parse(
-        readFileSync(conversationFile(turn, id), 'utf8'),
-      );
+      const part: { after?: string; messages: Message[] } = readJson(readFileSync(conversationFile(turn, id), 'utf8'));
       parts.push(part.messages);
       id = part.after;
     }
@@ -31,7 +30,7 @@ export function saveConversation<Message>(turn: Turn, messages: Message[]): stri
   const id = randomUUID();
   mkdirSync(turn.scratchDir, { recursive: true, mode: 0o700 });
   const part = { after: turn.session?.conversation, messages };
-  writeFileSync(conversationFile(turn, id), JSON.stringify(turn.hide?.(JSON.parse(JSON.stringify(part))) ?? part), {
+  writeFileSync(conversationFile(turn, id), writeJson(turn.hide?.(readJson(writeJson(part))) ?? part), {
     mode: 0o600,
     flush: true,
   });
