@@ -6,6 +6,7 @@ import type { Core } from '../app/core.ts';
 import type { Event } from '../engine/events.ts';
 import { messageOf } from '../errors/refusal.ts';
 import { Outbox } from '../store/outbox.ts';
+import { isToBeRecovered } from '../store/store.ts';
 import { digestOf } from '../workspace/files.ts';
 import type { Place } from '../workspace/types.ts';
 import type { FailedTrigger, Notification, Subject } from './types.ts';
@@ -39,7 +40,12 @@ export function enqueue({ place, store }: Core, subjects: { subject: Subject; ke
 
 /** Call it in the transaction that appends the events, and `sendNow` after the commit. */
 export function enqueueEvents(core: Core, run: string, events: Event[]): string[] {
-  const subjects = events.flatMap((event) => subjectOf(run, event) ?? []);
+  // A run that the service is to resume has not failed yet. The service says so if it gives up.
+  const goesOn = (event: Event): boolean =>
+    event.type === 'run.ended' &&
+    event.scope === '' &&
+    core.store.withPrefix(run).some((stored) => isToBeRecovered(stored, event));
+  const subjects = events.flatMap((event) => (goesOn(event) ? [] : (subjectOf(run, event) ?? [])));
   return enqueue(
     core,
     subjects.map((subject) => ({ subject })),

@@ -77,6 +77,13 @@ export function isOpen({ status }: StoredRun): boolean {
 
 type RunColumns = Omit<StoredRun, 'owner' | 'setup'> & { owner: string | null; setup: string };
 
+type Outcome = { status: RunStatus; interruption?: Interruption };
+
+/** Whether the service is to resume a run that has come to this. */
+export function isToBeRecovered({ setup }: StoredRun, { status, interruption }: Outcome): boolean {
+  return setup.autoResume === true && status === 'failed' && interruption !== undefined;
+}
+
 /** A home's runs, their leases and their inboxes. */
 export class Store {
   readonly db: Database;
@@ -199,15 +206,11 @@ export class Store {
   }
 
   /** `seq` is the event that brought the status about. */
-  setStatus(
-    run: StoredRun,
-    { status, interruption }: { status: RunStatus; interruption?: Interruption },
-    seq: number,
-  ): void {
+  setStatus(run: StoredRun, outcome: Outcome, seq: number): void {
+    const { status } = outcome;
     this.db.run('UPDATE runs SET status = ? WHERE number = ? AND status != ?', status, run.number, status);
-    const { snapshot, answers, trial, autoResume, revision } = run.setup;
-    if (autoResume && status === 'failed' && interruption)
-      this.db.run('INSERT OR IGNORE INTO recoveries VALUES (?)', run.number);
+    const { snapshot, answers, trial, revision } = run.setup;
+    if (isToBeRecovered(run, outcome)) this.db.run('INSERT OR IGNORE INTO recoveries VALUES (?)', run.number);
     else if (revision > 0) this.forgoRecovery(run);
     if (status === 'succeeded' && snapshot && !answers && !trial)
       this.db.run('INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?)', run.project, snapshot, run.number, seq);

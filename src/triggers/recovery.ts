@@ -4,6 +4,7 @@ import { LockHeld } from '../app/checkout.ts';
 import type { Core } from '../app/core.ts';
 import { resume } from '../app/resume.ts';
 import { Refusal } from '../errors/refusal.ts';
+import { enqueue, sendNow } from '../notify/queue.ts';
 import type { StoredRun } from '../store/store.ts';
 import { describeError } from './failure.ts';
 
@@ -18,6 +19,18 @@ function fruitlessTries({ store }: Core, run: StoredRun): number {
   return recovery.tries;
 }
 
+/** With a `reason`, it notifies of the failure. False if the run has moved since `after`: another process resumed it. */
+async function giveUp(core: Core, run: StoredRun, after: number, reason?: string): Promise<boolean> {
+  const { store } = core;
+  const queued = store.db.transaction(() => {
+    if (store.journal(run).lastSeq() !== after || !store.forgoRecovery(run)) return undefined;
+    const error = `It was interrupted, and is not resumed. ${reason}`;
+    return reason === undefined ? [] : enqueue(core, [{ subject: { event: 'failed', run: run.id, error } }]);
+  });
+  await sendNow(core, queued ?? []);
+  return queued !== undefined;
+}
+
 /** Resumes each run that is due for it. A run that cannot be resumed is left, failed, for a person. */
 export async function recoverRuns(core: Core): Promise<{ resumed: RunHandle[]; problems: string[] }> {
   const { store } = core;
@@ -28,18 +41,16 @@ export async function recoverRuns(core: Core): Promise<{ resumed: RunHandle[]; p
     if (run?.status !== 'failed') continue;
     const after = store.journal(run).lastSeq();
     const tries = fruitlessTries(core, run);
+    const wasUndone = store.journal(run).event(after)?.type === 'files.restored';
     try {
-      if (store.journal(run).event(after)?.type === 'files.restored') throw new Refusal('failed', 'It was undone.');
+      if (wasUndone) throw new Refusal('failed', 'It was undone.');
       if (tries >= MOST_TRIES) throw new Refusal('failed', 'It was resumed three times, and no node finished.');
       resumed.push(await resume(core, run.id, {}, { tries: tries + 1, after }));
     } catch (error) {
       if (error instanceof LockHeld) continue;
-      // If the run has moved, another process has resumed it.
-      const isGivenUp = store.db.transaction(
-        () => store.journal(run).lastSeq() === after && error instanceof Refusal && store.forgoRecovery(run),
-      );
-      if (isGivenUp || !(error instanceof Refusal))
-        problems.push(`The run ${run.id} is not resumed. ${describeError(error)}`);
+      const why = describeError(error);
+      const isLeft = !(error instanceof Refusal) || (await giveUp(core, run, after, wasUndone ? undefined : why));
+      if (isLeft) problems.push(`The run ${run.id} is not resumed. ${why}`);
     }
   }
   return { resumed, problems };
