@@ -22,8 +22,9 @@ export function isAnswerable(wait: Ask | OpenSleep): wait is Ask {
   return wait.type !== 'wait.opened' && !hasRunOut(wait);
 }
 
-export const OPEN_GATES = `asks INDEXED BY open_asks CROSS JOIN events USING (run, seq)
-  WHERE open AND body LIKE '%"type":"gate.opened"%'`;
+const IS_GATE = `body LIKE '%"type":"gate.opened"%'`;
+
+export const OPEN_GATES = `asks INDEXED BY open_asks CROSS JOIN events USING (run, seq) WHERE open AND ${IS_GATE}`;
 
 const nodeColumn = (scope: string, node: string): string => JSON.stringify([scope, node]);
 
@@ -171,9 +172,12 @@ export class Journal {
     return this.openWaits(scope).filter((wait) => isAnswerable(wait));
   }
 
+  /** In a scope or below it. As in `openWaits`, a child's are found by their tickets. */
   hasOpenGate(scope: string): boolean {
-    const sql = `SELECT 1 FROM ${OPEN_GATES} AND run = ? AND substr(ticket, 1, length(?)) = ? LIMIT 1`;
-    return this.db.get(sql, this.run, scope, scope) !== undefined;
+    if (scope === '') return this.db.get(`SELECT 1 FROM ${OPEN_GATES} AND run = ? LIMIT 1`, this.run) !== undefined;
+    const sql = `SELECT 1 FROM asks CROSS JOIN events USING (run, seq)
+      WHERE run = ? AND ticket > ? AND ticket < ? AND +open AND ${IS_GATE} LIMIT 1`;
+    return this.db.get(sql, this.run, scope, `${scope}\u{10ffff}`) !== undefined;
   }
 
   /** Whether a signal with this id has come. It reads the whole journal. */

@@ -1,5 +1,6 @@
 // The `webhook` trigger. The signature is a delivery's only credential.
 import { createHmac, timingSafeEqual } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { WebhookVerificationError } from 'standardwebhooks';
 import type { Core } from '../app/core.ts';
 import { messageOf } from '../errors/refusal.ts';
@@ -79,11 +80,8 @@ function readDelivery({ spec }: StoredTrigger, id: string, headers: Delivery['he
   return readEvent(spec, event, id);
 }
 
-function store(core: Core, number: number, id: string, headers: Delivery['headers'], body: Uint8Array): Receipt {
-  const trigger = new TriggerTables(core.store.db).get(number);
-  if (!trigger) return UNKNOWN;
-  const occasions = new Occasions(core.store.db, number);
-  const reading = readDelivery(trigger, id, headers, body);
+function store(core: Core, trigger: StoredTrigger, id: string, reading: Reading): Receipt {
+  const occasions = new Occasions(core.store.db, trigger.number);
   const identity = identityOf(trigger, reading.state, reading.state === 'queued' ? reading.key : id);
   if (occasions.has(identity)) return { outcome: 'repeated', message: 'This delivery has been stored before.' };
   if (reading.state === 'refused') return refuse(core, trigger, id, { outcome: 'unfit', message: reading.reason });
@@ -93,9 +91,28 @@ function store(core: Core, number: number, id: string, headers: Delivery['header
   return { outcome: 'stored', message: 'The delivery is stored.' };
 }
 
-export async function receive(core: Core, { workflow, name, headers, body: read }: Delivery): Promise<Receipt> {
+/** A body of 25 MiB takes long to parse, so it is read before the transaction, and again if the trigger has changed. */
+function readAndStore(
+  core: Core,
+  known: StoredTrigger,
+  id: string,
+  read: (trigger: StoredTrigger) => Reading,
+): Receipt {
   const { db } = core.store;
-  const tables = new TriggerTables(db);
+  const reading = read(known);
+  const { trigger, wasBusy, receipt } = db.transaction(() => {
+    const trigger = new TriggerTables(db).get(known.number);
+    if (!trigger || !isDeepStrictEqual(trigger.spec, known.spec)) return { trigger };
+    return { wasBusy: new Occasions(db, trigger.number).first(), receipt: store(core, trigger, id, reading) };
+  });
+  if (!receipt) return trigger ? readAndStore(core, trigger, id, read) : UNKNOWN;
+  // A queue that was not empty is being worked through, or waits for something else.
+  if (receipt.outcome === 'stored' && !wasBusy) ringBell(core.place.home);
+  return receipt;
+}
+
+export async function receive(core: Core, { workflow, name, headers, body: read }: Delivery): Promise<Receipt> {
+  const tables = new TriggerTables(core.store.db);
   await followFiles(core, workflow);
   const trigger = tables.named(workflow, name).find(({ spec }) => spec.on.kind === 'webhook');
   const on = trigger?.spec.on;
@@ -111,11 +128,5 @@ export async function receive(core: Core, { workflow, name, headers, body: read 
     return { outcome: 'unavailable', message: 'The signature cannot be checked now. See: tramline triggers' };
   }
   await refreshRuns(core, trigger);
-  const { receipt, wasBusy } = db.transaction(() => ({
-    wasBusy: new Occasions(db, trigger.number).first(),
-    receipt: store(core, trigger.number, id, headers, body),
-  }));
-  // A queue that was not empty is being worked through, or waits for something else.
-  if (receipt.outcome === 'stored' && !wasBusy) ringBell(core.place.home);
-  return receipt;
+  return readAndStore(core, trigger, id, (current) => readDelivery(current, id, headers, body));
 }

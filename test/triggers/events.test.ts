@@ -1,10 +1,11 @@
 import { Webhook } from 'standardwebhooks';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { Database } from '../../src/store/database.ts';
 import { signatureProblem } from '../../src/triggers/webhook.ts';
 import { addSandbox, withSandbox } from '../sandbox/support.ts';
 import { receiver } from '../support/receiver.ts';
 import { TRICKY } from '../support/sandbox.ts';
-import { GATE, hook, noting, project, SECRET } from './support.ts';
+import { GATE, githubHeaders, hook, noting, project, SECRET } from './support.ts';
 
 const poll = (more = {}) => ({
   p: { poll: 'cat items', every: '1h', key: '$event.n', inputs: { what: '$event.what' }, max_running: 1, ...more },
@@ -151,6 +152,26 @@ describe('a webhook', () => {
       'filtered It is the ping with ',
       'started undefined',
     ]);
+  });
+
+  test('is parsed outside the write transaction, by the trigger as it is when the delivery is stored', async () => {
+    const box = project();
+    await box.enable(noting({ h: hook() }));
+    const text = '{"what":"old","other":"new"}';
+    const [transaction, parse] = [vi.spyOn(Database.prototype, 'transaction'), JSON.parse];
+    const wasInTransaction = [];
+    const parsing = vi.spyOn(JSON, 'parse').mockImplementation((given, reviver) => {
+      if (given === text) wasInTransaction.push(transaction.mock.results.some(({ type }) => type === 'incomplete'));
+      return parse(given, reviver);
+    });
+    onTestFinished(() => [transaction, parsing].forEach((spy) => void spy.mockRestore()));
+    const body = async () => {
+      await box.enable(noting({ h: hook({ inputs: { what: '$event.other' } }) }));
+      return Buffer.from(text);
+    };
+    await box.triggers.receive({ workflow: 'w', name: 'h', headers: githubHeaders('1', text), body });
+    await box.wake();
+    expect([new Set(wasInTransaction), box.lines()]).toEqual([new Set([false]), ['new']]);
   });
 
   test('refuses a delivery to a full queue, but knows a repeat', async () => {
