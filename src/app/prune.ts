@@ -1,4 +1,5 @@
 import { Refusal } from '../errors/refusal.ts';
+import { pruneUndone } from '../sandbox/undone.ts';
 import { deleteRun, finishDeletions } from '../store/deletion.ts';
 import { usingReserve } from '../store/reserve.ts';
 import type { StoredRun } from '../store/store.ts';
@@ -44,5 +45,8 @@ async function pruneRuns(core: Core, options: PruneOptions): Promise<Pruned> {
     if (!dryRun) await removeCheckpoints();
     pruned.runs.push(run.id);
   }
-  return pruned;
+  if (named) return pruned;
+  if (!dryRun) (await import('../triggers/prune.ts')).pruneOccasions(store.db, cutoff);
+  const undone = await pruneUndone(place.home, cutoff, dryRun);
+  return undone.length > 0 ? { ...pruned, undone } : pruned;
 }

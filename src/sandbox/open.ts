@@ -19,6 +19,7 @@ import { Gateway } from './proxy.ts';
 import { listeningPorts, seatbeltProfile } from './seatbelt.ts';
 import { findTools, type Tools } from './tools.ts';
 import type { Cleanup, Paths, Sandbox, SandboxRequest } from './types.ts';
+import { undoneFolder } from './undone.ts';
 import type { View } from './view.ts';
 
 export interface Layout {
@@ -59,7 +60,7 @@ function protectionFor(
 ): Protection {
   const protection = new Protection(view, folder, canMount);
   cleanups.push(async () => {
-    const aside = join(request.place.home, 'undone', basename(folder));
+    const aside = join(undoneFolder(request.place.home), basename(folder));
     const changed = (await protection.restore(aside)).map((path) => relative(site.root, path));
     const why = `because that would run outside the sandbox. It is kept in ${aside}.`;
     if (changed.length > 0) request.onNotice(`What was written to ${changed.join(', ')} was undone, ${why}`);

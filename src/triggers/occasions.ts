@@ -128,6 +128,15 @@ export class Occasions {
     this.db.run(sql, this.source, kept);
   }
 
+  /** Deletes those that came by `cutoff` and have no run left, but for the newest and those that hold an event's key. */
+  prune(cutoff: number, areTimes: boolean): void {
+    const sql = `DELETE FROM occasions WHERE source = ?1 AND at <= ?2 AND state != 'queued'
+      AND (?3 OR identity IS NULL OR state IN ('filtered', 'refused'))
+      AND number < (SELECT max(number) FROM occasions WHERE source = ?1)
+      AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.number = run)`;
+    this.db.run(sql, this.source, cutoff, Number(areTimes));
+  }
+
   /** Newest first. */
   history(limit: number, before = Number.MAX_SAFE_INTEGER, state?: OccasionState): Occasion[] {
     const sql = `SELECT occasions.number, key, at, state, reason, id AS run, status AS runStatus

@@ -103,6 +103,11 @@ export class TriggerTables {
     return this.where('workflow = ? AND project = ?', workflow, project);
   }
 
+  /** Those that are disabled too. */
+  numbers(): number[] {
+    return this.db.all<{ number: number }>('SELECT number FROM triggers').map(({ number }) => number);
+  }
+
   /** In any project. */
   named(workflow: string, name: string): StoredTrigger[] {
     return this.where('workflow = ? AND name = ?', workflow, name);

@@ -1,6 +1,9 @@
+import { existsSync, utimesSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { withGit } from '../checkpoints/support.ts';
 import { logs } from '../support/in-process.ts';
+import { receiver } from '../support/receiver.ts';
 import { hook, noting, project, setClock } from './support.ts';
 
 const HANG = 'test -e ok || { touch began; sleep 30; }';
@@ -86,6 +89,50 @@ test('it never passes an irreversible node that had started', async () => {
   await interrupt(box, ({ runs }) => runs.answer(id, { approved: true }));
   expect(await box.wake()).toMatchObject({ woken: [], problems: [expect.stringMatching(/irreversible/)] });
   expect(box.log()).toBe('b');
+});
+
+test('an interruption is notified as a failure only once nothing is going to resume the run', async () => {
+  const box = project();
+  const { url, bodies } = await receiver();
+  box.write(`${box.home}/config.json`, { notify: [{ type: 'webhook', url, on: ['failed'] }] });
+  const nodes = [{ id: 'g', approval: 'Go?' }, logs('b', ['g'], HANG, { irreversible: true })];
+  const stuck = await box.run({ name: 'stuck', auto_resume: true, nodes });
+  await interrupt(box, ({ runs }) => runs.answer(stuck.id, { approved: true }));
+  const resumed = await started(box, hanging({ auto_resume: true }));
+  expect(bodies()).toEqual([]);
+  box.write('ok', '');
+  await box.wake();
+  await box.wake();
+  expect((await box.runs.record(resumed.id)).status).toBe('succeeded');
+  expect(bodies()).toMatchObject([
+    { run: { id: stuck.id }, message: expect.stringMatching(/not resumed.*irreversible/s) },
+  ]);
+});
+
+test('prune forgets old occasions that used up no key, and what sandboxes put aside', async () => {
+  const box = project();
+  setClock('2027-01-01T00:00Z');
+  await box.enable(noting({ h: hook({ when: "$event.what == 'go'" }), t: { every: '1h' } }));
+  await box.deliver('1', { what: 'go' });
+  await box.deliver('2', { what: 'no' });
+  await box.deliver('3', 'no JSON');
+  for (const time of ['2027-01-01T01:00Z', '2027-01-01T02:00Z']) {
+    vi.setSystemTime(new Date(time));
+    await box.wake();
+  }
+  const [old, young] = ['2027-01-01', '2027-02-01'].map((day) => {
+    const folder = dirname(box.write(`${box.home}/undone/${day}/opencode.json`, '{}'));
+    utimesSync(folder, new Date(day), new Date(day));
+    return folder;
+  });
+  vi.setSystemTime(new Date('2027-02-05'));
+  await box.deliver('4', { what: 'no' });
+  await box.deliver('5', { what: 'no' });
+  const prune = (dryRun) => box.runs.prune({ olderThanMs: 30 * 86_400_000, dryRun });
+  expect([(await prune(true)).undone, existsSync(old), (await box.states('h')).length]).toEqual([[old], true, 5]);
+  expect([(await prune(false)).undone, existsSync(old), existsSync(young)]).toEqual([[old], false, true]);
+  expect([await box.states('h'), await box.states('t')]).toEqual([['started', 'filtered', 'filtered'], ['started']]);
+  expect(await box.deliver('1', { what: 'go' })).toBe('repeated');
 });
 
 test('retention prunes the runs that ended longer ago, and a bare number is refused', async () => {

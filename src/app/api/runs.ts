@@ -1,6 +1,6 @@
 // The API's part for runs.
 import type { Explanation, RunDiff, Stats, WrittenCase } from '../../insight/types.ts';
-import type { Applied, Changes, ChangesQuery, LineComment, Undone } from '../../record/changes.ts';
+import type { Applied, Changes, ChangesQuery, LineComment, SeenChanges, Undone } from '../../record/changes.ts';
 import type {
   Artifact,
   BoardEntry,
@@ -78,6 +78,8 @@ export interface Pruned {
   runs: string[];
   worktrees: string[];
   kept: { run: string; why: string }[];
+  /** The folders in which a sandbox had put files aside, if there were any. */
+  undone?: string[];
 }
 
 export interface StatsOptions {
@@ -114,9 +116,9 @@ export interface Runs extends RunSource, Insight {
   /** What the run, or one node, changed in the files. */
   changes(run: string, query?: ChangesQuery): Promise<Changes>;
   /** Reverts all that an ended run changed, or nothing if somebody else has changed one of the same files. */
-  undo(run: string): Promise<Undone>;
+  undo(run: string, seen?: SeenChanges): Promise<Undone>;
   /** Merges a worktree run's changes into the checkout, or none of them if there is a conflict. */
-  apply(run: string): Promise<Applied>;
+  apply(run: string, seen?: SeenChanges): Promise<Applied>;
   /** Resolves when the run has ended. It does nothing to one that already has. */
   cancel(run: string, reason?: string): Promise<void>;
 

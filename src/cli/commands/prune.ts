@@ -33,6 +33,7 @@ export const command: AnyCommand = defineCommand({
     return print([
       ...(dryRun ? pruned.runs.map((run) => `run ${run}`) : []),
       ...pruned.worktrees.map((path) => `worktree ${oneLine(path)}`),
+      ...(pruned.undone ?? []).map((path) => `folder ${oneLine(path)}`),
       ...pruned.kept.map(({ run, why }) => `kept ${run}: ${oneLine(why)}`),
       `${dryRun ? 'Would delete' : 'Deleted'} ${what}${olderThanMs > 0 ? ` older than ${age}` : ''}.`,
     ]);
