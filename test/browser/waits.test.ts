@@ -15,6 +15,10 @@ test('questions are answered on their cards, and a sleeping run says what it wai
   await card('Which fix?').getByLabel('Rewrite <b>it</b>').check();
   for (const host of ['eu', 'ap']) await card('Which hosts?').getByLabel(host, { exact: true }).check();
   await card('Why now?').getByLabel('Answer').fill('It broke');
+  await page.goto(`${server.url}/runs`);
+  await page.goBack();
+  await page.reload();
+  expect(await card('Which hosts?').getByLabel('eu', { exact: true }).isChecked()).toBe(true);
   for (const question of ['Which fix?', 'Which hosts?', 'Why now?']) {
     await button('Send answer', card(question)).click();
     await card(question).getByText('You answered this.').waitFor();

@@ -1,5 +1,5 @@
 import { Check } from 'lucide-react';
-import { type ReactNode, useId, useState } from 'react';
+import { type ReactNode, useId } from 'react';
 import { visible } from '../../../src/insight/visible.ts';
 import type { InboxEntry } from '../api/types.ts';
 import { Action } from '../ui/Action.tsx';
@@ -8,10 +8,9 @@ import type { Answer } from './answer.ts';
 
 /** The answer to a question: one option, several, or text alone. */
 export function ChoiceForm({ gate, answer }: { gate: InboxEntry; answer: Answer }): ReactNode {
-  const { comment, setComment, send, isSending, error } = answer;
+  const { comment, setComment, chosen, setChosen, send, isSending, error } = answer;
   const { options = [], multiple } = gate;
   const group = useId();
-  const [chosen, setChosen] = useState<string[]>([]);
   const toggle = (id: string): void =>
     setChosen(!multiple ? [id] : chosen.includes(id) ? chosen.filter((other) => other !== id) : [...chosen, id]);
   const isText = options.length === 0;

@@ -14,6 +14,9 @@ const verbOf = (given: Given): Verb => (Array.isArray(given) ? 'answer' : given)
 export interface Answer {
   comment: string;
   setComment(text: string): void;
+  /** The ids of a question's options that are ticked. */
+  chosen: string[];
+  setChosen(ids: string[]): void;
   lineComments: LineComment[];
   setLineComments(comments: LineComment[]): void;
   /** Those of `lineComments` that have text. */
@@ -33,6 +36,7 @@ export function useAnswer({ run, ticket, onApprove }: InboxEntry, isListed: bool
   const key = `comment ${run} ${ticket}`;
   const [comment = '', store] = useStored<string>(localStorage, key);
   const [lineComments = [], storeLines] = useStored<LineComment[]>(localStorage, `line ${key}`);
+  const [chosen = [], storeChosen] = useStored<string[]>(localStorage, `chosen ${key}`);
   const written = lineComments.filter(({ text }) => text.trim() !== '');
   const [outcome, setOutcome] = useState<'counted' | 'late'>();
   const action = useAction(async (given: Given) => {
@@ -53,11 +57,13 @@ export function useAnswer({ run, ticket, onApprove }: InboxEntry, isListed: bool
   // With no reply from the server, nobody can say whether the answer counted.
   const verb = action.error?.status === UNREACHABLE ? undefined : action.variables && verbOf(action.variables);
   useEffect(() => {
-    if (isClosed) for (const name of [key, `line ${key}`]) localStorage.removeItem(name);
+    if (isClosed) for (const name of [key, `line ${key}`, `chosen ${key}`]) localStorage.removeItem(name);
   }, [isClosed, key]);
   return {
     comment,
     setComment: (text) => store(text || undefined),
+    chosen,
+    setChosen: (ids) => storeChosen(ids.length > 0 ? ids : undefined),
     lineComments,
     setLineComments: (comments) => storeLines(comments.length > 0 ? comments : undefined),
     written,
