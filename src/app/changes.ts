@@ -2,11 +2,12 @@
 import { bringHome } from '../changes/bring-home.ts';
 import { fetchBundles } from '../changes/bundles.ts';
 import { RunFiles } from '../changes/run-files.ts';
+import { digestOfChanges } from '../changes/seen.ts';
 import { edits, type View, Views } from '../changes/views.ts';
 import { type Change, diffOf } from '../checkpoints/diff.ts';
 import type { Repository } from '../checkpoints/repository.ts';
 import { Refusal } from '../errors/refusal.ts';
-import type { Applied, Changes, ChangesQuery, Patch } from '../record/changes.ts';
+import type { Applied, Changes, ChangesQuery, Patch, SeenChanges } from '../record/changes.ts';
 import type { StoredRun } from '../store/store.ts';
 import type { Runs } from './api.ts';
 import { type Core, placeOf } from './core.ts';
@@ -63,8 +64,10 @@ export async function changesAtGate(
       throw new Refusal('not-found', `No gate of the run ${run.id} has a checkpoint under the ticket "${ticket}".`);
     const present = presenter(core, run, repository, encoding);
     const since = await views.sinceLastAsked(gate);
+    const { changes, overlaps } = await views.atGate(gate);
     return {
-      ...(await present((await views.atGate(gate)).changes)),
+      ...(await present(changes)),
+      ...(overlaps.length > 0 && { overlaps }),
       ...(since && { sinceLastAsked: await present(since) }),
     };
   });
@@ -86,6 +89,7 @@ export function changesOf(core: Core, runs: Runs, run: StoredRun, query: Changes
       ...(await present(...(items ?? [changes]))),
       ...(overlaps.length > 0 && { overlaps }),
       ...(items && { items: each }),
+      ...(query.digest && !node && { digest: digestOfChanges(changes) }),
     };
   });
 }
@@ -110,7 +114,7 @@ export async function compareFiles(core: Core, first: StoredRun, second: StoredR
   }
 }
 
-export async function applyRun(core: Core, run: StoredRun): Promise<Applied> {
+export async function applyRun(core: Core, run: StoredRun, { digest }: SeenChanges = {}): Promise<Applied> {
   const files = filesOf(core, run);
   if (core.backend.isLocal && !run.setup.worktree) {
     throw new Refusal('usage', `The run ${run.id} worked in your checkout, so its changes are there already.`);
@@ -118,6 +122,6 @@ export async function applyRun(core: Core, run: StoredRun): Promise<Applied> {
   if (run.status === 'running') {
     throw new Refusal('conflict', `The run ${run.id} is still at work. Wait until it has ended or paused.`);
   }
-  const { files: changed, notices } = await bringHome(files);
+  const { files: changed, notices } = await bringHome(files, digest);
   return new Display(core, run).mask({ files: changed, notices });
 }

@@ -2,7 +2,8 @@
 import { History } from '../changes/history.ts';
 import { restoreSince } from '../changes/restore.ts';
 import { findRestorePoint, type RestorePoint } from '../changes/restore-point.ts';
-import { requireCheckpoints } from '../changes/views.ts';
+import { checkSeen } from '../changes/seen.ts';
+import { requireCheckpoints, Views } from '../changes/views.ts';
 import { apply } from '../engine/apply.ts';
 import { gatesOf } from '../engine/approval/check.ts';
 import type { Event } from '../engine/events.ts';
@@ -12,7 +13,7 @@ import { addressOf } from '../engine/scope.ts';
 import { emptyRun } from '../engine/state.ts';
 import type { Restoring } from '../engine/workspace/types.ts';
 import { Refusal } from '../errors/refusal.ts';
-import type { Undone } from '../record/changes.ts';
+import type { SeenChanges, Undone } from '../record/changes.ts';
 import type { StoredRun } from '../store/store.ts';
 import type { Program } from '../workflow/model.ts';
 import type { ResumeOptions } from './api.ts';
@@ -85,7 +86,7 @@ export async function restoreForResume(
     : { notices: [], restoring: { since: point.seq } };
 }
 
-export async function undo(core: Core, prefix: string): Promise<Undone> {
+export async function undo(core: Core, prefix: string, { digest }: SeenChanges = {}): Promise<Undone> {
   if (!core.backend.isLocal)
     throw new Refusal('usage', 'A run on Temporal works in a clone, so it has changed none of your files.');
   const run = await lookAt(core, prefix);
@@ -98,5 +99,9 @@ export async function undo(core: Core, prefix: string): Promise<Undone> {
   }
   const history = files.history();
   requireCheckpoints(files, history);
+  if (digest !== undefined) {
+    const { changes } = await files.read((repository) => new Views(files, history, repository).ofRun(true));
+    checkSeen(changes, digest);
+  }
   return restoreFrom(core, run, history, 0);
 }

@@ -26,8 +26,8 @@ export function openRuns(place: Place, core: () => Core, workflows: Workflows): 
     resume: async (run, options) => (await import('./resume.ts')).resume(core(), run, options),
     fork: async (run, options) => (await import('./fork.ts')).fork(core(), run, options),
     changes: async (run, query) => (await import('./changes.ts')).changesOf(core(), runs, await look(run), query),
-    undo: async (run) => (await import('./restore.ts')).undo(core(), run),
-    apply: async (run) => (await import('./changes.ts')).applyRun(core(), await look(run)),
+    undo: async (run, seen) => (await import('./restore.ts')).undo(core(), run, seen),
+    apply: async (run, seen) => (await import('./changes.ts')).applyRun(core(), await look(run), seen),
 
     record: async (run, scope) => recordOf(core(), await look(run), scope),
     progress: async (run) => progressOf(core(), await look(run)),

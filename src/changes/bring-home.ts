@@ -7,6 +7,7 @@ import { planMerge } from '../checkpoints/merge.ts';
 import { Conflict, makeMove } from '../checkpoints/move.ts';
 import { writeWhole } from '../workspace/files.ts';
 import type { RunFiles } from './run-files.ts';
+import { checkSeen } from './seen.ts';
 import { idOf } from './stretches.ts';
 import { edits, Views } from './views.ts';
 import { Workspace } from './workspace.ts';
@@ -18,9 +19,10 @@ function lastApplied(files: RunFiles): string | undefined {
   return existsSync(appliedFile(files)) ? readFileSync(appliedFile(files), 'utf8') : undefined;
 }
 
-export async function bringHome(files: RunFiles): Promise<Diff & { notices: string[] }> {
+export async function bringHome(files: RunFiles, digest?: string): Promise<Diff & { notices: string[] }> {
   const history = files.history();
   const { changes, at } = await files.read((repository) => new Views(files, history, repository).ofRun(true));
+  checkSeen(changes, digest);
   const start = history.start ?? history.marks[0];
   const say = (names: string): string =>
     `Nothing was applied, because the run's changes conflict with those in your checkout: ${names}. To see them: tramline changes ${files.run.id}`;

@@ -38,14 +38,27 @@ export async function stretchesOf(repository: Repository, spans: Span[]): Promis
   return stretches;
 }
 
+const sawChange = ({ before, after }: Span): boolean => before.id !== after?.id;
+const endOf = ({ after }: Span): number => after?.seq ?? Number.POSITIVE_INFINITY;
+
+/** Those of the spans that saw a change while another in the same tree did. */
+export function overlapsAmong(spans: Span[]): Span[] {
+  const found = new Set<Span>();
+  /** For each tree, the span that ends last of those that have begun. */
+  const latest = new Map<string | undefined, Span>();
+  for (const span of spans.filter(sawChange).sort((a, b) => a.before.seq - b.before.seq)) {
+    const other = latest.get(span.workspace);
+    if (other && span.before.seq < endOf(other)) found.add(other).add(span);
+    if (!other || endOf(span) > endOf(other)) latest.set(span.workspace, span);
+  }
+  return spans.filter((span) => found.has(span));
+}
+
 /** The other spans that were at work in the same tree at the same time as one of these that saw a change. */
 export function overlapping(spans: Span[], all: Span[]): Span[] {
   const own = new Set(spans);
-  const changed = spans.filter(({ before, after }) => before.id !== after?.id);
-  const endOf = ({ after }: Span): number => after?.seq ?? Number.POSITIVE_INFINITY;
+  const changed = spans.filter(sawChange);
   const meet = (a: Span, b: Span): boolean =>
     a.workspace === b.workspace && a.before.seq < endOf(b) && b.before.seq < endOf(a);
-  return all.filter(
-    (other) => !own.has(other) && other.before.id !== other.after?.id && changed.some((span) => meet(span, other)),
-  );
+  return all.filter((other) => !own.has(other) && sawChange(other) && changed.some((span) => meet(span, other)));
 }

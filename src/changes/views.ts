@@ -9,7 +9,7 @@ import type { Aside } from '../engine/workspace/types.ts';
 import { Refusal } from '../errors/refusal.ts';
 import type { Gate, History, Span, Who } from './history.ts';
 import type { RunFiles } from './run-files.ts';
-import { idOf, overlapping, readStretch, stretchesOf } from './stretches.ts';
+import { idOf, overlapping, overlapsAmong, readStretch, stretchesOf } from './stretches.ts';
 
 export interface View {
   changes: Change[];
@@ -71,9 +71,7 @@ export class Views {
   async ofRun(live: boolean): Promise<View> {
     const { files, history, repository } = this;
     const spans = this.ownSpans();
-    const overlaps = addresses(
-      spans.filter((span, at) => overlapping([span], spans.slice(Math.max(0, at - 64), at + 64)).length > 0),
-    );
+    const overlaps = addresses(overlapsAmong(spans));
     if (!files.run.setup.worktree)
       return { changes: await withoutOthers(repository, await editsOfEach(repository, spans)), overlaps };
     const last = history.marks.findLast(({ workspace }) => workspace === undefined);
@@ -120,18 +118,19 @@ export class Views {
   /** The run's files as they were when the gate opened, whoever had changed them. */
   async atGate({ mark }: Pick<Gate, 'mark'>): Promise<View> {
     const { files, history, repository } = this;
-    const worktree = mark.workspace === undefined ? undefined : history.worktrees.get(mark.workspace);
-    if (worktree) return { changes: await edits(repository, worktree.base, idOf(mark)), overlaps: [] };
-    if (files.run.setup.worktree) return { changes: await this.ofWorktree(idOf(mark)), overlaps: [] };
     const spans = history.spans.filter(
       (span) => span.workspace === mark.workspace && span.before.seq < mark.seq && !span.undone,
     );
     const bounded = spans.map((span) => (span.after && span.after.seq < mark.seq ? span : { ...span, after: mark }));
+    const overlaps = addresses(overlapsAmong(bounded));
+    const worktree = mark.workspace === undefined ? undefined : history.worktrees.get(mark.workspace);
+    if (worktree) return { changes: await edits(repository, worktree.base, idOf(mark)), overlaps };
+    if (files.run.setup.worktree) return { changes: await this.ofWorktree(idOf(mark)), overlaps };
     const lists = await editsOfEach(repository, bounded);
     const first = new Map<string, Change>();
     for (const change of lists.flat()) if (!first.has(change.path)) first.set(change.path, change);
     const changes = await withCurrent(repository, [...first.values()], idOf(mark));
-    return { changes: changes.filter(({ from, to }) => !sameContent(from, to)), overlaps: [] };
+    return { changes: changes.filter(({ from, to }) => !sameContent(from, to)), overlaps };
   }
 
   /** How the files at a gate differ from those at its last opening, if it has had one. */

@@ -24,6 +24,8 @@ export interface Changes extends Patch {
   items?: Patch[];
   /** For a gate that has been asked before: what differs from then. */
   sinceLastAsked?: Patch;
+  /** If it was asked for. It differs whenever the run's changes do. */
+  digest?: string;
 }
 
 export interface ChangesQuery {
@@ -35,6 +37,13 @@ export interface ChangesQuery {
   ticket?: string;
   /** `base64` gives the patch's exact bytes, whether or not they are UTF-8. `none` leaves the patch out. */
   encoding?: 'utf8' | 'base64' | 'none';
+  /** For the whole run, also give the `digest` that `apply` and `undo` take. */
+  digest?: boolean;
+}
+
+export interface SeenChanges {
+  /** That of the changes which a person was shown. If they differ now, nothing is done. */
+  digest?: string;
 }
 
 /** A remark on one line of a gate's diff. */

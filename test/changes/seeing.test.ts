@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { overlapsAmong } from '../../src/changes/stretches.ts';
 import { inProcess } from '../support/in-process.ts';
 import { linearFlow, nodeOf } from '../support/sandbox.ts';
 import { chain, expectStatus, project, shell, tracked } from './support.ts';
@@ -41,9 +42,24 @@ test('a child, a group and a flow each have their changes, and a failed node too
 test('nodes that overlapped are said to have', async () => {
   const box = project();
   const meet = (id, other) => ({ id, bash: `touch ${id}; until test -e ${other}; do sleep 0.01; done` });
-  const run = await box.run({ name: 'main', checkpoints: true, nodes: [meet('x', 'y'), meet('y', 'x')] });
+  const nodes = [meet('x', 'y'), meet('y', 'x'), { id: 'gate', depends_on: ['x', 'y'], approval: 'Go?' }];
+  const run = await box.run({ name: 'main', checkpoints: true, nodes });
+  expect((await box.runs.changes(run.id, { ticket: run.waiting[0].ticket })).overlaps).toEqual(['x', 'y']);
   expect((await box.runs.changes(run.id, { node: 'x' })).overlaps).toEqual(['y']);
   expect((await box.runs.changes(run.id)).overlaps).toEqual(['x', 'y']);
+});
+
+test('a long span overlaps each one that changed its tree meanwhile, however many lie between', () => {
+  const span = (node, from, to, more) => ({
+    node,
+    before: { seq: from, id: 'a' },
+    after: { seq: to, id: 'b' },
+    ...more,
+  });
+  const idle = Array.from({ length: 100 }, (_, at) => span('idle', at + 1, 0, { after: { seq: at + 2, id: 'a' } }));
+  const elsewhere = span('elsewhere', 150, 160, { workspace: 'own' });
+  const spans = [span('long', 0, 300), ...idle, elsewhere, span('late', 200, 210), span('next', 300, 310)];
+  expect(overlapsAmong(spans).map(({ node }) => node)).toEqual(['long', 'late']);
 });
 
 test("an agent turns checkpoints on, and a host agent's turn counts", async () => {

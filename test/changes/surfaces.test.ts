@@ -34,6 +34,20 @@ test('over HTTP a change is read, commented on, forked, applied, restored, undon
   expect((await server.post(`/runs/${fork.id}/prune`)).runs).toEqual([fork.id]);
 });
 
+test.each(['apply', 'undo'])('over HTTP, %s with a digest acts only on the changes that were read', async (verb) => {
+  const box = project();
+  const { id, worktree } = await box.run([{ id: 'edit', bash: 'echo two > a.txt' }], { worktree: true });
+  const server = await serve(box);
+  const read = async () => ({ digest: (await server.get(`/runs/${id}/changes?digest=true&encoding=none`)).digest });
+  const seen = await read();
+  box.write(`${worktree.path}/late.txt`, 'late\n');
+  expect((await server.post(`/runs/${id}/${verb}`, seen, 409)).error).toContain('no longer those that you were shown');
+  const both = () => [box.read('a.txt'), box.read(`${worktree.path}/a.txt`)];
+  expect(both()).toEqual(['one\n', 'two\n']);
+  await server.post(`/runs/${id}/${verb}`, await read());
+  expect(both()).toEqual(verb === 'apply' ? ['two\n', 'two\n'] : ['one\n', 'one\n']);
+});
+
 test('a host agent reads the changes, and a long patch as a file', async () => {
   const box = project();
   const { id } = await box.run(

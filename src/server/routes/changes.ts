@@ -23,6 +23,7 @@ const Changes = Patch.extend({
   overlaps: z.array(text).optional(),
   items: z.array(Patch).optional(),
   sinceLastAsked: Patch.optional(),
+  digest: text.optional(),
 }).openapi('Changes');
 
 const Query = z.object({
@@ -31,8 +32,12 @@ const Query = z.object({
   ticket: text.optional().describe("A gate's ticket, for the files as that gate shows them."),
   against: text.optional().describe('Another run. Gives the patch from the files that it left to those of this one.'),
   encoding: z.enum(['utf8', 'base64', 'none']).optional().describe('Of the patch. `none` leaves it out.'),
+  digest: z.stringbool().optional().describe('For the whole run, also give the `digest` that apply and undo take.'),
 });
 
+const Seen = z.object({
+  digest: text.optional().describe('That of the changes as they were read. If they differ now, the reply is 409.'),
+});
 const Undone = z.object({ files: z.array(text), saved: text, notices: z.array(text) }).openapi('Undone');
 const Applied = z.object({ files: z.array(ChangedFile), notices: z.array(text) }).openapi('Applied');
 const Pruned = z
@@ -70,10 +75,10 @@ export function changeRoutes(api: Api, runs: Runs): void {
       path: '/runs/{id}/undo',
       operationId: 'undoRun',
       summary: 'Revert all that an ended run changed',
-      request: { params: RunId },
+      request: { params: RunId, body: json(Seen, 'What the person saw.') },
       responses: { 200: json(Undone, 'What was put back.'), ...REFUSED },
     },
-    async (c) => c.json(await runs.undo(c.req.valid('param').id), 200),
+    async (c) => c.json(await runs.undo(c.req.valid('param').id, c.req.valid('json')), 200),
   );
 
   api.openapi(
@@ -82,10 +87,10 @@ export function changeRoutes(api: Api, runs: Runs): void {
       path: '/runs/{id}/apply',
       operationId: 'applyRun',
       summary: "Merge a worktree run's changes into the checkout",
-      request: { params: RunId },
+      request: { params: RunId, body: json(Seen, 'What the person saw.') },
       responses: { 200: json(Applied, 'What changed in the checkout.'), ...REFUSED },
     },
-    async (c) => c.json(await runs.apply(c.req.valid('param').id), 200),
+    async (c) => c.json(await runs.apply(c.req.valid('param').id, c.req.valid('json')), 200),
   );
 
   api.openapi(

@@ -4,12 +4,13 @@ import { type ReactNode, useState } from 'react';
 import { Link, useNavigate } from 'react-router';
 import { doesWork, traitsOf } from '../../../src/workflow/traits.ts';
 import { useApi } from '../api/queries.ts';
-import type { Changes, NodeRecord, RunRecord, RunSummary } from '../api/types.ts';
+import type { NodeRecord, RunRecord, RunSummary } from '../api/types.ts';
 import { runAddress, shortId, type View } from '../run/address.ts';
 import { count } from '../ui/format.ts';
 import { Section } from '../ui/Parts.tsx';
 import { Empty, Loaded, Notice } from '../ui/States.tsx';
 import { FileNames } from './Counts.tsx';
+import { Overlaps } from './Overlaps.tsx';
 import { PatchView } from './PatchView.tsx';
 import { useChanges } from './queries.ts';
 
@@ -22,15 +23,6 @@ interface Props {
 function mayHaveChanges({ kind, startedAt }: NodeRecord): boolean {
   // A gate's rework changes files in the gate's name.
   return !!startedAt && (doesWork(kind) || !!traitsOf(kind).acts || !!traitsOf(kind).approves);
-}
-
-function Overlaps({ changes: { overlaps } }: { changes: Changes }): ReactNode {
-  if (!overlaps) return null;
-  return (
-    <Notice tone="warning">
-      Nodes worked in the same folder at the same time, so their changes cannot be told apart: {overlaps.join(', ')}.
-    </Notice>
-  );
 }
 
 function Chooser({ root, run, view }: Props & { view: View }): ReactNode {

@@ -2,15 +2,13 @@
 import { GitMerge, Undo2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useAction } from '../api/action.ts';
-import { ApiError, get, post } from '../api/client.ts';
-import type { Applied, Changes, RunRecord, Undone } from '../api/types.ts';
+import { get, post } from '../api/client.ts';
+import type { Applied, Changes, RunRecord, SeenChanges, Undone } from '../api/types.ts';
 import { Action } from '../ui/Action.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { count } from '../ui/format.ts';
 import { useOutcome } from '../ui/Outcome.tsx';
 import { FileNames, Summary } from './Counts.tsx';
-
-const MOVED = 'The changes are no longer those that you were shown, so nothing was done. These are the changes now.';
 
 interface ConfirmedProps {
   run: RunRecord;
@@ -19,20 +17,22 @@ interface ConfirmedProps {
   confirm: string;
   danger?: boolean;
   /** Gives the sentences that say what it did. */
-  act(): Promise<string[]>;
+  act(seen: SeenChanges): Promise<string[]>;
   children: ReactNode;
 }
 
 function Confirmed({ run, label, act, children, ...dialog }: ConfirmedProps): ReactNode {
   const tell = useOutcome();
   const [shown, setShown] = useState<Changes>();
-  const read = (): Promise<Changes> => get(['runs', run.id, 'changes']);
+  const read = (): Promise<Changes> => get(['runs', run.id, 'changes'], { digest: true, encoding: 'none' });
   const open = useAction(async () => setShown(await read()));
   const action = useAction(async () => {
-    const now = await read();
-    setShown(now);
-    if (now.patch !== shown?.patch) throw new ApiError(409, MOVED);
-    await tell({ done: await act() });
+    // If nothing could be shown, the server refuses the empty digest.
+    const done = await act({ digest: shown?.digest ?? '' }).catch(async (error: unknown) => {
+      setShown(await read());
+      throw error;
+    });
+    await tell({ done });
     close();
   });
   function close(): void {
@@ -67,8 +67,8 @@ function Confirmed({ run, label, act, children, ...dialog }: ConfirmedProps): Re
 }
 
 export function Apply({ run }: { run: RunRecord }): ReactNode {
-  async function act(): Promise<string[]> {
-    const { files, notices } = await post<Applied>(['runs', run.id, 'apply']);
+  async function act(seen: SeenChanges): Promise<string[]> {
+    const { files, notices } = await post<Applied>(['runs', run.id, 'apply'], seen);
     const done = files.length
       ? `Applied ${count(files.length, 'file')} to your checkout.`
       : 'There was nothing to apply.';
@@ -92,7 +92,8 @@ export function Apply({ run }: { run: RunRecord }): ReactNode {
 }
 
 export function Undo({ run }: { run: RunRecord }): ReactNode {
-  const act = async (): Promise<string[]> => (await post<Undone>(['runs', run.id, 'undo'])).notices;
+  const act = async (seen: SeenChanges): Promise<string[]> =>
+    (await post<Undone>(['runs', run.id, 'undo'], seen)).notices;
   return (
     <Confirmed
       run={run}

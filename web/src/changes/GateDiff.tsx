@@ -9,6 +9,7 @@ import { Section } from '../ui/Parts.tsx';
 import { Notice } from '../ui/States.tsx';
 import { placeOf } from './comments.ts';
 import type { GateChanges } from './gate-changes.ts';
+import { Overlaps } from './Overlaps.tsx';
 import { PatchView } from './PatchView.tsx';
 import { heightOf } from './size.ts';
 
@@ -75,6 +76,7 @@ function Files({ changes, answer }: { changes: Changes; answer: Answer }): React
   );
   return (
     <Section title="Changes so far" tools={tools}>
+      <Overlaps changes={changes} />
       <PatchView key={view} patch={patch} review={review} height={Math.max(...heights)} />
     </Section>
   );
