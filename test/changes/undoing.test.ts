@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { fakeEndpoint } from '../agents/fakes.ts';
 import { linearFlow, nodeOf } from '../support/sandbox.ts';
 import { expectStatus, project, shell, tracked } from './support.ts';
 
@@ -119,6 +120,19 @@ test.each([
   const fork = expectStatus(await box.fork(first, { from: 'work', rerun: ['ship'] }), 'paused');
   expect(nodeOf(expectStatus(await box.approve(fork), 'succeeded'), 'ship').status).toBe('succeeded');
   expectStatus(await box.fork(first, { from: 'work', assumeDone: ['ship'] }), 'succeeded');
+});
+
+test('a fork takes its turns from the provider and the model that it is given', async () => {
+  const box = project();
+  const [usual, other] = [await fakeEndpoint([{ text: 'usual' }]), await fakeEndpoint([{ text: 'other' }])];
+  box.write(`${box.home}/config.json`, {
+    ...usual.config,
+    providers: { local: usual.provider, other: other.provider },
+  });
+  const first = await box.run([{ id: 'a', prompt: 'Go' }]);
+  const { output } = await box.json(0, 'fork', first.id, '--from', 'a', '--provider', 'other', '--model', 'larger');
+  expect([first.output, output]).toEqual(['usual', 'other']);
+  expect([usual, other].map(({ requests }) => requests.map(({ model }) => model))).toEqual([['asked'], ['larger']]);
 });
 
 test('a fork has the variables that its first run kept, and does not go on without a credential', async () => {

@@ -100,6 +100,14 @@ test('a conflict spoils nothing, keeps the changes, and is tried again by a resu
   expect(box.sh('grep -c kid a.txt; cat ../log; ls f?')).toBe('2\nk\nk\nf1\nf9\n');
 });
 
+test("a fan-out's changes are merged in the order of its items, though the last ended first", async () => {
+  const box = project();
+  box.save(kid({ id: 'g', approval: 'Go?' }, { id: 'k', bash: 'echo "$ARGUMENTS" > a.txt' }));
+  const paused = await box.run([each(['first', 'second'])]);
+  for (const item of [1, 0]) await box.approve(paused, { node: `each[${item}]/g` });
+  expect((await box.runs.record(paused.id)).error).toMatch(/item 1 conflict.* a\.txt/);
+});
+
 test('a resumed child, loop or group has what it had finished, and not what it had spoiled', async () => {
   const steps = [
     { id: 'good', bash: 'echo good >> a.txt' },

@@ -60,6 +60,26 @@ describe('a wait', () => {
     expect(ended.criticalPathMs).toBeLessThan(DAY);
   });
 
+  test("takes Archon's duration_ms and deadline_ms", async () => {
+    const box = sleeper();
+    const run = await box.start([
+      { id: 'for', wait: { duration_ms: 10 * MINUTE } },
+      { id: 'deadline', wait: { event: 'never', deadline_ms: 20 * MINUTE } },
+    ]);
+    const minutesTo = ({ until }) => Math.round((Date.parse(until) - Date.parse(run.startedAt)) / MINUTE);
+    expect(run.sleeping.map(minutesTo)).toEqual([10, 20]);
+    const ended = await box.wake(run, DAY);
+    expect(['for', 'deadline'].map((id) => outputOf(ended, id).status)).toEqual(['satisfied', 'expired']);
+  });
+
+  test('is given the payload of --payload-file, which does not go with --payload', async () => {
+    const box = inProcess();
+    const { id } = await box.run([{ id: 'a', wait: { event: 'go' } }]);
+    const signal = ['signal', id, 'go', '--payload-file', box.write('payload.json', { state: 'green' })];
+    expect((await box.json(2, ...signal, '--payload', '1')).error).toContain('not both');
+    expect(outputOf(await box.json(0, ...signal), 'a').payload).toEqual({ state: 'green' });
+  });
+
   test('fails on text that is no time, and on a check that cannot run', async () => {
     const run = await inProcess().run([
       { id: 'at', bash: 'echo soon' },
@@ -254,6 +274,29 @@ describe('an answer', () => {
       { decision: 'approve', text: '' },
     ]);
     expect(await box.events(run, 'gate.answered')).toEqual([]);
+  });
+
+  test.each([
+    ['y', 'labelled'],
+    ['x', 'unlabelled'],
+  ])('of %s takes a flow along its %s transition', async (option, output) => {
+    const box = inProcess();
+    const end = (id) => ({ id, type: 'end', config: { summaryTemplate: id } });
+    const { id } = await box.run({
+      name: 'main',
+      steps: [
+        { id: 'start', type: 'start', next: 'a' },
+        { id: 'a', type: 'ask', config: { message: 'Which?', options: ['x', 'y'] } },
+        ...['unlabelled', 'labelled'].map(end),
+      ],
+      transitions: [
+        { from: 'a', to: 'unlabelled' },
+        { from: 'a', to: 'labelled', label: 'y' },
+      ],
+    });
+    const { runs } = box.open();
+    await (await runs.answer(id, { choose: [option] })).settled();
+    expect((await runs.record(id)).output).toBe(output);
   });
 
   test('to a question never decides an approval, nor comes from a program where a person must give it', async () => {

@@ -234,6 +234,18 @@ test('the judge has no tools, sees the work as data and not the variant, and is 
   expect(await box.open().runs.list()).toMatchObject([{ id: holder.id, status: 'paused' }]);
 });
 
+test('a judge whose turn fails makes an error, and a turn of the trial that times out a fail', async () => {
+  const box = evaluated();
+  await box.model((request) => (promptOf(request).includes('You are the judge') ? { status: 401 } : { end: 'stall' }));
+  const hangs = { id: 'b', when: "$a.output == 'hang'", prompt: 'Go', timeout: '50ms', retry: { max_attempts: 0 } };
+  box.save(chain({ id: 'a', bash: 'echo "$ARGUMENTS"' }, hangs));
+  const results = resultsOf(await box.evaluate({ cases: [{ judge: 'Good' }, { arguments: 'hang' }] }));
+  expect(results).toMatchObject([
+    { outcome: 'error', why: expect.stringContaining('The judge failed') },
+    { outcome: 'fail', why: expect.stringContaining('timed out') },
+  ]);
+});
+
 test('the judge sees the start of an output of over 1 MiB', async () => {
   const box = evaluated();
   const requests = await box.model(() => ({ text: '{"pass": true}' }));

@@ -1,5 +1,7 @@
+import { Hono } from 'hono';
 import { Webhook } from 'standardwebhooks';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { hookHandler } from '../../src/server/hooks.ts';
 import { Database } from '../../src/store/database.ts';
 import { signatureProblem } from '../../src/triggers/webhook.ts';
 import { addSandbox, withSandbox } from '../sandbox/support.ts';
@@ -174,11 +176,30 @@ describe('a webhook', () => {
     expect([new Set(wasInTransaction), box.lines()]).toEqual([new Set([false]), ['new']]);
   });
 
+  /** The status and the `Retry-After` with which the server's route answers a delivery. */
+  async function replyTo({ triggers }, id) {
+    const app = new Hono().post('/:workflow/:name', hookHandler(triggers));
+    const { status, headers } = await app.request('/w/h', {
+      method: 'POST',
+      body: '{}',
+      headers: githubHeaders(id, '{}'),
+    });
+    return [status, headers.get('retry-after')];
+  }
+
+  test('answers 503 and stores nothing while its secret cannot be had', async () => {
+    const box = project();
+    await box.enable(noting({ h: hook() }));
+    expect([await replyTo(box.open({ HOOK: undefined }), '1'), await box.states('h')]).toEqual([[503, '60'], []]);
+    expect(await replyTo(box, '1')).toEqual([202, null]);
+  });
+
   test('refuses a delivery to a full queue, but knows a repeat', async () => {
     const box = project();
     await box.enable(noting({ h: hook() }));
     for (let id = 1; id <= 1000; id++) await box.deliver(`${id}`, {});
     expect([await box.deliver('1001', {}), await box.deliver('1000', {})]).toEqual(['full', 'repeated']);
+    expect(await replyTo(box, '1002')).toEqual([429, '60']);
     expect((await box.triggers.disable('w')).dropped).toBe(1000);
   });
 

@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
+import { TriggerTables } from '../../src/triggers/tables.ts';
+import { inStore } from '../faults/support.ts';
 import { linearFlow } from '../support/sandbox.ts';
-import { project } from './support.ts';
+import { noting, project } from './support.ts';
 
 const file = (trigger, head = '') => `${head}name: w
 inputs: { n: { type: integer } }
@@ -48,6 +50,13 @@ test("another tool's file keeps loading whatever it has under the key", async ()
   const source = 'dialect: archon\nname: w\ndescription: w\ntriggers: [fix it]\nnodes: [{ id: a, bash: "true" }]';
   const { ok, diagnostics } = await project().open().workflows.validateSource(source);
   expect([ok, diagnostics.map(({ severity }) => severity)]).toEqual([true, ['warning']]);
+});
+
+test('by default four runs may be at work, and a missed time is made up once', async () => {
+  const box = project();
+  await box.enable(noting({ cron: { cron: '@daily' }, every: { every: '1h' } }));
+  const stored = inStore(box.home, ({ db }) => new TriggerTables(db).of({ project: box.dir, workflow: 'w' }));
+  expect(stored.map(({ spec }) => `${spec.maxRunning} ${spec.on.missed}`)).toEqual(['4 once', '4 once']);
 });
 
 test('a trigger must give each required input', async () => {
