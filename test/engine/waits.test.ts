@@ -60,6 +60,26 @@ describe('a wait', () => {
     expect(ended.criticalPathMs).toBeLessThan(DAY);
   });
 
+  test("takes Archon's duration_ms and deadline_ms", async () => {
+    const box = sleeper();
+    const run = await box.start([
+      { id: 'for', wait: { duration_ms: 10 * MINUTE } },
+      { id: 'deadline', wait: { event: 'never', deadline_ms: 20 * MINUTE } },
+    ]);
+    const minutesTo = ({ until }) => Math.round((Date.parse(until) - Date.parse(run.startedAt)) / MINUTE);
+    expect(run.sleeping.map(minutesTo)).toEqual([10, 20]);
+    const ended = await box.wake(run, DAY);
+    expect(['for', 'deadline'].map((id) => outputOf(ended, id).status)).toEqual(['satisfied', 'expired']);
+  });
+
+  test('is given the payload of --payload-file, which does not go with --payload', async () => {
+    const box = inProcess();
+    const { id } = await box.run([{ id: 'a', wait: { event: 'go' } }]);
+    const signal = ['signal', id, 'go', '--payload-file', box.write('payload.json', { state: 'green' })];
+    expect((await box.json(2, ...signal, '--payload', '1')).error).toContain('not both');
+    expect(outputOf(await box.json(0, ...signal), 'a').payload).toEqual({ state: 'green' });
+  });
+
   test('fails on text that is no time, and on a check that cannot run', async () => {
     const run = await inProcess().run([
       { id: 'at', bash: 'echo soon' },
@@ -186,6 +206,18 @@ test('an approval stands through a wait and a question below it', async () => {
   expect(box.log()).toBe('ship 1');
 });
 
+test('of the children of a paused run, only one with no open gate at or below it is asleep', async () => {
+  const box = sleeper();
+  box.save({ name: 'asks', nodes: [{ id: 'g', approval: 'Go?' }] });
+  box.save({ name: 'outer', nodes: [{ id: 'in', workflow: 'asks' }] });
+  box.save({ name: 'sleeps', nodes: [{ id: 'w', wait: '1h' }] });
+  const children = { a: 'asks', b: 'sleeps', c: 'outer' };
+  const run = await box.start(Object.entries(children).map(([id, workflow]) => ({ id, workflow })));
+  const { runs } = box.open();
+  const records = await Promise.all(['', 'a[0]@1/', 'b[0]@1/', 'c[0]@1/'].map((scope) => runs.record(run.id, scope)));
+  expect(records.map(({ asleep }) => asleep === true)).toEqual([false, false, true, false]);
+});
+
 describe('an answer', () => {
   test('that comes too late is refused though nothing was awake, and a resume asks again', async () => {
     const box = sleeper();
@@ -199,6 +231,29 @@ describe('an answer', () => {
     const again = await box.resume(run);
     expect([again.waiting.length, box.log()]).toEqual([1, '']);
     expect((await box.approve(run)).status).toBe('succeeded');
+  });
+
+  const WHY = { id: 'q', ask: 'Why?' };
+
+  test.each([
+    ['a node', [WHY]],
+    ['a step', linearFlow('main', [{ id: 'q', type: 'ask', config: { message: 'Why?' } }])],
+    ['an include', [{ id: 'q', include: 'asks' }]],
+    ['a child', [{ id: 'q', workflow: 'asks' }]],
+  ])('to a question is not made up by --assume-done: %s', async (_, workflow) => {
+    const box = inProcess();
+    box.save({ name: 'asks', nodes: [WHY] });
+    const run = await box.run(workflow);
+    await box.open().runs.cancel(run.id);
+    await expect(box.resume(run, { assumeDone: ['q'] })).rejects.toThrow('--assume-done cannot pass it');
+    expect((await box.resume(run)).waiting).toHaveLength(1);
+  });
+
+  test.each(['include', 'workflow'])('that was given lets its %s be assumed done', async (kind) => {
+    const box = inProcess();
+    box.save({ name: 'asks', nodes: [WHY, logs('bad', ['q'], 'false')] });
+    const run = await box.approve(await box.run([{ id: 'c', [kind]: 'asks' }]), { message: 'Because' });
+    expect([run.status, (await box.resume(run, { assumeDone: ['c'] })).status]).toEqual(['failed', 'succeeded']);
   });
 
   test('to a question is text, or an option that approve and reject may name', async () => {
@@ -219,6 +274,29 @@ describe('an answer', () => {
       { decision: 'approve', text: '' },
     ]);
     expect(await box.events(run, 'gate.answered')).toEqual([]);
+  });
+
+  test.each([
+    ['y', 'labelled'],
+    ['x', 'unlabelled'],
+  ])('of %s takes a flow along its %s transition', async (option, output) => {
+    const box = inProcess();
+    const end = (id) => ({ id, type: 'end', config: { summaryTemplate: id } });
+    const { id } = await box.run({
+      name: 'main',
+      steps: [
+        { id: 'start', type: 'start', next: 'a' },
+        { id: 'a', type: 'ask', config: { message: 'Which?', options: ['x', 'y'] } },
+        ...['unlabelled', 'labelled'].map(end),
+      ],
+      transitions: [
+        { from: 'a', to: 'unlabelled' },
+        { from: 'a', to: 'labelled', label: 'y' },
+      ],
+    });
+    const { runs } = box.open();
+    await (await runs.answer(id, { choose: [option] })).settled();
+    expect((await runs.record(id)).output).toBe(output);
   });
 
   test('to a question never decides an approval, nor comes from a program where a person must give it', async () => {

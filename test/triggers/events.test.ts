@@ -1,10 +1,13 @@
+import { Hono } from 'hono';
 import { Webhook } from 'standardwebhooks';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { hookHandler } from '../../src/server/hooks.ts';
+import { Database } from '../../src/store/database.ts';
 import { signatureProblem } from '../../src/triggers/webhook.ts';
 import { addSandbox, withSandbox } from '../sandbox/support.ts';
 import { receiver } from '../support/receiver.ts';
 import { TRICKY } from '../support/sandbox.ts';
-import { GATE, hook, noting, project, SECRET } from './support.ts';
+import { GATE, githubHeaders, hook, noting, project, SECRET } from './support.ts';
 
 const poll = (more = {}) => ({
   p: { poll: 'cat items', every: '1h', key: '$event.n', inputs: { what: '$event.what' }, max_running: 1, ...more },
@@ -153,11 +156,50 @@ describe('a webhook', () => {
     ]);
   });
 
+  test('is parsed outside the write transaction, by the trigger as it is when the delivery is stored', async () => {
+    const box = project();
+    await box.enable(noting({ h: hook() }));
+    const text = '{"what":"old","other":"new"}';
+    const [transaction, parse] = [vi.spyOn(Database.prototype, 'transaction'), JSON.parse];
+    const wasInTransaction = [];
+    const parsing = vi.spyOn(JSON, 'parse').mockImplementation((given, reviver) => {
+      if (given === text) wasInTransaction.push(transaction.mock.results.some(({ type }) => type === 'incomplete'));
+      return parse(given, reviver);
+    });
+    onTestFinished(() => [transaction, parsing].forEach((spy) => void spy.mockRestore()));
+    const body = async () => {
+      await box.enable(noting({ h: hook({ inputs: { what: '$event.other' } }) }));
+      return Buffer.from(text);
+    };
+    await box.triggers.receive({ workflow: 'w', name: 'h', headers: githubHeaders('1', text), body });
+    await box.wake();
+    expect([new Set(wasInTransaction), box.lines()]).toEqual([new Set([false]), ['new']]);
+  });
+
+  /** The status and the `Retry-After` with which the server's route answers a delivery. */
+  async function replyTo({ triggers }, id) {
+    const app = new Hono().post('/:workflow/:name', hookHandler(triggers));
+    const { status, headers } = await app.request('/w/h', {
+      method: 'POST',
+      body: '{}',
+      headers: githubHeaders(id, '{}'),
+    });
+    return [status, headers.get('retry-after')];
+  }
+
+  test('answers 503 and stores nothing while its secret cannot be had', async () => {
+    const box = project();
+    await box.enable(noting({ h: hook() }));
+    expect([await replyTo(box.open({ HOOK: undefined }), '1'), await box.states('h')]).toEqual([[503, '60'], []]);
+    expect(await replyTo(box, '1')).toEqual([202, null]);
+  });
+
   test('refuses a delivery to a full queue, but knows a repeat', async () => {
     const box = project();
     await box.enable(noting({ h: hook() }));
     for (let id = 1; id <= 1000; id++) await box.deliver(`${id}`, {});
     expect([await box.deliver('1001', {}), await box.deliver('1000', {})]).toEqual(['full', 'repeated']);
+    expect(await replyTo(box, '1002')).toEqual([429, '60']);
     expect((await box.triggers.disable('w')).dropped).toBe(1000);
   });
 
