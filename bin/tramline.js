@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // Loads the bundle's chunks with the code that V8 compiled for them at build time, which Node 20 cannot do by itself.
 // V8 ignores a cache from another version of itself, and then a chunk is simply compiled.
-const { existsSync, readFileSync, writeFileSync } = require('node:fs');
+const { existsSync, readdirSync, readFileSync, writeFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { Script } = require('node:vm');
 
@@ -10,12 +10,16 @@ const OPENING = Buffer.from('(function (exports, require, module, __filename, __
 const CLOSING = Buffer.from('\n})');
 const chunks = new Map();
 
+function compile(filename) {
+  const source = Buffer.concat([OPENING, readFileSync(filename), CLOSING]).toString();
+  const cachedData = existsSync(`${filename}.cache`) ? readFileSync(`${filename}.cache`) : undefined;
+  return new Script(source, { filename, cachedData });
+}
+
 function load(name) {
   if (chunks.has(name)) return chunks.get(name).module.exports;
   const filename = `${FOLDER}/${name}`;
-  const source = Buffer.concat([OPENING, readFileSync(filename), CLOSING]).toString();
-  const cachedData = existsSync(`${filename}.cache`) ? readFileSync(`${filename}.cache`) : undefined;
-  const script = new Script(source, { filename, cachedData });
+  const script = compile(filename);
   const module = { exports: {} };
   chunks.set(name, { module, script });
   const requireFromChunk = Object.assign((id) => (id.startsWith('./') ? load(id.slice(2)) : require(id)), {
@@ -27,7 +31,10 @@ function load(name) {
 
 /** The build calls this at the end of a run, when the functions that a run needs have been compiled. */
 function saveCaches() {
-  for (const [name, { script }] of chunks) writeFileSync(join(FOLDER, `${name}.cache`), script.createCachedData());
+  for (const name of readdirSync(FOLDER).filter((file) => file.endsWith('.cjs'))) {
+    const script = chunks.get(name)?.script ?? compile(`${FOLDER}/${name}`);
+    writeFileSync(`${FOLDER}/${name}.cache`, script.createCachedData());
+  }
 }
 
 if (!existsSync(FOLDER)) {

@@ -16,7 +16,9 @@ export function warmCodeCache() {
   try {
     writeFileSync(join(folder, 'warm.yaml'), WORKFLOW);
     const loader = JSON.stringify(resolve('bin/tramline.js'));
-    writeFileSync(join(folder, 'warm.cjs'), `process.on('exit', require(${loader}).saveCaches);`);
+    // On a busy machine the run could last until it changes V8's flags, and code kept after that would be refused.
+    const keepFlags = "require('node:v8').setFlagsFromString = () => process.exit(0);";
+    writeFileSync(join(folder, 'warm.cjs'), `${keepFlags} process.on('exit', require(${loader}).saveCaches);`);
     const env = { PATH: process.env.PATH, HOME: folder, TRAMLINE_HOME: join(folder, 'home') };
     const { status, stderr } = spawnSync(process.execPath, ['warm.cjs', 'run', 'warm.yaml'], {
       cwd: folder,

@@ -12,3 +12,16 @@ test('every chunk of the bundle loads', () => {
   const { status, stderr } = spawnSync(process.execPath, ['-e', source], { env: {}, encoding: 'utf8' });
   expect([status, stderr]).toEqual([0, '']);
 });
+
+test('V8 accepts the code that the build kept for each chunk', () => {
+  const source = `
+    const vm = require('node:vm');
+    const taken = [];
+    vm.Script = class extends vm.Script {
+      constructor(...given) { super(...given); taken.push(this.cachedDataRejected); }
+    };
+    process.on('exit', () => console.error(JSON.stringify(taken)));
+    require('./bin/tramline.js');`;
+  const { stderr } = spawnSync(process.execPath, ['-e', source], { env: {}, encoding: 'utf8' });
+  expect(new Set(JSON.parse(stderr))).toEqual(new Set([false]));
+});

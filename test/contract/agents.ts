@@ -1,5 +1,5 @@
 // How each pinned agent is pointed at the scripted model, and how that model calls the agent's own tools.
-import { existsSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 
 const installed = (path) => join(import.meta.dirname, 'node_modules', path);
@@ -95,12 +95,18 @@ apps = false
         share: 'disabled',
         ...settings,
       });
+      // Half of its start goes on its catalog of models, and on trying to install its plugin library.
+      const folder = join(box.root, '.config/opencode');
+      const library = { dependencies: { '@opencode-ai/plugin': '*' } };
+      box.write(join(folder, 'package.json'), library);
+      box.write(join(folder, 'package-lock.json'), { packages: { '': library } });
+      mkdirSync(join(folder, 'node_modules'), { recursive: true });
       const off = ['AUTOUPDATE', 'MODELS_FETCH', 'LSP_DOWNLOAD', 'DEFAULT_PLUGINS'];
       return {
         provider: { command: installed('.bin/opencode') },
         env: {
           ...Object.fromEntries(off.map((name) => [`OPENCODE_DISABLE_${name}`, '1'])),
-          // It would install its plugin library into the fresh HOME.
+          OPENCODE_MODELS_PATH: box.write(join(folder, 'no-models.json'), {}),
           npm_config_offline: 'true',
         },
       };
@@ -114,7 +120,13 @@ apps = false
     model: 'claude-sonnet-4.6',
     setUp: (_box, url) => ({
       provider: { command: installed('.bin/copilot') },
-      env: { COPILOT_OFFLINE: 'true', COPILOT_PROVIDER_BASE_URL: `${url}/v1`, COPILOT_PROVIDER_API_KEY: DUMMY_KEY },
+      env: {
+        COPILOT_OFFLINE: 'true',
+        COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+        COPILOT_PROVIDER_API_KEY: DUMMY_KEY,
+        // It would unpack 240 MB of itself into each fresh HOME.
+        COPILOT_CACHE_HOME: installed('.cache/copilot'),
+      },
     }),
     shell: (command) => ({ tool: 'bash', input: { command, description: 'A command' } }),
     write: (path, file_text) => ({ tool: 'create', input: { path, file_text } }),

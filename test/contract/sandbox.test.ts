@@ -21,6 +21,8 @@ async function setUp(name, replies, env) {
   const box = addSandbox(sandbox(env));
   const model = await scriptedModel((request, number) => inOrder(...replies(box))(request, number));
   useAgent(box, name, model.url);
+  // Here it unpacks itself where a user's copy would.
+  delete box.env.COPILOT_CACHE_HOME;
   return { box, ...model };
 }
 
