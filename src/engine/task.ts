@@ -69,6 +69,8 @@ export class Task {
   groups: string[] = [];
   /** The worktree that it is making. */
   entering?: string;
+  /** The checkpoint after a merge that has been made, and does not count yet. */
+  merged?: NodeFact;
   /** This process took its `before` checkpoint. */
   hasWorked = false;
   private work?: Work<void>;

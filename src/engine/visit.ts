@@ -11,6 +11,7 @@ import { recall, writeBack } from './memory/hooks.ts';
 import { addressOf } from './scope.ts';
 import type { Task, Work } from './task.ts';
 import { inWorkspace } from './workspace/attempt.ts';
+import { confirmMerge } from './workspace/worktrees.ts';
 
 type Started = Extract<NodeFact, { type: 'node.started' }>;
 
@@ -87,5 +88,6 @@ export function* visit<Ending extends NodeEnding>(
     attempt(task, plan),
   );
   if (plan.unit.memory) yield* writeBack(task, plan.unit.memory.writebacks, ending);
+  confirmMerge(task);
   return ending;
 }

@@ -30,7 +30,7 @@ async function play(seeds) {
     await new Promise(setImmediate);
   }
   if (process.env.TORTURE_SEEDS)
-    process.stdout.write(`${seeds} seeds: ${JSON.stringify(totals)}, ${faults.length} faults\n`);
+    process.stdout.write(`Operator: ${seeds} seeds: ${JSON.stringify(totals)}, ${faults.length} faults\n`);
   return { faults, totals };
 }
 

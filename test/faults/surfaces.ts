@@ -1,10 +1,19 @@
-// One life of each kind of process: it starts, resumes or approves a run. `rested` resolves when the run is at rest.
+// One life of each kind of process: it makes one move on a run. `rested` resolves when the run is at rest.
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 
+export const SIGNAL = { event: 'go', id: 'only-one', payload: 'green' };
+export const CHOICE = 'left';
+
 export function cli(box, { action, id, flags = [] }) {
-  const child = box.spawn(...(action === 'start' ? ['run', 'main'] : [action, id, ...flags]), '--json');
+  const commands = {
+    start: ['run', 'main'],
+    wake: ['wake'],
+    signal: ['signal', id, SIGNAL.event, '--id', SIGNAL.id, '--payload', JSON.stringify(SIGNAL.payload)],
+    answer: ['answer', id, 'pick', '--choose', CHOICE],
+  };
+  const child = box.spawn(...(commands[action] ?? [action, id, ...flags]), '--json');
   const rested = child.done.then(({ code, stdout, stderr }) => {
     if (code !== 0 && code !== 3) throw new Error(`${action} exited with ${code}: ${stderr}${stdout}`);
   });
@@ -30,11 +39,14 @@ export function mcpClient(box) {
   return { child, ask, call: (name, given) => ask('tools/call', { name, arguments: given }) };
 }
 
+/** It has no tool that sends a signal. */
 export function mcp(box, { action, id, ticket }) {
   const { child, call } = mcpClient(box);
   const calls = {
     start: ['ccw_start', { workflow: 'main', drive: 'engine' }],
     resume: ['ccw_resume', { instanceId: id }],
+    wake: ['ccw_status', { instanceId: id }],
+    answer: ['ccw_continue', { instanceId: id, ticket, result: { choose: [CHOICE] } }],
     approve: ['ccw_continue', { instanceId: id, ticket, result: { approved: true } }],
   };
   const rested = call(...calls[action]).then((reply) => {
@@ -53,8 +65,10 @@ export function http(box, { action, id }) {
       if (!response.ok) throw new Error(`${action} was refused: ${await response.text()}`);
       return response.json();
     };
-    let record = await (action === 'start' ? ask('', '{"workflow":"main"}') : ask(`/${id}/${action}`, '{}'));
-    while (record.status === 'running') {
+    const body = { start: { workflow: 'main' }, signal: SIGNAL, answer: { node: 'pick', choose: [CHOICE] } }[action];
+    const path = action === 'start' ? '' : `/${id}/${action}`;
+    let record = await (action === 'wake' ? ask(`/${id}`) : ask(path, JSON.stringify(body ?? {})));
+    while (record.status === 'running' || record.sleeping.some(({ until }) => until)) {
       await sleep(100);
       record = await ask(`/${record.id}`);
     }

@@ -101,7 +101,7 @@ export function* closeWorktree(
   }
 }
 
-/** Merges all of the asides into the node's workspace, or none of them. */
+/** Merges all of the asides into the node's workspace, or none of them. It counts only after `confirmMerge`. */
 export function* merge(task: Task, asides: (Aside & { label: string })[], advice: string): Work<void> {
   if (asides.every(({ base, result }) => base === result)) return;
   task.checkStop();
@@ -109,7 +109,13 @@ export function* merge(task: Task, asides: (Aside & { label: string })[], advice
   const { before, checkpoint: id, workspace = task.workspace } = yield* act(task, { kind: 'merge', asides, advice });
   forgetCheckpoint(task);
   task.record({ type: 'checkpoint.taken', when: 'before', id: before, workspace });
-  task.record({ type: 'checkpoint.taken', when: 'after', id, workspace });
+  task.merged = { type: 'checkpoint.taken', when: 'after', id, workspace };
+}
+
+/** Call it in the decision that ends the node. A resume after a kill between the two would merge its work again. */
+export function confirmMerge(task: Task): void {
+  if (task.merged) task.record(task.merged);
+  task.merged = undefined;
 }
 
 /** A merge whose end is not in the journal may have been made, and the next attempt would make it again. */

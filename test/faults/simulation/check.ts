@@ -1,5 +1,7 @@
 import { addressOf } from '../../../src/engine/scope.ts';
 import { load } from '../../graph/support.ts';
+import { checkFiles } from './files.ts';
+import { checkQuotas } from './quotas.ts';
 import { INTERRUPTED, Run } from './run.ts';
 import { checkWaits } from './waits.ts';
 import { workflowsOf } from './workflows.ts';
@@ -7,10 +9,10 @@ import { timeless } from './world.ts';
 
 /** The uninterrupted run of a seed. */
 export async function baselineOf(seed) {
-  const { root, workflows, racy, hostDriven } = workflowsOf(seed);
+  const { root, workflows, racy, ...settings } = workflowsOf(seed);
   const { program, diagnostics } = await load(workflows[root], { workflows, rules: false });
   if (!program) throw new Error(`Seed ${seed} is not valid: ${diagnostics.map(({ message }) => message).join('\n')}`);
-  return Object.assign(new Run(program, hostDriven, seed).start().finish(), { racy });
+  return Object.assign(new Run(program, settings, seed).start().finish(), { racy });
 }
 
 /** Where a rejection cuts the other branches off is a matter of timing. */
@@ -25,13 +27,17 @@ function endingOf({ root }) {
 /** These do no work of their own, and a resume may pass through one again. */
 const HOLDERS = ['approval', 'include', 'loop_group', 'end'];
 
-/** How often each node and each iteration came to a good end. */
-function finishedWork({ journal }) {
+/** How often each node and each iteration came to a good end, each node searched the memory, and each entry is in it. */
+function finishedWork({ journal, drafts }) {
   const counts = new Map();
-  for (const { type, status, kind, scope, node } of journal) {
+  const count = (name) => counts.set(name, (counts.get(name) ?? 0) + 1);
+  // A draft replaces the one with the same origin.
+  for (const text of new Map(drafts.map(({ origin, text }) => [origin, text])).values()) count(`entry ${text}`);
+  for (const { type, status, kind, scope, node, again } of journal) {
     const finished = type === 'node.ended' && status === 'succeeded' && !HOLDERS.includes(kind);
     const name = `${type} ${addressOf(scope, node ?? '')}`;
-    if (finished || (type === 'loop.iterated' && /loop\d+$/.test(node))) counts.set(name, (counts.get(name) ?? 0) + 1);
+    if (finished || (type === 'loop.iterated' && /loop\d+$/.test(node))) count(name);
+    if (type === 'memory.recalled' && !again) count(name);
   }
   return [...counts].map((entry) => entry.join(' × ')).sort();
 }
@@ -60,6 +66,13 @@ function checkGates({ journal, answers }) {
   }
 }
 
+function checkRules(run) {
+  checkGates(run);
+  checkWaits(run, INTERRUPTED);
+  checkQuotas(run);
+  checkFiles(run);
+}
+
 /** A resume tries again what failed, and what ran on the news of it, so work is only counted where nothing did. */
 function hasFailures({ journal }) {
   return journal.some(
@@ -84,23 +97,20 @@ export function crashEverywhere(baseline, lengths) {
     crashes++;
     const run = before.crashedAt(length);
     try {
-      checkGates(run.recover().finish());
-      checkWaits(run, INTERRUPTED);
+      checkRules(run.recover().finish());
       if (baseline.racy || revivesLoop(run)) return run;
       mustEqual('It ended otherwise', ending, endingOf(run));
       if (work) mustEqual('Finished work differs', work, finishedWork(run));
       return run;
     } catch (error) {
-      error.message = `Seed ${baseline.seed}, crashed after event ${trail}. ${error.message}`;
+      error.message = `Crashed after event ${trail}. ${error.message}`;
       throw Object.defineProperty(error, 'run', { value: run, configurable: true });
     }
   };
-  checkGates(baseline);
-  checkWaits(baseline, INTERRUPTED);
+  checkRules(baseline);
   for (const length of lengths) {
     const run = survive(baseline, length, length);
-    // The first commit after the crash is recovery's, after which the run has ended and nothing can crash.
-    const later = run.commits.filter((commit) => commit > length).slice(1);
+    const later = run.commits.filter((commit) => commit > length);
     if (later.length === 0 || !run.random.chance(25)) continue;
     const again = run.random.pick(later);
     survive(run, again, `${length} and ${again}`);

@@ -7,8 +7,10 @@ import { addressOf } from '../../../src/engine/scope.ts';
 import { emptyRun } from '../../../src/engine/state.ts';
 import { Tree } from '../../../src/engine/tree.ts';
 import { memoryValues } from '../../../src/engine/value.ts';
+import { afterAction, afterWork, NO_FILES } from './files.ts';
+import { serve } from './quotas.ts';
 import { hash, randomOf } from './random.ts';
-import { answerOf, outcomeOf, textOf, timeless } from './world.ts';
+import { answerOf, draftOf, outcomeOf, recallOf, textOf, timeless } from './world.ts';
 
 export const INTERRUPTED = 'The process died.';
 const MAX_DECISIONS = 5000;
@@ -23,20 +25,27 @@ export class Run {
   answers = [];
   offers = [];
   signals = [];
+  quotas = [];
+  drafts = [];
+  disks = [{ at: 0, files: NO_FILES }];
   flights = new Map();
   now = 0;
 
-  constructor(program, hostDriven, seed) {
-    Object.assign(this, { program, hostDriven, seed, random: randomOf(`order ${seed}`) });
+  constructor(program, { hostDriven, checkpoints }, seed) {
+    Object.assign(this, { program, hostDriven, checkpoints, seed, random: randomOf(`order ${seed}`) });
   }
 
   /** What a new process finds if this one dies when the journal has `length` events. */
   crashedAt(length) {
-    const run = new Run(this.program, this.hostDriven, `${this.seed} ${length}`);
+    const run = new Run(this.program, this, `${this.seed} ${length}`);
     run.journal = this.journal.slice(0, length);
     run.commits = [...this.commits.filter((commit) => commit < length), length];
-    for (const list of ['sends', 'answers', 'offers', 'signals'])
+    for (const list of ['sends', 'answers', 'offers', 'signals', 'quotas'])
       run[list] = this[list].filter(({ at }) => at <= length);
+    // What the last commit asked for may not have been done yet.
+    const wasDone = run.random.chance(50);
+    for (const list of ['drafts', 'disks'])
+      run[list] = this[list].filter(({ at }) => at < length || (wasDone && at === length));
     // A signal is accepted only when its commit is whole.
     run.signals = run.signals.filter(({ at }) => this.commits.some((commit) => at <= commit && commit <= length));
     run.now = run.journal.at(-1)?.at ?? 0;
@@ -47,12 +56,21 @@ export class Run {
   reopen() {
     const state = emptyRun();
     for (const event of this.journal) apply(state, event);
-    this.tree = new Tree(this.program, state, { builtins: {}, scripted: false, launches: !this.hostDriven });
+    const workspace = { isInRepository: true, checkpoints: this.checkpoints, outlivesProcess: true };
+    this.tree = new Tree(this.program, state, { builtins: {}, scripted: false, launches: !this.hostDriven, workspace });
     this.flights.clear();
   }
 
   get root() {
     return this.tree.run.scopes.get('');
+  }
+
+  get files() {
+    return this.disks.at(-1).files;
+  }
+
+  set files(files) {
+    this.disks.push({ at: this.journal.length, files });
   }
 
   start() {
@@ -63,20 +81,28 @@ export class Run {
 
   /** What the next command does, and then a person who consents to exactly what they are asked about. */
   recover() {
-    if (this.tree.ended) return this;
     // A paused run has lost nothing, unless its process died with a message waiting.
-    if (this.tree.run.paused && this.random.chance(70)) {
+    if (!this.tree.ended && this.tree.run.paused && this.random.chance(70)) {
       this.commit([{ type: 'wake' }]);
       return this;
     }
-    this.commit([{ type: 'stop', stop: { ending: { status: 'failed', error: INTERRUPTED }, mode: 'interrupt' } }]);
-    if (!this.tree.ended || this.flights.size > 0) throw new Error('Recovery did not end the run.');
-    this.reopen();
+    if (!this.tree.ended) this.interrupt();
     if (this.root.ending.error !== INTERRUPTED) return this;
     const rerun = planResume(this.program.root, this.root).again;
     this.sends.push(...rerun.map((address) => ({ at: this.journal.length + 1, address })));
     this.commit([{ type: 'resume', consent: { rerun, assumeDone: [] } }]);
     return this;
+  }
+
+  /** Recovery runs nothing, but records the files. */
+  interrupt() {
+    this.commit([{ type: 'stop', stop: { ending: { status: 'failed', error: INTERRUPTED }, mode: 'interrupt' } }]);
+    for (const [id, { type }] of this.flights) {
+      if (type !== 'workspace') throw new Error(`Recovery asked for a ${type}.`);
+      this.commit([this.land(id)]);
+    }
+    if (!this.tree.ended) throw new Error('Recovery did not end the run.');
+    this.reopen();
   }
 
   finish() {
@@ -173,9 +199,23 @@ export class Run {
   launch(effect) {
     const { id, type } = effect;
     if (type === 'yield') this.flights.set(id, { type });
+    else if (type === 'workspace') this.flights.set(id, this.act(effect));
+    else if (type === 'recall') this.flights.set(id, recallOf(effect));
+    else if (type === 'writeback') this.flights.set(id, this.draft(effect));
     else if (effect.poll) this.flights.set(id, this.check());
     else if (type !== 'cancel') this.flights.set(id, this.perform(effect));
     else if (this.flights.has(id) && this.random.chance(70)) this.flights.set(id, ABORTED);
+  }
+
+  act(effect) {
+    const [files, outcome] = afterAction(this.files, effect);
+    if (files !== this.files) this.files = files;
+    return { type: 'workspace', ...outcome };
+  }
+
+  draft(effect) {
+    this.drafts.push({ at: this.journal.length, origin: effect.origin, text: draftOf(effect) });
+    return { type: 'writeback', drafted: { memoryId: effect.origin }, notices: [] };
   }
 
   check() {
@@ -191,6 +231,9 @@ export class Run {
       if (last?.text) throw new Error(`The irreversible "${address}" started twice, and nobody was asked.`);
       this.sends.push({ at: this.journal.length, address, text });
     }
-    return outcomeOf(effect, text);
+    const served = effect.type === 'turn' && !this.hostDriven && serve(this, effect, text);
+    const works = !served.outage && !effect.reask;
+    if (works && (this.checkpoints || effect.workspace)) this.files = afterWork(this.files, effect);
+    return { ...outcomeOf(effect, text), ...served };
   }
 }

@@ -1,12 +1,9 @@
 // What must hold of a run's waits and signals, through any crash. It reads the journal alone.
 import { addressOf } from '../../../src/engine/scope.ts';
-
-function must(holds, what) {
-  if (!holds) throw new Error(what);
-}
+import { must } from './must.ts';
 
 /** Each wait ends once and never early, and one that was cut short goes on from when it began. */
-function checkEndings(journal, interruption) {
+export function checkEndings(journal, interruption) {
   const [open, ended, cutShort] = [new Map(), new Set(), new Map()];
   for (const event of journal) {
     const { type, ticket, scope, node, at } = event;

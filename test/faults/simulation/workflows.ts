@@ -17,6 +17,8 @@ class Author {
   constructor(seed) {
     this.random = randomOf(`workflow ${seed}`);
     this.mayFail = this.random.chance(30);
+    this.hostDriven = this.random.chance(25);
+    this.checkpoints = this.random.chance(20);
   }
 
   id(kind) {
@@ -32,6 +34,24 @@ class Author {
     if (!this.random.chance(25)) return {};
     this.racy = true;
     return this.random.pick(choices);
+  }
+
+  /** More keys for work that reads `text`, and the words that its own text needs for them. */
+  extras(text, { output, recalled, isTurn }) {
+    const { random } = this;
+    const [keys, words] = [{}, []];
+    if (random.chance(20)) keys.worktree = true;
+    if (random.chance(25)) {
+      const writeback = { content: `${text} ${output}`, on: random.pick(['success', 'always']) };
+      keys.memory = { recall: { query: text }, writeback };
+      words.push(recalled);
+    }
+    if (isTurn && random.chance(40)) {
+      const fallback = [{ model: 'second' }, { model: 'third' }].slice(0, random.below(3));
+      Object.assign(keys, { fallback, on_quota: fallback.length > 0 && random.chance(30) ? 'fail' : 'wait' });
+      words.push('SPENT');
+    } else if (isTurn && random.chance(50)) words.push('SLOPPY');
+    return [keys, `${text} ${words.join(' ')} ${this.failure()}`];
   }
 
   wait() {
@@ -90,17 +110,22 @@ class Author {
   /** A node, or a chain of them. */
   node(depth, text) {
     const { random } = this;
-    const simple = ['bash', 'prompt', 'flaky', 'send', 'loop', 'gate', 'amend', 'rework', 'wait', 'question'];
+    const simple = ['bash', 'prompt', 'prompt', 'flaky', 'send', 'loop', 'gate', 'amend', 'rework', 'wait', 'question'];
     const kind = random.pick(depth < MAX_DEPTH ? [...simple, 'child', 'fan', 'group', 'include'] : simple);
     const id = this.id(kind);
     const bash = (IN, own = id) => ({ id: own, bash: 'true', env: { IN } });
     const asks = random.chance(25) && { interactive: true, gate_message: `AGAIN ${text} $LOOP_PREV_OUTPUT` };
     const max_iterations = this.mayFail ? 2 : 60;
+    const extras = (isTurn) => this.extras(text, { output: `$${id}.output`, recalled: '$memory.recall.items', isTurn });
     switch (kind) {
-      case 'bash':
-        return [bash(`${text} ${this.failure()}`)];
-      case 'prompt':
-        return [{ id, prompt: `${text} ${random.pick(['', 'SLOPPY'])} ${this.failure()}` }];
+      case 'bash': {
+        const [keys, IN] = extras(false);
+        return [{ ...bash(IN), ...keys }];
+      }
+      case 'prompt': {
+        const [keys, prompt] = extras(true);
+        return [{ id, prompt, ...keys }];
+      }
       case 'flaky':
         return [
           {
@@ -185,7 +210,7 @@ class Author {
 
   steps(depth, text) {
     const { random } = this;
-    const simple = ['ask', 'shell', 'send', 'gate', 'set', 'cycle', 'review', 'tasks', 'wait', 'question'];
+    const simple = ['ask', 'ask', 'shell', 'send', 'gate', 'set', 'cycle', 'review', 'tasks', 'wait', 'question'];
     const kind = random.pick(depth < MAX_DEPTH ? [...simple, 'child', 'each'] : simple);
     const id = this.id(kind);
     const step = (type, config, more) => ({ id: this.id(type), type, config, ...more });
@@ -193,8 +218,10 @@ class Author {
     const source = `{{steps.${id}.output}}`;
     const list = () => [ask(`LISTS OBJECTS ${text}`), step('create_task_list', { source, name: id })];
     switch (kind) {
-      case 'ask':
-        return [ask(`${text} ${random.pick(['', 'SLOPPY'])} ${this.failure()}`)];
+      case 'ask': {
+        const [keys, prompt] = this.extras(text, { output: source, recalled: '{{memory.recall.items}}', isTurn: true });
+        return [{ id, type: 'instruction', config: { prompt, ...keys } }];
+      }
       case 'shell':
         return [step('shell', { command: `echo ${text} ${this.failure()}` })];
       case 'send':
@@ -251,5 +278,6 @@ export function workflowsOf(seed) {
   const author = new Author(seed);
   const root = author.workflow(0);
   if (JSON.stringify(author.workflows).includes('SENDS')) gateAtTop(author.workflows[root]);
-  return { root, workflows: author.workflows, racy: author.racy, hostDriven: author.random.chance(25) };
+  const { workflows, racy, hostDriven, checkpoints } = author;
+  return { root, workflows, racy, hostDriven, checkpoints };
 }

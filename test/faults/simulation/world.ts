@@ -44,6 +44,11 @@ export function outcomeOf(effect, sent) {
   };
 }
 
+export const recallOf = ({ query }) => ({ type: 'recall', entries: json([hash(timeless(query.text))]), count: 1 });
+
+export const draftOf = ({ key, content }) =>
+  timeless(`${addressOf(key.scope, key.node)} ${render(content, memoryValues)}`);
+
 /** `objected` says that the person has turned this same question down before. */
 export function answerOf(message, objected) {
   const number = hash(message);

@@ -2,7 +2,7 @@ import type { ApplyNode } from '../../../workflow/model.ts';
 import type { NodeEnding } from '../../events.ts';
 import { Failure } from '../../failure.ts';
 import type { Task, Work } from '../../task.ts';
-import { merge } from '../../workspace/worktrees.ts';
+import { confirmMerge, merge } from '../../workspace/worktrees.ts';
 
 /** Merges the changes that another node kept aside, or those of one of its items. */
 export function* apply(task: Task, { from, item }: ApplyNode): Work<NodeEnding> {
@@ -24,5 +24,7 @@ export function* apply(task: Task, { from, item }: ApplyNode): Work<NodeEnding> 
     return aside ? { ...aside, label: asides.length > 1 ? `item ${at} of "${from}"` : label } : [];
   });
   yield* merge(task, chosen, 'Move the other changes away, then resume the run.');
+  // It need not wait for the node's end, because the same changes merge a second time to no effect.
+  confirmMerge(task);
   return ending;
 }
