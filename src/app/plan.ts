@@ -9,9 +9,9 @@ import { findSource } from '../workspace/catalog.ts';
 import { readConfig } from '../workspace/config.ts';
 import { loadContext } from '../workspace/load-context.ts';
 import type { Place } from '../workspace/types.ts';
-import { confinementFindings } from './admit.ts';
 import type { Plan, PlanOptions } from './api.ts';
 import { archonDiagnostics } from './archon.ts';
+import { findingsHere } from './check-workflow.ts';
 
 const isError = ({ severity }: Diagnostic): boolean => severity === 'error';
 
@@ -22,23 +22,14 @@ export async function planWorkflow(place: Place, target: string, options: PlanOp
   const source = await findSource(place, target, { dialect, publishedOnly });
   const { program, diagnostics, locate, triggers } = await loadWorkflow(source, files);
   const agents = { config, floor: config.floor, flags: { provider, model }, env: place.env, project: place.project };
-  const check = (purpose: 'validate' | 'run'): Diagnostic[] =>
-    program ? checkAgents(program, agents, purpose).map((finding) => locate(finding)) : [];
-
+  const ofAgents = program ? checkAgents(program, agents, 'validate').map((finding) => locate(finding)) : [];
   const archon = program ? archonDiagnostics(program, config, config) : [];
-  const validation = [...diagnostics, ...check('validate'), ...archon];
+  const validation = [...diagnostics, ...ofAgents, ...archon];
   if (!program || validation.some(isError)) {
     throw new Refusal('invalid', `"${target}" has errors, so it has no plan.`, validation);
   }
-  // A workflow is often reviewed where it could not run, so what would refuse a run is only shown.
-  const refusals = check('run').map(
-    (found): Diagnostic => (isError(found) ? { ...found, severity: 'warning', blocksRun: true } : found),
-  );
-  const { floor } = config;
-  const confinement = [
-    ...(await confinementFindings(program, { place, config, floor, here: { isScripted: false } })),
-    ...unsandboxedAfterAgent(program, floor),
-  ].map((finding) => locate(finding));
+  const here = await findingsHere(place, program, locate, agents);
+  const exposed = unsandboxedAfterAgent(program, config.floor).map((finding) => locate(finding));
   return {
     ...planOf(program, agents, files),
     ...(triggers.length > 0 && {
@@ -48,6 +39,6 @@ export async function planWorkflow(place: Place, target: string, options: PlanOp
         on: describeTrigger(program.root.name, one),
       })),
     }),
-    diagnostics: [...diagnostics, ...refusals, ...confinement, ...archon, ...(config.diagnostics ?? [])],
+    diagnostics: [...diagnostics, ...here, ...exposed, ...archon, ...(config.diagnostics ?? [])],
   };
 }

@@ -59,18 +59,21 @@ export function openWorkflows(place: Place): Workflows {
       };
     },
 
-    async validate(targets, options = {}): Promise<Validation> {
+    async validate(targets, options = {}): ReturnType<Workflows['validate']> {
       const found: Diagnostic[][] = [];
+      const blockers: Diagnostic[] = [];
       const own = targets.length > 0 ? [] : readCatalog(place).filter(({ layer }) => layer.scope === 'project');
       for (const target of [...own.map(({ source }) => source.file), ...targets.flatMap((t) => expand(place, t))]) {
         try {
-          found.push((await check(await findSource(place, target, options))).diagnostics);
+          const checked = await check(await findSource(place, target, options));
+          found.push(checked.diagnostics);
+          if (options.blockers) blockers.push(...(await checked.blockers()));
         } catch (error) {
           if (!(error instanceof Refusal && error.diagnostics.length > 0)) throw error;
           found.push(error.diagnostics);
         }
       }
-      return verdict([...found.flat(), ...duplicateNames(own)], options);
+      return { ...verdict([...found.flat(), ...duplicateNames(own)], options), ...(options.blockers && { blockers }) };
     },
 
     async validateSource(text, options = {}): Promise<Validation> {

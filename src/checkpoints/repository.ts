@@ -1,10 +1,9 @@
 // Runs git over a working tree that a node may have tampered with, without running anything that the node set up.
-import { spawn } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { codeOf, Refusal } from '../errors/refusal.ts';
 import { realPath } from '../workspace/files.ts';
-import { gitFor } from '../workspace/git.ts';
+import { type GitCall, runGit } from '../workspace/git.ts';
 import type { Environment } from '../workspace/types.ts';
 
 export interface Site {
@@ -19,13 +18,9 @@ export interface Site {
   env: Environment;
 }
 
-export interface GitOptions {
-  /** Paths in it are bytes, one to a character. A number is an open file. */
-  input?: string | number;
+export interface GitOptions extends Pick<GitCall, 'input' | 'accept' | 'settings'> {
   index?: string;
   env?: Environment;
-  /** An exit code that is an answer and not a failure. */
-  accept?: number;
 }
 
 /** A repository's `info/attributes` outranks every `.gitattributes`, so these turn off each conversion. */
@@ -36,43 +31,24 @@ const NO_CONFIG = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', GI
 const OWN = ['core.fsync=objects', 'core.fsyncMethod=batch', 'core.splitIndex=false', 'index.skipHash=true'];
 export const AUTHOR = { name: 'Tramline', email: 'tramline@localhost' };
 
-const asOptions = (settings: string[]): string[] => settings.flatMap((setting) => ['-c', setting]);
-
 /** Git with no hook and no file monitor. It has its own process group, so a kill of Tramline leaves no lock behind. */
 export function quietGit(cwd: string, args: string[], env: Environment, options: GitOptions = {}): Promise<Buffer> {
-  const { input, accept } = options;
+  const { input, accept, settings = [] } = options;
   const inherited = Object.entries(env).filter(
     ([name]) => !/^GIT_(?!CONFIG_(?!PARAMETERS)|EXEC_PATH|SSH|SSL)/.test(name),
   );
-  return new Promise((resolve, reject) => {
-    const child = spawn(gitFor(cwd, env), ['-C', cwd, ...asOptions(QUIET), ...args], {
-      env: {
-        ...Object.fromEntries(inherited),
-        GIT_AUTHOR_NAME: AUTHOR.name,
-        GIT_AUTHOR_EMAIL: AUTHOR.email,
-        GIT_COMMITTER_NAME: AUTHOR.name,
-        GIT_COMMITTER_EMAIL: AUTHOR.email,
-        GIT_OPTIONAL_LOCKS: '0',
-        GIT_TERMINAL_PROMPT: '0',
-        LC_ALL: 'C',
-        ...options.env,
-      },
-      stdio: [typeof input === 'string' ? 'pipe' : (input ?? 'ignore'), 'pipe', 'pipe'],
-      detached: true,
-    });
-    const [output, errors]: [Buffer[], Buffer[]] = [[], []];
-    child.stdout?.on('data', (chunk: Buffer) => output.push(chunk));
-    child.stderr?.on('data', (chunk: Buffer) => errors.push(chunk));
-    // A git that stops reading has failed, and its exit code says so.
-    child.stdin?.on('error', () => {}).end(input, 'latin1');
-    child.on('error', (error) =>
-      reject(codeOf(error) === 'ENOENT' ? new Refusal('failed', 'git is not on the PATH; install it') : error),
-    );
-    child.on('close', (code) => {
-      if (code === 0 || code === accept) resolve(Buffer.concat(output));
-      else reject(new Refusal('failed', Buffer.concat(errors).toString().trim() || `git ${args.join(' ')} failed`));
-    });
-  });
+  const whole = {
+    ...Object.fromEntries(inherited),
+    GIT_AUTHOR_NAME: AUTHOR.name,
+    GIT_AUTHOR_EMAIL: AUTHOR.email,
+    GIT_COMMITTER_NAME: AUTHOR.name,
+    GIT_COMMITTER_EMAIL: AUTHOR.email,
+    GIT_OPTIONAL_LOCKS: '0',
+    GIT_TERMINAL_PROMPT: '0',
+    LC_ALL: 'C',
+    ...options.env,
+  };
+  return runGit(cwd, args, whole, { input, accept, settings: [...QUIET, ...settings], detached: true });
 }
 
 async function gitFolders({ root, gitDir, env }: Site): Promise<string[]> {
@@ -160,7 +136,7 @@ export class Repository {
       GIT_INDEX_FILE: options.index ?? join(this.folder, 'no-index'),
       ...options.env,
     };
-    return quietGit(this.root, [...asOptions(this.settings), ...args], this.site.env, { ...options, env });
+    return quietGit(this.root, args, this.site.env, { ...options, env, settings: this.settings });
   }
 
   /** The same, for output without its last newline, in which each character is a byte. */

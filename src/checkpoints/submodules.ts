@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../errors/refusal.ts';
 import { realPath } from '../workspace/files.ts';
+import { gitFoldersOf } from '../workspace/repository.ts';
 import type { Environment } from '../workspace/types.ts';
 import type { Change } from './diff.ts';
 import { SUBMODULE } from './disk.ts';
@@ -39,10 +40,8 @@ export async function submodulesOf(root: string, env: Environment): Promise<[str
 }
 
 async function cloneSubmodule(source: string, folder: string, commit: string, env: Environment): Promise<void> {
-  const [url, gitDir] = await Promise.all([
-    unfilteredGit(source, ['config', '--default=', 'remote.origin.url'], env),
-    unfilteredGit(source, ['rev-parse', '--path-format=absolute', '--git-common-dir'], env),
-  ]);
+  const url = await unfilteredGit(source, ['config', '--default=', 'remote.origin.url'], env);
+  const gitDir = gitFoldersOf(source, env)?.common ?? join(source, '.git');
   const options = ['--quiet', '--no-checkout', '--config', `lfs.storage=${join(gitDir, 'lfs')}`];
   await quietGit(source, [...LOCAL_ONLY, 'clone', ...options, '--', source, folder], env);
   if (url) await unfilteredGit(folder, ['config', 'remote.origin.url', url], env);

@@ -9,13 +9,14 @@ import { loadStored } from '../app/stored-program.ts';
 import { Refusal } from '../errors/refusal.ts';
 import { workflowUnderTest } from '../insight/test/suite.ts';
 import type { EvalRunOptions, EvalStartOptions } from '../record/evals.ts';
-import { NamedFiles } from '../triggers/copy.ts';
+import { copyInto } from '../triggers/copy.ts';
 import { loadWorkflow } from '../workflow/load.ts';
 import type { Program } from '../workflow/model.ts';
 import type { Diagnostic, Loaded } from '../workflow/source.ts';
 import { readConfig } from '../workspace/config.ts';
 import { isInside, realPath } from '../workspace/files.ts';
 import { loadContext } from '../workspace/load-context.ts';
+import { NamedFiles } from '../workspace/named-files.ts';
 import { repositoryRoot } from '../workspace/repository.ts';
 import type { Place } from '../workspace/types.ts';
 import { commitOf, filesAt, filesNow } from './at-commit.ts';
@@ -131,7 +132,7 @@ function pin({ home }: Place, { variant, loaded, program, files, ref }: Found): 
   const { name, provider, model, inputs } = variant;
   const { name: workflow, hash: definitionHash } = program.root;
   const { definition } = loaded;
-  return { name, provider, model, inputs, ref, workflow, definitionHash, definition, copy: files.copyInto(home) };
+  return { name, provider, model, inputs, ref, workflow, definitionHash, definition, copy: copyInto(home, files) };
 }
 
 export async function prepare(core: Core, target: string, options: EvalStartOptions): Promise<Prepared> {

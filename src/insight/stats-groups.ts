@@ -1,10 +1,16 @@
 // Which runs are alike enough to share a row of `stats`.
 import { addressOf } from '../engine/scope.ts';
-import type { RunSummary } from '../record/record.ts';
-import { RunReader, type RunSource } from './reader.ts';
+import type { NodeStatus, RunSummary } from '../record/record.ts';
+import type { Level, RunSource } from './reader.ts';
 
 /** For each node that took a turn, its provider and the model that it reported. */
 type Agents = Map<string, { provider: string; model: string | null }>;
+
+export interface Sample {
+  status: NodeStatus;
+  ms: number;
+  costUsd: number | null;
+}
 
 export interface Group {
   definitionHash: string;
@@ -15,6 +21,8 @@ export interface Group {
   agents: Agents;
   /** Newest first. */
   runs: RunSummary[];
+  /** A node is one sample in each run or child: its last status, with the time and cost of all its visits. */
+  nodes: Map<string, Sample[]>;
 }
 
 /** What the nodes of all the children of one fan-out are listed under: `each/` for `each[2]@1/`. */
@@ -22,9 +30,9 @@ export function pathOf(scope: string): string {
   return addressOf(scope, '').replaceAll(/\[\d+\]\//g, '/');
 }
 
-async function agentsOf(runs: RunSource, run: string): Promise<Agents> {
+function agentsOf(levels: Level[]): Agents {
   const agents: Agents = new Map();
-  for (const { record } of await (await RunReader.open(runs, run)).below()) {
+  for (const { record } of levels) {
     for (const { id, provider, model } of record.nodes) {
       const node = pathOf(record.scope) + id;
       if (provider && !agents.get(node)?.model) agents.set(node, { provider, model });
@@ -41,29 +49,23 @@ function agree(ours: Agents, theirs: Agents): boolean {
   });
 }
 
-/** The group of the newest run comes first. */
-export async function groupsOf(runs: RunSource, summaries: RunSummary[]): Promise<Group[]> {
-  const groups: Group[] = [];
-  for (const run of summaries) {
-    const { definitionHash, scripted = false } = run;
-    const { filesHash = null, models: asked = [] } = await runs.definition(run.id);
-    const agents: Agents = scripted ? new Map() : await agentsOf(runs, run.id);
-    const group = groups.find(
-      (other) =>
-        other.definitionHash === definitionHash &&
-        other.filesHash === filesHash &&
-        other.scripted === scripted &&
-        other.asked.join() === asked.join() &&
-        agree(agents, other.agents),
-    );
-    if (!group) {
-      groups.push({ definitionHash, filesHash, scripted, asked, agents, runs: [run] });
-      continue;
-    }
-    group.runs.push(run);
-    for (const [node, agent] of agents) if (!group.agents.get(node)?.model) group.agents.set(node, agent);
-  }
-  return groups;
+/** Puts a run in the first group that it fits, or in a new one, and gives that group. */
+export async function joinGroup(groups: Group[], runs: RunSource, run: RunSummary, levels: Level[]): Promise<Group> {
+  const { definitionHash, scripted = false } = run;
+  const { filesHash = null, models: asked = [] } = await runs.definition(run.id);
+  const agents: Agents = scripted ? new Map() : agentsOf(levels);
+  const group: Group = groups.find(
+    (other) =>
+      other.definitionHash === definitionHash &&
+      other.filesHash === filesHash &&
+      other.scripted === scripted &&
+      other.asked.join() === asked.join() &&
+      agree(agents, other.agents),
+  ) ?? { definitionHash, filesHash, scripted, asked, agents, runs: [], nodes: new Map() };
+  if (group.runs.length === 0) groups.push(group);
+  group.runs.push(run);
+  for (const [node, agent] of agents) if (!group.agents.get(node)?.model) group.agents.set(node, agent);
+  return group;
 }
 
 /** Those that were reported, or else those that were asked for. */

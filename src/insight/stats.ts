@@ -2,14 +2,8 @@
 
 import type { NodeStatus, RunSummary } from '../record/record.ts';
 import { RunReader, type RunSource, totalOf } from './reader.ts';
-import { groupsOf, modelsOf, pathOf } from './stats-groups.ts';
+import { type Group, joinGroup, modelsOf, pathOf, type Sample } from './stats-groups.ts';
 import type { DefinitionStats, Figures, NodeStats, Stats } from './types.ts';
-
-interface Sample {
-  status: NodeStatus;
-  ms: number;
-  costUsd: number | null;
-}
 
 export interface StatsQuery {
   workflow: string;
@@ -48,22 +42,28 @@ const sampleOf = ({ status, wallMs, waitedMs, usage }: RunSummary): Sample => ({
   costUsd: usage.costUsd,
 });
 
-/** A node is one sample in each run or child: its last status, with the time and cost of all its visits. */
-async function nodeStatsOf(runs: RunSource, summaries: RunSummary[]): Promise<NodeStats[]> {
-  const samples = new Map<string, Sample[]>();
-  for (const { id } of summaries) {
-    const reader = await RunReader.open(runs, id);
-    for (const level of await reader.below()) {
+/** The group of the newest run comes first. */
+async function groupsOf(runs: RunSource, summaries: RunSummary[]): Promise<Group[]> {
+  const groups: Group[] = [];
+  for (const run of summaries) {
+    const reader = await RunReader.open(runs, run.id);
+    const levels = await reader.below();
+    const { nodes } = await joinGroup(groups, runs, run, levels);
+    for (const level of levels) {
       const visits = await reader.visits(level);
       const path = pathOf(level.record.scope);
       for (const node of level.outline.keys()) {
         const { ms, usage } = totalOf(visits.get(node) ?? []);
         const sample: Sample = { status: level.latest.get(node)?.status ?? 'pending', ms, costUsd: usage.costUsd };
-        if (!samples.get(path + node)?.push(sample)) samples.set(path + node, [sample]);
+        if (!nodes.get(path + node)?.push(sample)) nodes.set(path + node, [sample]);
       }
     }
   }
-  return [...samples].map(([node, all]) => ({
+  return groups;
+}
+
+function nodeStatsOf({ nodes }: Group): NodeStats[] {
+  return [...nodes].map(([node, all]) => ({
     node,
     ...figuresOf(all),
     skipped: all.filter(({ status }) => status === 'skipped').length,
@@ -90,7 +90,7 @@ export async function stats(
       firstRunAt: own.at(-1)?.startedAt ?? '',
       lastRunAt: own[0]?.startedAt ?? '',
       ...figuresOf(own.map(sampleOf)),
-      nodes: await nodeStatsOf(runs, own),
+      nodes: nodeStatsOf(group),
     });
   }
   return {

@@ -1,8 +1,8 @@
 // Where a project's memory is kept.
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import type { MemoryEntry } from '../record/memory.ts';
-import { digestOf, readText, realPath, slugOf, statOf } from '../workspace/files.ts';
-import { repositoryRoot } from '../workspace/repository.ts';
+import { digestOf, realPath, slugOf, statOf } from '../workspace/files.ts';
+import { gitFoldersOf } from '../workspace/repository.ts';
 import type { Place } from '../workspace/types.ts';
 
 export type Change =
@@ -27,13 +27,10 @@ export interface MemoryLocation {
 
 /** For a folder in a linked git worktree, the same folder in the repository's main checkout. */
 function mainCheckoutOf({ project, env }: Place): string {
-  const root = repositoryRoot(project, env);
-  if (!root || !statOf(join(root, '.git'))?.isFile()) return realPath(project);
-  const own = resolve(root, readText(join(root, '.git')).replace('gitdir:', '').trim());
-  // A submodule's `.git` is a file too, but its folder names no common one.
-  const link = join(own, 'commondir');
-  const common = realPath(statOf(link) ? resolve(own, readText(link).trim()) : own);
-  return join(basename(common) === '.git' ? dirname(common) : common, relative(root, realPath(project)));
+  const git = gitFoldersOf(project, env);
+  if (!git || !statOf(join(git.top, '.git'))?.isFile()) return realPath(project);
+  const { top, common } = git;
+  return join(basename(common) === '.git' ? dirname(common) : common, relative(top, realPath(project)));
 }
 
 const known = new WeakMap<Place, MemoryLocation>();

@@ -3,8 +3,7 @@ import type { WorkflowSummary, Workflows } from '../app/api.ts';
 import type { Diagnostic } from '../workflow/source.ts';
 import type { CatalogHealth, WorkflowHealth } from './replies.ts';
 
-async function lacksOf(workflows: Workflows, file: string): Promise<WorkflowHealth['lacks']> {
-  const blockers = (await workflows.plan(file)).diagnostics.filter(({ blocksRun }) => blocksRun);
+function lacksOf(blockers: Diagnostic[]): WorkflowHealth['lacks'] {
   if (blockers.length === 0) return null;
   return blockers.some(({ code }) => code === 'provider-missing') ? 'agent' : 'other';
 }
@@ -16,10 +15,10 @@ export async function catalogHealth(workflows: Workflows, catalog: WorkflowSumma
   for (const { file } of catalog) {
     // Checking never waits, so a large catalog would keep the server from its other callers and its runs.
     await setImmediate();
-    const { ok, diagnostics } = await workflows.validate([file]);
+    const { ok, diagnostics, blockers = [] } = await workflows.validate([file], { blockers: true });
     for (const found of diagnostics) distinct.set(JSON.stringify(found), found);
     const errors = diagnostics.filter(({ severity }) => severity === 'error').length;
-    const lacks = ok ? await lacksOf(workflows, file) : null;
+    const lacks = ok ? lacksOf(blockers) : null;
     each.push({ file, errors, warnings: diagnostics.length - errors, lacks });
   }
   return { ok: each.every(({ errors }) => errors === 0), diagnostics: [...distinct.values()], workflows: each };

@@ -12,7 +12,7 @@ import { readConfig } from '../workspace/config.ts';
 import { missingSecret } from '../workspace/named-secrets.ts';
 import type { Config, Place } from '../workspace/types.ts';
 import { arrive } from './arrival.ts';
-import { removeUnusedCopies } from './copy.ts';
+import { copyInto, removeUnusedCopies } from './copy.ts';
 import { nextTimes, summaryOf } from './list.ts';
 import { Occasions } from './occasions.ts';
 import { occasionOfItem } from './poll.ts';
@@ -82,7 +82,7 @@ export async function enable(core: Core, target: string, options: EnableOptions 
   const looks = new Map<string, FirstLook | undefined>();
   for (const spec of specs) looks.set(spec.name, await firstLook(place, spec, skipExisting));
 
-  const copy = follow ? undefined : files.copyInto(store.home);
+  const copy = follow ? undefined : copyInto(store.home, files);
   const enabled: EnabledWorkflow = { ...address, definition: loaded.definition, copy, fingerprint, follow };
   const tables = new TriggerTables(store.db);
   const scheduled = specs.filter((spec) => isScheduled(core, enabled, spec));

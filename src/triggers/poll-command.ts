@@ -4,7 +4,7 @@ import { Refusal } from '../errors/refusal.ts';
 import { endOf, startOf } from '../errors/shorten.ts';
 import { parseJson } from '../expression/json.ts';
 import type { Json } from '../expression/types.ts';
-import { LONGEST_WAIT_MS } from '../process/finish.ts';
+import { exitWithin, LONGEST_WAIT_MS } from '../process/finish.ts';
 import { launch, type Running } from '../process/launch.ts';
 import { which } from '../process/which.ts';
 import { maskText, secretsIn } from '../runtime/secrets.ts';
@@ -45,7 +45,6 @@ async function outputOf(
     void running.end();
   };
   const stop = (): void => end('was stopped');
-  const timer = setTimeout(end, Math.min(timeoutMs, LONGEST_WAIT_MS), `took over ${timeoutMs / 1000}s`);
   signal?.addEventListener('abort', stop);
   if (signal?.aborted) stop();
   running.stdout.setEncoding('utf8').on('data', (chunk: string) => {
@@ -55,8 +54,8 @@ async function outputOf(
   running.stderr.setEncoding('utf8').on('data', (chunk: string) => {
     stderr = endOf(stderr + chunk, 100_000);
   });
-  const exit = await running.exited;
-  clearTimeout(timer);
+  const exit = await exitWithin(running, Math.min(timeoutMs, LONGEST_WAIT_MS));
+  if (exit.timedOut) cut ??= `took over ${timeoutMs / 1000}s`;
   signal?.removeEventListener('abort', stop);
   const ending =
     exit.code === 0 ? undefined : `ended with ${exit.error?.message ?? exit.signal ?? `code ${exit.code}`}`;

@@ -13,8 +13,8 @@ import { rereadSource } from '../workspace/catalog.ts';
 import { readConfig } from '../workspace/config.ts';
 import { digestOf } from '../workspace/files.ts';
 import { loadContext } from '../workspace/load-context.ts';
+import { NamedFiles } from '../workspace/named-files.ts';
 import type { Place } from '../workspace/types.ts';
-import { NamedFiles } from './copy.ts';
 import type { Address, EnabledWorkflow, Spec } from './tables.ts';
 
 /** The same back end, seen from a trigger's project. */

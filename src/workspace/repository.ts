@@ -1,6 +1,6 @@
 // Where a repository is, and Tramline's folders for its worktrees.
-import { delimiter, join } from 'node:path';
-import { realPath, statOf, upward } from './files.ts';
+import { delimiter, join, resolve } from 'node:path';
+import { readText, realPath, statOf, upward } from './files.ts';
 import { askGit } from './git.ts';
 import type { Environment, Place } from './types.ts';
 
@@ -13,6 +13,24 @@ export function repositoryRoot(dir: string, env: Environment): string | undefine
     if (statOf(join(folder, '.git', 'HEAD')) || statOf(join(folder, '.git'))?.isFile()) return folder;
   }
   return undefined;
+}
+
+export interface GitFolders {
+  /** The top of the checkout. */
+  top: string;
+  /** Where git keeps the checkout's own state, and what all the worktrees of its repository share. */
+  own: string;
+  common: string;
+}
+
+/** Those of the checkout that holds `dir`. A worktree's `.git` is a file, and so is a submodule's, which names no common folder. */
+export function gitFoldersOf(dir: string, env: Environment): GitFolders | undefined {
+  const lineOf = (file: string): string | undefined => (statOf(file)?.isFile() ? readText(file).trim() : undefined);
+  const top = repositoryRoot(dir, env);
+  if (!top) return undefined;
+  const own = realPath(resolve(top, lineOf(join(top, '.git'))?.replace(/^gitdir: */, '') ?? '.git'));
+  const common = realPath(resolve(own, lineOf(join(own, 'commondir')) ?? '.'));
+  return statOf(join(common, 'objects')) && statOf(join(own, 'HEAD')) ? { top, own, common } : undefined;
 }
 
 /** The remote's default branch, else `main` or `master` if there is one, else the branch that is checked out. */

@@ -57,7 +57,16 @@ const timeout = 120_000 + KILLS * 10_000;
 test('a run survives SIGKILLs of the command line, the MCP server and the HTTP server', { timeout }, async () => {
   const box = await project();
   const random = randomOf(`kills ${process.env.TORTURE_FIRST_SEED}`);
-  const tally = { kills: 0, cli: 0, mcp: 0, http: 0, 'with work in flight': 0, 'in a merge': 0, runs: 0, notifications: 0 };
+  const tally = {
+    kills: 0,
+    cli: 0,
+    mcp: 0,
+    http: 0,
+    'with work in flight': 0,
+    'in a merge': 0,
+    runs: 0,
+    notifications: 0,
+  };
   /** How often each node had signed the ledger when its end was first seen in the journal. */
   const signed = new Map();
   for (let run = null; run || tally.kills < KILLS; ) {

@@ -36,7 +36,17 @@ test.runIf(SEEDS >= 100)('the seeds reach every way that a run repeats, branches
   const seen = new Set();
   for (let seed = 1; seed <= 100; seed++) {
     for (const { type, why, kind, status, mismatch, by, reason, candidate } of (await baselineOf(seed)).journal)
-      for (const word of [type, why, kind, `${type} ${status}`, mismatch && 'mismatch', by, reason, candidate && 'fallback']) seen.add(word);
+      for (const word of [
+        type,
+        why,
+        kind,
+        `${type} ${status}`,
+        mismatch && 'mismatch',
+        by,
+        reason,
+        candidate && 'fallback',
+      ])
+        seen.add(word);
   }
   const wanted = `round converge rework exhausted include loop workflow sub_workflow execute_task_list review gate
     step.offered node.retrying mismatch ask.answered time signal check quota fallback memory.recalled memory.drafted
@@ -69,7 +79,9 @@ test('so does one that crashes after any event inside a commit', { timeout }, as
   for await (const baseline of baselines(10)) {
     const lengths = baseline.journal.flatMap(({ type }, length) => {
       const endsMerge = type === 'node.ended' && baseline.journal[length - 1].when === 'after';
-      return type === 'node.reset' || type === 'run.started' || endsMerge || baseline.commits.includes(length) ? [] : length;
+      return type === 'node.reset' || type === 'run.started' || endsMerge || baseline.commits.includes(length)
+        ? []
+        : length;
     });
     crashes += survives(baseline, lengths);
   }

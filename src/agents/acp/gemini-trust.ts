@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { parse } from 'jsonc-parser/lib/esm/main.js';
-import { gitFolders } from '../driver/git-folders.ts';
+import { gitFoldersOf } from '../../workspace/repository.ts';
 import type { Turn } from '../driver/types.ts';
 import { fields } from '../json.ts';
 import { isInside, realTarget } from '../permissions/paths.ts';
@@ -23,8 +23,8 @@ function isTrusted({ env }: Turn, folder: string): boolean | undefined {
 
 /** A run's worktree has a new path, which the user has never been asked about. */
 export function isWorktreeOfTrustedProject(turn: Turn): boolean {
-  const { project } = turn.context;
+  const { project, env } = turn.context;
   if (!isTrusted(turn, project) || isTrusted(turn, turn.cwd) !== undefined) return false;
-  const [here, there] = [gitFolders(turn, turn.cwd), gitFolders(turn, project)];
-  return here !== undefined && there !== undefined && realTarget(here.common) === realTarget(there.common);
+  const [here, there] = [gitFoldersOf(turn.cwd, env), gitFoldersOf(project, env)];
+  return here !== undefined && here.common === there?.common;
 }

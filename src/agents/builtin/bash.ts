@@ -1,4 +1,4 @@
-import { LONGEST_WAIT_MS } from '../../process/finish.ts';
+import { exitWithin, LONGEST_WAIT_MS } from '../../process/finish.ts';
 import { launch } from '../../process/launch.ts';
 import { which } from '../../process/which.ts';
 import { policyOf } from '../driver/policy.ts';
@@ -25,11 +25,9 @@ export async function bash(turn: Turn, input: { command: string; timeout?: numbe
   }
   const end = (): Promise<void> => running.end();
   const timeoutMs = Math.min(input.timeout ?? DEFAULT_TIMEOUT_MS, LONGEST_WAIT_MS);
-  const deadline = AbortSignal.timeout(timeoutMs);
-  for (const signal of [deadline, turn.signal]) signal.addEventListener('abort', end);
-  const exit = await running.exited;
-  for (const signal of [deadline, turn.signal]) signal.removeEventListener('abort', end);
-  const timedOut = deadline.aborted;
+  turn.signal.addEventListener('abort', end);
+  const { timedOut, ...exit } = await exitWithin(running, timeoutMs);
+  turn.signal.removeEventListener('abort', end);
   await end();
   if (exit.error) throw exit.error;
   const ending = timedOut ? `stopped after ${timeoutMs} ms` : `exit ${exit.code ?? exit.signal}`;

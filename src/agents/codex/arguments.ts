@@ -1,7 +1,7 @@
 import { isObject } from '../../expression/evaluate.ts';
 import type { Json, JsonObject } from '../../expression/types.ts';
+import { gitFoldersOf } from '../../workspace/repository.ts';
 import type { Environment } from '../../workspace/types.ts';
-import { gitFolders } from '../driver/git-folders.ts';
 import { queryAgent } from '../driver/own-records.ts';
 import { fitsInArgument } from '../driver/program.ts';
 import { type Turn, TurnError } from '../driver/types.ts';
@@ -56,7 +56,7 @@ function serverSettings(turn: Turn, server: McpServer, env: Environment): JsonOb
 
 /** Its sandbox keeps git's folders read-only, even inside the working folder, unless they are named. */
 function writableFolders(turn: Turn): string[] {
-  const git = allowsTool(turn.grant, 'Bash') ? gitFolders(turn, turn.cwd) : undefined;
+  const git = allowsTool(turn.grant, 'Bash') ? gitFoldersOf(turn.cwd, turn.context.env) : undefined;
   const folders = new Set([turn.artifactsDir, turn.stateDir, ...(git ? [git.own, git.common] : [])]);
   return [...folders].flatMap((folder) => ['--add-dir', folder]);
 }

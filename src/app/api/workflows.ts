@@ -40,6 +40,8 @@ export interface WorkflowDetail extends WorkflowSummary, Validation {
 export interface ValidateOptions {
   dialect?: Dialect;
   strict?: boolean;
+  /** Also give `blockers`. */
+  blockers?: boolean;
 }
 
 export type PlanOptions = Pick<StartOptions, 'provider' | 'model' | 'dialect' | 'publishedOnly'>;
@@ -49,8 +51,8 @@ export interface Workflows {
   /** `shadowed` adds the drafts that have a published workflow's name. */
   list(options?: { shadowed?: boolean }): Promise<WorkflowSummary[]>;
   describe(target: string, options?: { dialect?: Dialect }): Promise<WorkflowDetail>;
-  /** With no targets, the project's own workflows. */
-  validate(targets: string[], options?: ValidateOptions): Promise<Validation>;
+  /** With no targets, the project's own workflows. `blockers` are what would refuse a run here and now. */
+  validate(targets: string[], options?: ValidateOptions): Promise<Validation & { blockers?: Diagnostic[] }>;
   validateSource(source: string, options?: ValidateOptions): Promise<Validation>;
   /** What a run would do, with nothing run. A workflow with errors is refused. */
   plan(target: string, options?: PlanOptions): Promise<Plan>;

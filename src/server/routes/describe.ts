@@ -19,6 +19,11 @@ export const Scope = z.string().optional().describe("A child run's `scope`. The 
 
 export const Count = z.coerce.number().int().min(0);
 
+export const Flag = z
+  .enum(['true', 'false'])
+  .optional()
+  .transform((flag) => flag === 'true');
+
 export const Seen = {
   definitionHash: z
     .string()

@@ -2,7 +2,7 @@ import { z } from '@hono/zod-openapi';
 import type { Runs } from '../../app/api.ts';
 import { briefly } from '../../record/brief.ts';
 import * as schemas from '../schemas.ts';
-import { type Api, Count, json, REFUSED, RunId, Scope } from './describe.ts';
+import { type Api, Count, Flag, json, REFUSED, RunId, Scope } from './describe.ts';
 
 const Filter = z.object({
   workflow: z.string().optional(),
@@ -17,7 +17,7 @@ const Filter = z.object({
 
 const View = z.object({
   scope: Scope,
-  brief: z.enum(['true', 'false']).optional().describe("Leave out the nodes' outputs, prompts and stderr."),
+  brief: Flag.describe("Leave out the nodes' outputs, prompts and stderr."),
 });
 
 export function runRoutes(api: Api, runs: Runs): void {
@@ -45,7 +45,7 @@ export function runRoutes(api: Api, runs: Runs): void {
     async (c) => {
       const { scope, brief } = c.req.valid('query');
       const record = await runs.record(c.req.valid('param').id, scope);
-      return c.json(brief === 'true' ? briefly(record) : record, 200);
+      return c.json(brief ? briefly(record) : record, 200);
     },
   );
 

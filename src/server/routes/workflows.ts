@@ -3,14 +3,10 @@ import type { WorkflowSummary, Workflows } from '../../app/api.ts';
 import { Refusal } from '../../errors/refusal.ts';
 import { catalogHealth } from '../catalog-health.ts';
 import * as schemas from '../schemas.ts';
-import { type Api, json, REFUSED, Seen } from './describe.ts';
+import { type Api, Flag, json, REFUSED, Seen } from './describe.ts';
 
 const params = z.object({ name: z.string().describe('A name in the catalog.') });
 
-const Flag = z
-  .enum(['true', 'false'])
-  .optional()
-  .transform((flag) => flag === 'true');
 const Listing = z.object({ shadowed: Flag.describe("Also the drafts that have a published workflow's name.") });
 const Which = z.object({ draft: Flag.describe('The draft of this name, even if a published workflow has it too.') });
 const one = { params, query: Which };

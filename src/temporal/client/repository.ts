@@ -2,15 +2,10 @@
 import { basename, join, relative } from 'node:path';
 import { Refusal } from '../../errors/refusal.ts';
 import { digestOf, realPath, slugOf } from '../../workspace/files.ts';
-import { askGit } from '../../workspace/git.ts';
+import { askGit, withoutCredentials } from '../../workspace/git.ts';
 import { repositoryRoot } from '../../workspace/repository.ts';
 import type { Place } from '../../workspace/types.ts';
 import type { Repository } from '../shared/folder.ts';
-
-/** Workers use their own credentials, and the manifest must hold nobody's. */
-function withoutCredentials(url: string): string {
-  return url.replace(/^(https?:\/\/)[^/]*@/, '$1');
-}
 
 /** `notices` say how the workers' checkouts will differ from this one. */
 export function describeRepository(
@@ -36,6 +31,7 @@ export function describeRepository(
     notices.push(`The commit ${commit.slice(0, 10)} does not seem to be on "${remote}". Workers need it pushed.`);
   if (ask('status', '--porcelain'))
     notices.push(`Workers check out ${commit.slice(0, 10)}, without the changes that are not committed here.`);
+  // Workers use their own credentials, and the manifest must hold nobody's.
   const given = remote ? withoutCredentials(ask('remote', 'get-url', remote)) : root;
   const url = given.startsWith('.') ? join(root, given) : given;
   return { repository: { url, commit, branch, project: relative(root, realPath(project)) }, notices };

@@ -3,8 +3,8 @@ import { join, relative } from 'node:path';
 import type { LoadContext } from '../../workflow/source.ts';
 import { digestOf, isInside, realPath, writeWhole } from '../../workspace/files.ts';
 import { askGit } from '../../workspace/git.ts';
-import { withImports } from '../../workspace/imports.ts';
 import { loadContext } from '../../workspace/load-context.ts';
+import { NamedFiles } from '../../workspace/named-files.ts';
 import { repositoryRoot } from '../../workspace/repository.ts';
 import { resourceKey } from '../../workspace/resource-copy.ts';
 import type { Place } from '../../workspace/types.ts';
@@ -15,12 +15,13 @@ import { resourceFinder } from '../shared/resources.ts';
 export class ResourceCollector {
   readonly context: LoadContext;
   private readonly place: Place;
-  private readonly found = new Map<string, { file: string; texts: Map<string, string> }>();
+  private readonly named: NamedFiles;
   private readonly earlier: Map<string, ResourceLocation>;
 
   /** On a resume, a file that is not on this machine stays as the run had it. */
   constructor(place: Place, earlier?: { folder: string; resources: Manifest['resources'] }) {
-    const local = loadContext(place);
+    this.named = new NamedFiles(loadContext(place));
+    const local = this.named.context;
     this.place = place;
     this.earlier = new Map(earlier?.resources);
     this.context = {
@@ -28,11 +29,6 @@ export class ResourceCollector {
       hasProgram: () => true,
       findResource: (...asked) => {
         const found = local.findResource(...asked);
-        if ('file' in found) {
-          const { file, text } = found;
-          const texts = asked[0] === 'scripts' ? withImports(file, text) : new Map([[file, text]]);
-          this.found.set(resourceKey(...asked), { file, texts });
-        }
         const kept = this.earlier.get(resourceKey(...asked));
         if ('file' in found || !earlier || !kept) return found;
         // Only a worker can read the checkout, and it checks the file there.
@@ -52,7 +48,7 @@ export class ResourceCollector {
       const committed = askGit(root, ['rev-parse', '--verify', '--quiet', `${repository.commit}:${path}`], env);
       return committed && committed === askGit(root, ['hash-object', '--', path], env) ? path : undefined;
     };
-    const located = [...this.found].map(([key, { file, texts }]): [string, ResourceLocation] => {
+    const located = [...this.named.found].map(([key, { file, texts }]): [string, ResourceLocation] => {
       const [path, ...imported] = [...texts.keys()].map(pathInCommit);
       if (path && imported.every(Boolean)) return [key, { within: 'checkout', path }];
       // Under their full paths, so that a script's relative imports work there.

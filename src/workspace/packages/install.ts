@@ -3,13 +3,13 @@ import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { codeOf, messageOf, Refusal } from '../../errors/refusal.ts';
 import { isInside, realPath, slugOf, statOf, writing } from '../files.ts';
+import { withoutCredentials } from '../git.ts';
 import { HOME_ADVICE } from '../home.ts';
 import { packageFolder, packagesFolder, RECEIPT, type Receipt } from '../installed.ts';
 import type { Place } from '../types.ts';
 import { fallbackName, fetchPackage, type Origin, originOf } from './fetch.ts';
 import { dialectOfPackage, readManifest } from './manifest.ts';
 import { expandModule } from './module.ts';
-import { withoutCredentials } from './tool.ts';
 
 const CONTRIBUTED = ['workflows', 'commands', 'scripts', 'instructions'];
 

@@ -4,11 +4,6 @@ import type { Environment } from '../types.ts';
 
 const TAIL = 4000;
 
-/** Removes the user and password of every URL in the text. */
-export function withoutCredentials(text: string): string {
-  return text.replace(/(https?:\/\/)[^/\s]*@/g, '$1');
-}
-
 /** Runs a program to its end, or refuses with the last of what it said. */
 export function runTool(
   program: string,

@@ -14,7 +14,13 @@ const KNOWN = 'Bridges are crossed slowly.';
 const MEMORY = { recall: { query: 'bridges' }, writeback: { content: '$own.output' } };
 
 /** The files that a node appends to are in a worktree of its own, so a merge that is made twice shows. */
-const FILES = { 'a.txt': 'one\nown\n', boxed: 'boxed\n', 'item-0': 'one\ntwo\n', 'item-1': 'one\ntwo\n', packed: 'packed\n' };
+const FILES = {
+  'a.txt': 'one\nown\n',
+  boxed: 'boxed\n',
+  'item-0': 'one\ntwo\n',
+  'item-1': 'one\ntwo\n',
+  packed: 'packed\n',
+};
 
 export async function project() {
   const box = withGit(addSandbox(sandbox()), 'echo one > a.txt; git add -A; git commit -qm first');
@@ -39,7 +45,13 @@ export async function project() {
     node('first', []),
     node('big', ['first'], `head -c ${BIG} /dev/zero | tr '\\0' x`),
     { id: 'nap', depends_on: ['first'], wait: { duration_ms: 300 } },
-    { id: 'each', depends_on: ['first'], workflow: 'child', worktree: true, fan_out: { items: ['0', '1'], as: 'item' } },
+    {
+      id: 'each',
+      depends_on: ['first'],
+      workflow: 'child',
+      worktree: true,
+      fan_out: { items: ['0', '1'], as: 'item' },
+    },
     { id: 'go', depends_on: ['big', 'nap', 'each'], wait: { event: SIGNAL.event } },
     {
       // Its entry differs each time that it runs, so the memory cannot drop a second one as known.

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import type { InboxEntry } from '../api/types.ts';
 import { useGateChanges } from '../changes/gate-changes.ts';
-import { count } from '../ui/format.ts';
+import { useMore } from '../ui/more.tsx';
 import { Loading } from '../ui/States.tsx';
 import { GateCard } from './GateCard.tsx';
 
@@ -15,7 +15,7 @@ const keyOf = ({ run, ticket }: InboxEntry): string => `${run} ${ticket}`;
  */
 export function Gates({ open, inRun = false }: { open: InboxEntry[]; inRun?: boolean }): ReactNode {
   const [seen, setSeen] = useState(open);
-  const [shown, setShown] = useState(SHOWN);
+  const [shown, more] = useMore(SHOWN, open.length, 'approval');
   const known = new Set(seen.map(keyOf));
   const arrived = open.filter((gate) => !known.has(keyOf(gate)));
   if (arrived.length > 0) setSeen([...seen, ...arrived]);
@@ -38,11 +38,7 @@ export function Gates({ open, inRun = false }: { open: InboxEntry[]; inRun?: boo
         />
       ))}
       {cards.length < wanted.length && <Loading />}
-      {firstHidden && (
-        <button type="button" className="link" onClick={() => setShown(shown * 4)}>
-          Show more of {count(open.length, 'approval')}
-        </button>
-      )}
+      {more}
     </div>
   );
 }

@@ -3,8 +3,9 @@ import { Download, FileText, Package } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { type ApiError, apiAddress, request } from '../api/client.ts';
 import type { Artifact } from '../api/types.ts';
-import { count, lastSegment, size } from '../ui/format.ts';
+import { lastSegment, size } from '../ui/format.ts';
 import { Markdown } from '../ui/Markdown.tsx';
+import { useMore } from '../ui/more.tsx';
 import { Empty, Loaded } from '../ui/States.tsx';
 import { Text } from '../ui/Text.tsx';
 import { Well } from '../ui/Well.tsx';
@@ -65,7 +66,7 @@ function Row({ run, file, first }: { run: string; file: Artifact; first: boolean
 }
 
 export function Artifacts({ run, files }: { run: string; files: Artifact[] }): ReactNode {
-  const [shown, setShown] = useState(FILES_SHOWN);
+  const [shown, more] = useMore(FILES_SHOWN, files.length, 'file');
   if (files.length === 0) {
     return (
       <Empty icon={Package} title="No artifacts">
@@ -80,11 +81,7 @@ export function Artifacts({ run, files }: { run: string; files: Artifact[] }): R
           <Row key={file.path} run={run} file={file} first={files.length === 1} />
         ))}
       </ul>
-      {files.length > shown && (
-        <button type="button" className="link" onClick={() => setShown(shown * 4)}>
-          Show more of {count(files.length, 'file')}
-        </button>
-      )}
+      {more}
     </div>
   );
 }

@@ -1,8 +1,8 @@
 import { ChevronRight } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { ChildSummary, RunStatus } from '../api/types.ts';
-import { count } from '../ui/format.ts';
+import { useMore } from '../ui/more.tsx';
 import { Section } from '../ui/Parts.tsx';
 import { StatusIcon } from '../ui/Status.tsx';
 
@@ -12,7 +12,7 @@ const ORDER: RunStatus[] = ['failed', 'paused', 'cancelled', 'running', 'succeed
 const rankOf = ({ status }: ChildSummary): number => Math.min(ORDER.indexOf(status), ORDER.indexOf('running'));
 
 export function Children({ runs, linkTo }: { runs: ChildSummary[]; linkTo(scope: string): string }): ReactNode {
-  const [shown, setShown] = useState(SHOWN);
+  const [shown, more] = useMore(SHOWN, runs.length, 'run');
   const tally = ORDER.flatMap((status) => {
     const amount = runs.filter((run) => run.status === status).length;
     return amount > 0 ? `${amount.toLocaleString()} ${status}` : [];
@@ -36,11 +36,7 @@ export function Children({ runs, linkTo }: { runs: ChildSummary[]; linkTo(scope:
             </li>
           ))}
       </ul>
-      {runs.length > shown && (
-        <button type="button" className="link" onClick={() => setShown(shown * 4)}>
-          Show more of {count(runs.length, 'run')}
-        </button>
-      )}
+      {more}
     </Section>
   );
 }

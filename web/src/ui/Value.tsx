@@ -1,8 +1,9 @@
-import { type ReactNode, useMemo, useState } from 'react';
+import { type ReactNode, useMemo } from 'react';
 import { isContainer, isObject } from '../../../src/expression/evaluate.ts';
 import { isNumber, parseJson, writeJson } from '../../../src/expression/json.ts';
 import type { Json } from '../api/types.ts';
-import { asText, count } from './format.ts';
+import { asText } from './format.ts';
+import { useMore } from './more.tsx';
 import { Text } from './Text.tsx';
 
 type Row = { [key: string]: Json };
@@ -16,7 +17,7 @@ function Cell({ value }: { value: Json | undefined }): ReactNode {
 }
 
 function Table({ rows }: { rows: Row[] }): ReactNode {
-  const [shown, setShown] = useState(ROWS_AT_ONCE);
+  const [shown, more] = useMore(ROWS_AT_ONCE, rows.length, 'row');
   const columns = useMemo(() => [...new Set(rows.flatMap(Object.keys))], [rows]);
   if (columns.length > MAX_COLUMNS) return <Text text={asText(rows)} />;
   const at = (row: Row, column: string): Json | undefined => (Object.hasOwn(row, column) ? row[column] : undefined);
@@ -42,11 +43,7 @@ function Table({ rows }: { rows: Row[] }): ReactNode {
           ))}
         </tbody>
       </table>
-      {rows.length > shown && (
-        <button type="button" className="link" onClick={() => setShown(shown * 4)}>
-          Show more of {count(rows.length, 'row')}
-        </button>
-      )}
+      {more}
     </div>
   );
 }
