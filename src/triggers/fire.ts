@@ -41,7 +41,9 @@ async function occasionOf(core: Core, address: Address, spec: Spec, event: Json 
     const all = (await runPoll(core.place, on)).map((item) => occasionOfItem(trigger, spec, item));
     const fresh = all.find(({ state, identity = '' }) => state === 'queued' && !seen.has(identity));
     if (fresh) return fresh;
-    throw new Refusal('failed', `The poll of "${name}" prints no new item that fits. Give one with --event JSON.`);
+    const reason = all.find(({ state }) => state === 'refused')?.reason;
+    const advice = reason ? `One was refused: ${reason}` : 'Give one with --event JSON.';
+    throw new Refusal('failed', `The poll of "${name}" prints no new item that fits. ${advice}`);
   }
   const reading = readEvent(spec, event, on.kind === 'poll' ? undefined : new Date().toISOString());
   if (reading.state === 'refused') throw new Refusal('usage', `The event does not fit "${name}". ${reading.reason}`);

@@ -3,6 +3,7 @@
 import { Refusal } from '../errors/refusal.ts';
 import { endOf, startOf } from '../errors/shorten.ts';
 import { parseJson } from '../expression/json.ts';
+import { jsonFault } from '../expression/json-fault.ts';
 import type { Json } from '../expression/types.ts';
 import { exitWithin, LONGEST_WAIT_MS } from '../process/finish.ts';
 import { launch, type Running } from '../process/launch.ts';
@@ -20,14 +21,16 @@ import type { Config, Place } from '../workspace/types.ts';
 const LARGEST_OUTPUT = 25 * 2 ** 20;
 
 /** A poll that prints nothing has no items, as with `gh issue list --jq '.[]'` when there are no issues. */
-function itemsIn(printed: string): Json[] {
+export function itemsIn(printed: string): Json[] {
   const whole = parseJson(printed.trim());
   if (whole !== undefined) return Array.isArray(whole) ? whole : [whole];
   const lines = printed.split('\n').map((line) => line.trim());
-  return lines.filter(Boolean).map((line) => {
+  return lines.filter(Boolean).map((line, index) => {
     const item = parseJson(line);
     if (item !== undefined) return item;
-    const found = startOf(line, 200);
+    // A first line that is no value may begin one that has many lines.
+    const fault = jsonFault(index === 0 ? printed : line);
+    const found = `${startOf((index === 0 && lines[fault.line - 1]) || line, 200)} (${fault.cause})`;
     throw new Refusal('failed', `The poll must print a JSON array, or one JSON value a line, not: ${found}`);
   });
 }

@@ -1,14 +1,8 @@
 // The package's main file requires its parts in a way that cannot be bundled.
-import {
-  findNodeAtLocation,
-  getNodeValue,
-  type Node,
-  type ParseError,
-  parseTree,
-  printParseErrorCode,
-} from 'jsonc-parser/lib/esm/main.js';
+import { findNodeAtLocation, getNodeValue, type Node, type ParseError, parseTree } from 'jsonc-parser/lib/esm/main.js';
 import * as z from 'zod';
 import { Refusal } from '../errors/refusal.ts';
+import { causeOf } from '../expression/json-fault.ts';
 import { parseDuration } from '../workflow/duration.ts';
 import { HOST_FORMS, parseHost } from '../workflow/hosts.ts';
 import type { Diagnostic } from '../workflow/source.ts';
@@ -103,10 +97,8 @@ function parseConfig(file: string, source: string, owner: 'home' | 'project'): C
 
   const syntax: ParseError[] = [];
   const root = parseTree(source, syntax, { allowTrailingComma: true, allowEmptyContent: true });
-  if (syntax[0]) {
-    const cause = printParseErrorCode(syntax[0].error).replace(/\B[A-Z]/g, ' $&');
-    throw refuse([{ offset: syntax[0].offset, message: `This is not valid JSON: ${cause.toLowerCase()}.` }]);
-  }
+  const [fault] = syntax;
+  if (fault) throw refuse([{ offset: fault.offset, message: `This is not valid JSON: ${causeOf(source, fault)}.` }]);
   if (!root) return {};
 
   const { errors, warnings } = checkKeys(root, owner);

@@ -31,7 +31,7 @@ test('every link leads to a file, and to a heading of it', () => {
   ).toEqual([]);
 });
 
-test('the README and the manual's index lead to every page', () => {
+test('the README and the index of the manual lead to every page', () => {
   const linked = ['README.md', ...['README.md', 'docs/README.md'].flatMap(linksOf).map(({ file }) => file)];
   expect(PAGES.filter((page) => !linked.includes(page))).toEqual([]);
 });

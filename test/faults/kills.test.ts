@@ -1,4 +1,5 @@
 // Real processes are killed at random moments, and each next one carries the same run on, until it succeeds.
+import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
@@ -44,12 +45,15 @@ function nextMove(run, ledger) {
   return { action: 'resume', id, flags };
 }
 
-/** Resolves while the process starts up, or soon after a few more nodes have: in their work, or in git's after it. */
+/** Resolves while the process starts up, or soon after a few more nodes have, or as the checkout's files change. */
 async function moment(box, random, isOver) {
   if (random.chance(15)) return sleep(random.below(600));
-  const lines = box.ledger().length + 1 + random.below(3);
-  while (!isOver() && box.ledger().length < lines) await sleep(3);
-  return sleep(random.below(random.pick([45, 400])));
+  const bytes = () =>
+    readdirSync(box.dir).join().length + (statSync(join(box.dir, 'a.txt'), { throwIfNoEntry: false })?.size ?? 0);
+  const [progress, more] = random.chance(35) ? [bytes, 1] : [() => box.ledger().length, 1 + random.below(4)];
+  const wanted = progress() + more;
+  while (!isOver() && progress() < wanted) await sleep(3);
+  return sleep(random.below(random.pick([45, 200])));
 }
 
 const timeout = 120_000 + KILLS * 10_000;

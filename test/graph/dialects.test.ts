@@ -131,6 +131,7 @@ describe('Archon', () => {
   });
 
   test('steps are refused with their nodes form, and a bundled command with how to get it', async () => {
+    expect(await messages({ name: 'w', loop: { until: 'DONE' }, prompt: 'Go.' }, archon)).toMatch(/"loop:".*\nnodes:/);
     expect(await messages({ name: 'w', steps: [{ command: 'plan' }, { command: 'build' }] }, archon)).toMatch(
       /nodes:[\s\S]*id: build[\s\S]*depends_on: \[plan\]/,
     );

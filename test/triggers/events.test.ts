@@ -18,6 +18,13 @@ async function pollAgain(box, items) {
 }
 
 describe('a poll', () => {
+  test('that is fired says why its items were refused', async () => {
+    const box = project();
+    box.write('items', [{ number: 1, what: 'one' }]);
+    box.save(noting(poll()));
+    await expect(box.triggers.fire('w', 'p')).rejects.toThrow(/One was refused: .*key/);
+  });
+
   test('starts one run for each key, which a prune and a disable do not forget', async () => {
     const box = project();
     box.write('items', [

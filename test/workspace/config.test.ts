@@ -84,6 +84,9 @@ test('an unknown key warns with the likely one, and never shows its value', asyn
 
 test.each([
   ['{\n  "notify": "a"\n  "outputDir": "b"\n}', /config\.json:3:3: .*not valid JSON: comma expected/],
+  ['```json\n{}\n```', /:1:1: .*Markdown fence/],
+  ['{"notify":\u00a0"a"}', /:1:11: .*no-break space/],
+  ['{“notify”: “a”}', /:1:2: .*straight double quotes/],
   ['[]', /:1:1: The whole file: expected object/],
   ['{"outputDir": 3}', /:1:15: outputDir: expected string, received number/],
   ['{"floor": {"deniedTools": "Bash"}}', /floor\.deniedTools: expected array/],

@@ -1,6 +1,7 @@
 import { Refusal } from '../../errors/refusal.ts';
 import { startOf } from '../../errors/shorten.ts';
 import { parseJson } from '../../expression/json.ts';
+import { jsonFault } from '../../expression/json-fault.ts';
 import type { Json } from '../../expression/types.ts';
 import { carry } from '../carry.ts';
 import { type AnyCommand, defineCommand } from '../command.ts';
@@ -14,7 +15,8 @@ function payloadOf(given: string | undefined, file: string | undefined): Json | 
   const payload = text === undefined ? undefined : parseJson(text);
   if (text === undefined || payload !== undefined) return payload;
   const example = `Write it as in '{"state": "green"}', or '"text"'.`;
-  throw new Refusal('usage', `The payload is not JSON: ${startOf(text, 100)}\n${example}`);
+  const { line, cause } = jsonFault(text);
+  throw new Refusal('usage', `The payload is not JSON: ${startOf(text, 100)}\nLine ${line}: ${cause}. ${example}`);
 }
 
 export const command: AnyCommand = defineCommand({

@@ -27,8 +27,15 @@ function asNodes(steps: Json | undefined): string {
   return ['nodes:', ...nodes].join('\n');
 }
 
-function refuseSteps(top: Fields): boolean {
-  if (!top.has('steps') || top.has('nodes')) return false;
+function refuseOldForms(top: Fields): boolean {
+  if (top.has('nodes')) return false;
+  if (top.has('loop')) {
+    const form = 'nodes:\n  - id: work\n    loop: { prompt: …, until: …, max_iterations: … }';
+    const message = `Archon has removed the "loop:" at the top of a file. Move it and the prompt into a node:\n${form}`;
+    top.error('loop', 'removed-steps', message, ON_KEY);
+    return true;
+  }
+  if (!top.has('steps')) return false;
   const advice = 'Write "nodes:" instead, each with an id and the ids that it waits for';
   top.error(
     'steps',
@@ -59,7 +66,7 @@ export const ARCHON: FrontEnd = {
     takesAliases: true,
     allTools: { named: ['WebSearch', 'WebFetch'].filter((tool) => prompt.includes(tool)) },
   }),
-  refuses: refuseSteps,
+  refuses: refuseOldForms,
   adviseOnMissing: adviseOnBundled,
   rewriteBody: rewriteArchonBody,
 };
