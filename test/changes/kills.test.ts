@@ -3,6 +3,9 @@ import * as fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
+import { localMemory } from '../../src/memory/location.ts';
+import { openStore } from '../../src/memory/open.ts';
+import { inStore } from '../faults/support.ts';
 import { chain, expectStatus, project, tracked } from './support.ts';
 
 const KILLS = Math.max(2, Math.ceil(Number(process.env.TORTURE_KILLS ?? 0) / 10));
@@ -90,4 +93,22 @@ test("what the user does between a kill and the next look at the run is not the 
   box.write('mine', 'mine');
   expectStatus(await box.resume({ id }, { restore: true }), 'succeeded');
   expect(box.sh('git status --short')).toBe('?? mine\n');
+});
+
+test('a kill between a merge and the writeback of its node does not merge the work twice', async () => {
+  const box = project();
+  const { db } = openStore(localMemory({ project: box.dir, home: box.home, env: box.env }));
+  db.exec('BEGIN IMMEDIATE');
+  const own = { id: 'own', worktree: true, bash: 'echo own >> a.txt', memory: { writeback: { content: 'Learned.' } } };
+  const child = box.spawn('run', box.save([own]));
+  // The writeback waits for the memory's lock, so the merge's checkpoint is the last that is committed.
+  const types = () => inStore(box.home, (store) => [...store.journal(store.get(1)).events()].map(({ type }) => type));
+  await vi.waitFor(() => expect(types().join()).toContain('merge.started,checkpoint.taken'), 30_000);
+  child.kill('SIGKILL');
+  await child.done;
+  db.exec('ROLLBACK');
+  expectStatus(await box.resume({ id: 'last' }), 'succeeded');
+  expect(box.read('a.txt')).toBe('one\nown\n');
+  await box.runs.undo('last');
+  expect(box.read('a.txt')).toBe('one\n');
 });

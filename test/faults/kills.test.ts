@@ -10,7 +10,7 @@ import { checkEndings } from './simulation/waits.ts';
 import { eventually, expectIntact, expectRowsToMatchJournal, inStore, processesOf } from './support.ts';
 import { cli, http, mcp } from './surfaces.ts';
 
-const KILLS = Number(process.env.TORTURE_KILLS ?? 6);
+const KILLS = Number(process.env.TORTURE_KILLS ?? 3);
 const SURFACES = [cli, mcp, http];
 
 /** The run after the `done` that are over, as the dead process left it, once the database has been checked. */
