@@ -41,8 +41,8 @@ async function occasionOf(core: Core, address: Address, spec: Spec, event: Json 
     const all = (await runPoll(core.place, on)).map((item) => occasionOfItem(trigger, spec, item));
     const fresh = all.find(({ state, identity = '' }) => state === 'queued' && !seen.has(identity));
     if (fresh) return fresh;
-    const reason = all.find(({ state }) => state === 'refused')?.reason;
-    const advice = reason ? `One was refused: ${reason}` : 'Give one with --event JSON.';
+    const unfit = all.find(({ state }) => state === 'refused') ?? all.find(({ reason }) => reason);
+    const advice = `${unfit ? `One was ${unfit.state}: ${unfit.reason} ` : ''}Give one with --event JSON.`;
     throw new Refusal('failed', `The poll of "${name}" prints no new item that fits. ${advice}`);
   }
   const reading = readEvent(spec, event, on.kind === 'poll' ? undefined : new Date().toISOString());
