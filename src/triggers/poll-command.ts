@@ -3,8 +3,9 @@
 import { Refusal } from '../errors/refusal.ts';
 import { endOf, startOf } from '../errors/shorten.ts';
 import { parseJson } from '../expression/json.ts';
+import { jsonFault } from '../expression/json-fault.ts';
 import type { Json } from '../expression/types.ts';
-import { LONGEST_WAIT_MS } from '../process/finish.ts';
+import { exitWithin, LONGEST_WAIT_MS } from '../process/finish.ts';
 import { launch, type Running } from '../process/launch.ts';
 import { which } from '../process/which.ts';
 import { maskText, secretsIn } from '../runtime/secrets.ts';
@@ -20,14 +21,16 @@ import type { Config, Place } from '../workspace/types.ts';
 const LARGEST_OUTPUT = 25 * 2 ** 20;
 
 /** A poll that prints nothing has no items, as with `gh issue list --jq '.[]'` when there are no issues. */
-function itemsIn(printed: string): Json[] {
+export function itemsIn(printed: string): Json[] {
   const whole = parseJson(printed.trim());
   if (whole !== undefined) return Array.isArray(whole) ? whole : [whole];
   const lines = printed.split('\n').map((line) => line.trim());
-  return lines.filter(Boolean).map((line) => {
+  return lines.filter(Boolean).map((line, index) => {
     const item = parseJson(line);
     if (item !== undefined) return item;
-    const found = startOf(line, 200);
+    // A first line that is no value may begin one that has many lines.
+    const fault = jsonFault(index === 0 ? printed : line);
+    const found = `${startOf((index === 0 && lines[fault.line - 1]) || line, 200)} (${fault.cause})`;
     throw new Refusal('failed', `The poll must print a JSON array, or one JSON value a line, not: ${found}`);
   });
 }
@@ -45,7 +48,6 @@ async function outputOf(
     void running.end();
   };
   const stop = (): void => end('was stopped');
-  const timer = setTimeout(end, Math.min(timeoutMs, LONGEST_WAIT_MS), `took over ${timeoutMs / 1000}s`);
   signal?.addEventListener('abort', stop);
   if (signal?.aborted) stop();
   running.stdout.setEncoding('utf8').on('data', (chunk: string) => {
@@ -55,8 +57,8 @@ async function outputOf(
   running.stderr.setEncoding('utf8').on('data', (chunk: string) => {
     stderr = endOf(stderr + chunk, 100_000);
   });
-  const exit = await running.exited;
-  clearTimeout(timer);
+  const exit = await exitWithin(running, Math.min(timeoutMs, LONGEST_WAIT_MS));
+  if (exit.timedOut) cut ??= `took over ${timeoutMs / 1000}s`;
   signal?.removeEventListener('abort', stop);
   const ending =
     exit.code === 0 ? undefined : `ended with ${exit.error?.message ?? exit.signal ?? `code ${exit.code}`}`;
