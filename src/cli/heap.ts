@@ -3,14 +3,13 @@ import { runInNewContext } from 'node:vm';
 const SHORT_RUN_MS = 200;
 
 /**
- * A run mostly waits for its nodes, so a larger heap buys it no speed, and the optimizing compiler takes more processor
- * time from the nodes than it saves. A changed flag voids the compiled code that starts a
+ * A run mostly waits for its nodes, so a larger heap buys it no speed. A changed flag voids the compiled code that starts a
  * command quickly, so a short run is left alone.
  */
 export function keepHeapSmall(): void {
   setTimeout(async () => {
     const { setFlagsFromString } = await import('node:v8');
-    for (const flag of ['--optimize-for-size', '--no-opt', '--expose-gc']) setFlagsFromString(flag);
+    for (const flag of ['--optimize-for-size', '--expose-gc']) setFlagsFromString(flag);
     // V8 sizes the heap at the end of a full collection.
     runInNewContext('gc()');
   }, SHORT_RUN_MS).unref();
