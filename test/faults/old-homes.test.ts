@@ -34,12 +34,14 @@ describe.for(readdirSync(HOMES))('a home of release %s', (release) => {
     });
   });
 
-  test('gives an interrupted run its cause', async () => {
-    const interrupted = 'The run was interrupted: the process that was running it ended. Resume it to go on.';
-    const { runs } = restored((sql) => sql.replaceAll('\\"last\\" failed: It exited with code 1.', interrupted));
-    const causes = (await runs.list()).flatMap(({ id, interruption }) => (interruption ? [[id, interruption]] : []));
-    expect(causes).toEqual([[ids['failed graph'], 'process-lost']]);
-  });
+  // Only this release stored the cause as a sentence.
+  if (release === '0.1.0')
+    test('gives an interrupted run its cause', async () => {
+      const interrupted = 'The run was interrupted: the process that was running it ended. Resume it to go on.';
+      const { runs } = restored((sql) => sql.replaceAll('\\"last\\" failed: It exited with code 1.', interrupted));
+      const causes = (await runs.list()).flatMap(({ id, interruption }) => (interruption ? [[id, interruption]] : []));
+      expect(causes).toEqual([[ids['failed graph'], 'process-lost']]);
+    });
 
   describe.for(['graph', 'flow'])('with a %s', (shape) => {
     test('shows a finished run, its child and its stored value, and runs part of it again', async () => {
