@@ -42,7 +42,7 @@ const FLOWS = {
 };
 
 async function connect(args, cwd) {
-  const env = { PATH: process.env.PATH, HOME: root, TRAMLINE_HOME: join(root, 'home') };
+  const env = { PATH: process.env.PATH, HOME: join(root, 'user'), TRAMLINE_HOME: join(root, 'home') };
   const transport = new StdioClientTransport({ command: process.execPath, args, cwd, env });
   const client = new Client({ name: 'bench', version: '1' });
   await client.connect(transport);

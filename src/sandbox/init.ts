@@ -23,7 +23,8 @@ sub copy {
   shutdown $to, 1;
   exit;
 }
-if (@listeners && !(fork // die "fork: $!\n")) {
+my $relay;
+if (@listeners && !($relay = fork // die "fork: $!\n")) {
   $SIG{CHLD} = 'IGNORE';
   my $all = '';
   vec($all, fileno $_->[0], 1) = 1 for @listeners;
@@ -39,9 +40,10 @@ if (@listeners && !(fork // die "fork: $!\n")) {
   }
 }
 
-# When this process exits, the kernel ends every other in the sandbox.
+# When this process exits, the kernel ends every other in the sandbox. It would not end the relay if a trial finds no confinement.
 if (my $child = fork // die "fork: $!\n") {
   1 until wait == $child;
+  kill 'KILL', $relay if $relay;
   exit($? & 127 ? 128 + ($? & 127) : $? >> 8);
 }
 

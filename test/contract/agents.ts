@@ -36,6 +36,8 @@ export const AGENTS = {
         join(box.root, '.codex/config.toml'),
         `model_provider = "scripted"
 check_for_update_on_startup = false
+# Otherwise it may write every test's files, and leaves an empty .git in /tmp when it is killed.
+sandbox_workspace_write = { exclude_slash_tmp = true, exclude_tmpdir_env_var = true }
 ${settings}
 [model_providers.scripted]
 name = "scripted"

@@ -134,9 +134,7 @@ test.each(['claude', 'codex'])(
 
 test.each(['project', 'tree'])('codex can commit in the %s, and write $STATE_DIR but not beside it', async (folder) => {
   const command = 'touch made ../state/kept ../stray; git add made && git commit -qm second';
-  // Its sandbox would otherwise let it write all of the test's files, which are temporary ones.
-  const settings = 'sandbox_workspace_write = { exclude_slash_tmp = true, exclude_tmpdir_env_var = true }';
-  const { box, turn } = await setUp('codex', [AGENTS.codex.shell(command), DONE], settings);
+  const { box, turn } = await setUp('codex', [AGENTS.codex.shell(command), DONE]);
   addWorktree(box);
   const cwd = join(box.root, folder);
   const { results } = await turn({ cwd });

@@ -1,4 +1,5 @@
 // The floor, children, and the runs that are refused.
+import { execSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -26,6 +27,8 @@ test.runIf(process.platform === 'linux').each([
   expect(box.exists('ran')).toBe(false);
   expect(await checkOf(box, 0)).toMatchObject({ status: 'absent', detail: expect.stringMatching(said) });
   expect((await box.run([{ id: 'a', bash: 'true' }])).status).toBe('succeeded');
+  const inTrial = () => execSync('ls -l /proc/[0-9]*/cwd 2>/dev/null; :').includes(join(box.home, 'sandbox'));
+  await expect.poll(inTrial, { timeout: 30_000 }).toBe(false);
 });
 
 test('scripted replies need no sandbox', async () => {
