@@ -33,7 +33,7 @@ export class RunContext {
   readonly place: Place;
   readonly program: Program;
   readonly config: Config;
-  readonly values: FileValues;
+  values: FileValues;
   readonly artifactsDir: string;
   groupsFile: string;
   /** The credentials in this process's environment, and in the `env` of an Archon project. */

@@ -86,6 +86,8 @@ export class Runtime {
     const program = isCurrent ? kept.context.program : await this.hooks.compile(run);
     const { state, seq } = this.replay(run);
     const loaded = await this.build(run, program, config, state, seq);
+    // A stored value never changes, and a task list would otherwise be parsed again at each step.
+    if (kept) loaded.context.values = kept.context.values;
     return isCurrent && kept.tree && seq === kept.seq ? { ...loaded, tree: kept.tree } : loaded;
   }
 
