@@ -24,7 +24,7 @@ test("a pinned agent's words and tool calls show while it works, and its cost wh
   await button('Start run').click();
   await log.getByText('First I wait.').waitFor();
   await panel.getByRole('region', { name: 'Activity' }).getByText('until [ -e go ]').first().waitFor();
-  expect(await node('work', 'running').count()).toBe(1);
+  await expect.poll(() => node('work', 'running').count(), { timeout: 30_000 }).toBe(1);
   box.write('go', '');
   await runIs('succeeded');
   await panel.getByRole('heading', { name: 'Finished' }).waitFor();
