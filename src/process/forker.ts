@@ -106,10 +106,14 @@ export class Forker {
     this.setReady();
   }
 
-  /** Starts a bash command. It gives nothing if that cannot be done exactly as asked, and then nothing has run. */
-  fork({ shell, source, args }: ShellCommand, { cwd, env }: Policy): Promise<Started | undefined> | undefined {
+  /** Starts a bash command or a wrapper. It gives nothing if that cannot be done exactly as asked, and then nothing has run. */
+  fork(
+    { shell, source, args, isWrapper }: ShellCommand,
+    { cwd, env }: Policy,
+  ): Promise<Started | undefined> | undefined {
     const [folder, words] = [quote(cwd), [shell, '-c', source, ...args].map(quote).join(' ')];
-    const exports = shell.endsWith('/bash') && !(folder + words).includes('\0') && this.exports.change(env);
+    const isForkable = isWrapper || shell.endsWith('/bash');
+    const exports = isForkable && !(folder + words).includes('\0') && this.exports.change(env);
     if (!exports) return undefined;
     const request = `cd -P -- ${folder}||exit;${exports}start ${words}`;
     this.requests.write(`${Buffer.byteLength(request)}\n${request}`);

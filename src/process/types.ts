@@ -7,6 +7,8 @@ export interface ShellCommand {
   source: string;
   /** The first is the source's `$0`. */
   args: string[];
+  /** What it starts gets its variables another way, so those that a forker adds, such as `SHLVL`, do no harm. */
+  isWrapper?: true;
 }
 
 /** A program by its full path (see `which`), or source for `shell -c`. */

@@ -117,9 +117,8 @@ function confinerOf(
         : bubblewrapArguments(shown, cwd);
       // When bubblewrap dies, all inside is killed at once. So it ignores the signals that ask the node to stop.
       const source = `trap '' INT TERM;exec "$0" "$@"`;
-      // Without SHLVL, a bash whose input is a socket takes itself for a remote shell, and runs the user's .bashrc.
       const args = [tools.program, ...options, ...words];
-      return { command: { shell: tools.shell, source, args }, env: { ...env, SHLVL: '1' } };
+      return { command: { shell: '/bin/sh', source, args, isWrapper: true }, env };
     },
   };
 }

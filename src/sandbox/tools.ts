@@ -8,8 +8,6 @@ export interface Tools {
   name: 'bubblewrap' | 'Seatbelt';
   program: string;
   perl: string;
-  /** The launcher can start bash without forking Node. */
-  shell: string;
 }
 
 export const SANDBOX_NAME = process.platform === 'darwin' ? 'Seatbelt' : 'bubblewrap';
@@ -33,8 +31,7 @@ export function findTools({ env, project }: Place, platform: string = process.pl
   const program = which(platform === 'darwin' ? '/usr/bin/sandbox-exec' : 'bwrap', trusted);
   if (!program) return platform === 'darwin' ? '/usr/bin/sandbox-exec is missing' : missing('bubblewrap');
   const perl = which('/usr/bin/perl', trusted) ?? which('perl', trusted);
-  const shell = which('/bin/bash', trusted) ?? '/bin/sh';
-  return perl ? { name: platform === 'darwin' ? 'Seatbelt' : 'bubblewrap', program, perl, shell } : missing('perl');
+  return perl ? { name: platform === 'darwin' ? 'Seatbelt' : 'bubblewrap', program, perl } : missing('perl');
 }
 
 /** What to do about a bubblewrap that is installed, and failed with these words. */

@@ -1,5 +1,5 @@
 // The file system as a sandboxed node sees it. Of the rules above a path, the deepest decides.
-import { lstatSync, readlinkSync, type Stats } from 'node:fs';
+import { existsSync, lstatSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { isInside, upward } from '../workspace/files.ts';
 
@@ -23,10 +23,22 @@ export function entryAt(path: string): Stats | undefined {
   }
 }
 
+function isReal(path: string): boolean {
+  try {
+    return realpathSync.native(path) === path;
+  } catch {
+    return false;
+  }
+}
+
 /** Where a path leads, and the links on the way. Nothing if it leads nowhere. */
 export function follow(path: string): { real: string; links: [at: string, target: string][] } | undefined {
   const links: [string, string][] = [];
-  const rest = resolve(path).split('/');
+  const whole = resolve(path);
+  // Each node has dozens of paths, and most have no link.
+  if (!existsSync(whole)) return undefined;
+  if (isReal(whole)) return { real: whole, links };
+  const rest = whole.split('/');
   let real = '/';
   for (let name = rest.shift(); name !== undefined; name = rest.shift()) {
     const next = join(real, name);
