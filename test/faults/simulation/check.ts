@@ -15,13 +15,16 @@ export async function baselineOf(seed) {
   return Object.assign(new Run(program, settings, seed).start().finish(), { racy });
 }
 
+/** A gate whose rework failed has failed too. A resume skips it instead, if that work fails again. */
+const uncounted = (line) => line.replaceAll(/ \(\d+ more failed too\)/g, '');
+
 /** Where a rejection cuts the other branches off is a matter of timing. */
 function endingOf({ root }) {
   const { status, output } = root.ending;
   if (status === 'cancelled') return [status];
   const nodes = [...root.nodes].filter(([, node]) => node.status !== 'pending');
   const shown = nodes.map(([id, node]) => `${id} ${node.status} ${node.status === 'succeeded' && node.output?.text}`);
-  return [`${status} ${output?.text}`, ...shown.sort()].map(timeless);
+  return [`${status} ${output?.text}`, ...shown.sort()].map(timeless).map(uncounted);
 }
 
 /** These do no work of their own, and a resume may pass through one again. */
