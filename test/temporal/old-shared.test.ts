@@ -2,12 +2,17 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { successorOf } from '../../src/temporal/settings.ts';
 import { cluster, QUICK_LOSS } from './cluster.ts';
 
 const SHARED = join(import.meta.dirname, '../fixtures/shared');
 
 describe.for(fs.readdirSync(SHARED))('a shared directory of release %s', (release) => {
   const ids = JSON.parse(fs.readFileSync(join(SHARED, release, 'runs.json'), 'utf8'));
+  const values = join(SHARED, release, 'shared/runs', ids.paused, 'values');
+  const { taskQueue } = JSON.parse(fs.readFileSync(join(values, fs.readdirSync(values)[0]), 'utf8'));
+  // This server never had the paused run's workflow. Only a run of an earlier protocol goes on without one.
+  const isTakenOver = successorOf(taskQueue) !== undefined;
 
   function restored() {
     const box = cluster(QUICK_LOSS);
@@ -26,14 +31,19 @@ describe.for(fs.readdirSync(SHARED))('a shared directory of release %s', (releas
 
   test("lists its runs, answers a grandchild's gate and resumes a failed run, repeating nothing", async () => {
     const box = restored();
-    expect(Object.fromEntries((await box.json(0, 'status')).map(({ id, status }) => [status, id]))).toEqual(ids);
+    expect(Object.fromEntries((await box.json(0, 'status')).map(({ id, status }) => [id, status]))).toEqual({
+      [ids.paused]: isTakenOver ? 'paused' : 'failed',
+      [ids.failed]: 'failed',
+      [ids.succeeded]: 'succeeded',
+    });
     expect((await box.json(0, 'status', ids.succeeded)).output).toBe('make');
     box.write(box.env.TRAIL, '');
     await box.worker('a');
+    if (!isTakenOver) await box.json(3, 'resume', ids.paused);
     const ended = await Promise.all([box.json(0, 'approve', ids.paused), box.json(0, 'resume', ids.failed)]);
     expect(ended.map(({ output }) => output)).toEqual(['make', 'make']);
     const told = (await box.events(ids.paused)).map(({ type }) => type).filter((type) => type.startsWith('gate.'));
-    expect(told).toEqual(['gate.opened', 'gate.answered']);
+    expect(told).toEqual([...(isTakenOver ? [] : ['gate.opened']), 'gate.opened', 'gate.answered']);
   });
 
   test('has an event that this release does not know refused, in that run alone', async () => {
