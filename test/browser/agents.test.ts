@@ -1,9 +1,9 @@
 // What agents do, as the pages show it. The pinned agents are those of the contract suite.
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
-import { expect, onTestFinished, test } from 'vitest';
+import { onTestFinished, test } from 'vitest';
 import { AGENTS, useAgent } from '../contract/agents.ts';
 import { inOrder, scriptedModel } from '../contract/model.ts';
-import { untilExists } from '../server/support.ts';
+import { eventually, untilExists } from '../server/support.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { openApp } from './support.ts';
 
@@ -24,7 +24,7 @@ test("a pinned agent's words and tool calls show while it works, and its cost wh
   await button('Start run').click();
   await log.getByText('First I wait.').waitFor();
   await panel.getByRole('region', { name: 'Activity' }).getByText('until [ -e go ]').first().waitFor();
-  await expect.poll(() => node('work', 'running').count(), { timeout: 30_000 }).toBe(1);
+  await eventually(() => node('work', 'running').count()).toBe(1);
   box.write('go', '');
   await runIs('succeeded');
   await panel.getByRole('heading', { name: 'Finished' }).waitFor();

@@ -2,10 +2,9 @@
 // not in the project, so the runs go on from their stored copies.
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { DatabaseSync } from '@photostructure/sqlite';
 import { describe, expect, test } from 'vitest';
 import { nodeOf, sandbox } from '../support/sandbox.ts';
-import { expectIntact, expectRowsToMatchJournal, inStore, linesOf, open, settle } from './support.ts';
+import { expectIntact, expectRowsToMatchJournal, inStore, linesOf, open, restoreDatabase, settle } from './support.ts';
 
 const HOMES = join(import.meta.dirname, '../fixtures/homes');
 const OUTPUT = '20000 drafted agreed';
@@ -17,9 +16,7 @@ describe.for(readdirSync(HOMES))('a home of release %s', (release) => {
   function restored(edit = (sql) => sql) {
     const box = sandbox();
     cpSync(join(HOMES, release, 'runs'), join(box.home, 'runs'), { recursive: true });
-    const db = new DatabaseSync(join(box.home, 'tramline.db'));
-    db.exec(`PRAGMA journal_mode = WAL; BEGIN; ${edit(read('tramline.sql')).replaceAll('/fixture', box.root)} COMMIT`);
-    db.close();
+    restoreDatabase(box, edit(read('tramline.sql')));
     box.write('ready', '');
     return { box, runs: open(box).runs };
   }

@@ -1,12 +1,11 @@
 // Every release goes on with what an earlier one left unattended: its waits, questions, triggers, memory and tokens.
 import { createHash } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { DatabaseSync } from '@photostructure/sqlite';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { serve } from '../server/support.ts';
 import { sandbox } from '../support/sandbox.ts';
-import { eventually, expectRowsToMatchJournal, inStore, linesOf } from './support.ts';
+import { eventually, expectRowsToMatchJournal, inStore, linesOf, restoreDatabase } from './support.ts';
 
 const HOMES = join(import.meta.dirname, '../fixtures/service-homes');
 
@@ -22,18 +21,12 @@ describe.for(readdirSync(HOMES))('an unattended home of release %s', (release) =
 
   function restored() {
     const box = sandbox();
-    const moved = (sql) =>
-      [...sql.matchAll(/INTO occasions .*'trigger:(\w+)'.*'"(\w+)"'/g)].reduce(
-        (text, [, digest, key]) => text.replaceAll(digest, occasionOf(box.dir, key)),
-        sql.replaceAll('/fixture', box.root),
-      );
-    const databases = { tramline: 'tramline.db', access: 'access.db', memory: memoryOf(box.dir) };
-    for (const [name, file] of Object.entries(databases)) {
-      mkdirSync(dirname(join(box.home, file)), { recursive: true });
-      const db = new DatabaseSync(join(box.home, file));
-      db.exec(`PRAGMA journal_mode = WAL; BEGIN; ${moved(read(`${name}.sql`))} COMMIT`);
-      db.close();
-    }
+    let runs = read('tramline.sql');
+    for (const [, digest, key] of runs.matchAll(/INTO occasions .*'trigger:(\w+)'.*'"(\w+)"'/g))
+      runs = runs.replaceAll(digest, occasionOf(box.dir, key));
+    restoreDatabase(box, runs);
+    restoreDatabase(box, read('access.sql'), 'access.db');
+    restoreDatabase(box, read('memory.sql'), memoryOf(box.dir));
     return box;
   }
 

@@ -1,5 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, onTestFinished } from 'vitest';
 import { openTramline } from '../../src/app/open.ts';
 import { apply } from '../../src/engine/apply.ts';
@@ -27,6 +29,15 @@ export async function settle(runs, moved) {
   const handle = await moved;
   await handle.settled();
   return runs.record(handle.id);
+}
+
+/** Makes one of the home's databases from what `fixtures/dump.mjs` kept. */
+export function restoreDatabase(box, sql, file = 'tramline.db') {
+  const path = join(box.home, file);
+  mkdirSync(dirname(path), { recursive: true });
+  const db = new DatabaseSync(path);
+  db.exec(`PRAGMA journal_mode = WAL; BEGIN; ${sql.replaceAll('/fixture', box.root)} COMMIT`);
+  db.close();
 }
 
 /** Reads a home as it is on disk, which recovers nothing. */

@@ -4,6 +4,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { mergeFloors } from '../../src/workspace/floor.ts';
+import { eventually } from '../server/support.ts';
 import { inProcess } from '../support/in-process.ts';
 import { linearFlow, nodeOf } from '../support/sandbox.ts';
 import { attempts, boxed, chain, listener, withSandbox } from './support.ts';
@@ -28,7 +29,7 @@ test.runIf(process.platform === 'linux').each([
   expect(await checkOf(box, 0)).toMatchObject({ status: 'absent', detail: expect.stringMatching(said) });
   expect((await box.run([{ id: 'a', bash: 'true' }])).status).toBe('succeeded');
   const inTrial = () => execSync('ls -l /proc/[0-9]*/cwd 2>/dev/null; :').includes(join(box.home, 'sandbox'));
-  await expect.poll(inTrial, { timeout: 30_000 }).toBe(false);
+  await eventually(inTrial).toBe(false);
 });
 
 test('scripted replies need no sandbox', async () => {
