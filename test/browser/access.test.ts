@@ -98,6 +98,7 @@ test.each([
   await page.context().clearCookies();
   await page.goto('/runs?token=wrong');
   await page.getByLabel('Link or token').waitFor();
+  await page.getByText('That token is wrong').waitFor();
   await check('signing in');
   expect(faults).toEqual([]);
 });
