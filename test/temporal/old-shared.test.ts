@@ -2,17 +2,14 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { successorOf } from '../../src/temporal/settings.ts';
 import { cluster, QUICK_LOSS } from './cluster.ts';
 
 const SHARED = join(import.meta.dirname, '../fixtures/shared');
 
 describe.for(fs.readdirSync(SHARED))('a shared directory of release %s', (release) => {
   const ids = JSON.parse(fs.readFileSync(join(SHARED, release, 'runs.json'), 'utf8'));
-  const values = join(SHARED, release, 'shared/runs', ids.paused, 'values');
-  const { taskQueue } = JSON.parse(fs.readFileSync(join(values, fs.readdirSync(values)[0]), 'utf8'));
   // This server never had the paused run's workflow. Only a run of an earlier protocol goes on without one.
-  const isTakenOver = successorOf(taskQueue) !== undefined;
+  const isTakenOver = release === '0.1.0';
 
   function restored() {
     const box = cluster(QUICK_LOSS);

@@ -15,16 +15,13 @@ export async function baselineOf(seed) {
   return Object.assign(new Run(program, settings, seed).start().finish(), { racy });
 }
 
-/** A gate whose rework failed has failed too. A resume skips it instead, if that work fails again. */
-const uncounted = (line) => line.replaceAll(/ \(\d+ more failed too\)/g, '');
-
 /** Where a rejection cuts the other branches off is a matter of timing. */
 function endingOf({ root }) {
   const { status, output } = root.ending;
   if (status === 'cancelled') return [status];
   const nodes = [...root.nodes].filter(([, node]) => node.status !== 'pending');
   const shown = nodes.map(([id, node]) => `${id} ${node.status} ${node.status === 'succeeded' && node.output?.text}`);
-  return [`${status} ${output?.text}`, ...shown.sort()].map(timeless).map(uncounted);
+  return [`${status} ${output?.text}`, ...shown.sort()].map(timeless);
 }
 
 /** These do no work of their own, and a resume may pass through one again. */
@@ -91,9 +88,17 @@ function revivesLoop({ journal }) {
   return journal.some(({ exhausted }, index) => exhausted && index < resumed);
 }
 
+/** A gate whose rework failed has failed too. A resume skips it instead if that work fails again, and counts one less. */
+function hasFailedRework({ journal }) {
+  return journal.some(({ error }) => error?.startsWith('It was rejected, and cannot ask again.'));
+}
+
+const uncounted = (line) => line.replaceAll(/ \(\d+ more failed too\)/g, '');
+
 /** Crashes the run at each of `lengths`, and one in four of them again on its way back. Gives the number of crashes. */
 export function crashEverywhere(baseline, lengths) {
-  const ending = endingOf(baseline);
+  const shown = hasFailedRework(baseline) ? (run) => endingOf(run).map(uncounted) : endingOf;
+  const ending = shown(baseline);
   const work = hasFailures(baseline) ? undefined : finishedWork(baseline);
   let crashes = 0;
   const survive = (before, length, trail) => {
@@ -102,7 +107,7 @@ export function crashEverywhere(baseline, lengths) {
     try {
       checkRules(run.recover().finish());
       if (baseline.racy || revivesLoop(run)) return run;
-      mustEqual('It ended otherwise', ending, endingOf(run));
+      mustEqual('It ended otherwise', ending, shown(run));
       if (work) mustEqual('Finished work differs', work, finishedWork(run));
       return run;
     } catch (error) {
