@@ -1,30 +1,11 @@
 // After a kill, the checkpoint that ends a node's work is taken by whoever next looks at the run, perhaps days later.
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { uptime } from 'node:os';
 import { join } from 'node:path';
 import { readCheckpoint } from '../checkpoints/checkpoint.ts';
 import { changesBetween, reversed, treeWith } from '../checkpoints/diff.ts';
 import { Disk } from '../checkpoints/disk.ts';
 import type { Recorder, Taken } from '../checkpoints/recorder.ts';
 import { shown } from '../checkpoints/repository.ts';
-import { emptyAtDeath } from '../process/watcher.ts';
 import { statOf } from '../workspace/files.ts';
-
-const deathFileOf = (runFolder: string): string => join(runFolder, 'died');
-
-/** Sees to it that the time of this process's death will be known. */
-export function expectDeath(runFolder: string): void {
-  mkdirSync(runFolder, { recursive: true, mode: 0o700 });
-  writeFileSync(deathFileOf(runFolder), 'Not yet.');
-  emptyAtDeath(deathFileOf(runFolder));
-}
-
-/** If the machine itself went down, all that is known is that it was before the machine started again. */
-export function timeOfDeath(runFolder: string): number | undefined {
-  const found = statOf(deathFileOf(runFolder));
-  const boot = Date.now() - uptime() * 1000;
-  return found?.size === 0 ? found.mtimeMs : found && found.mtimeMs < boot ? boot : undefined;
-}
 
 /** A checkpoint of what the node left: a file that was written, or a commit that was made, after `died` is the user's. */
 export async function takeAsOf(recorder: Recorder, since: string, died: number | undefined): Promise<Taken> {

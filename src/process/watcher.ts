@@ -14,8 +14,7 @@ while read -r line; do
     -*) case $leaders in *" $l "*) leaders="\${leaders%% $l *} \${leaders#* $l }" ;; esac ;;
   esac
 done
-stamp() { for file; do true >"$file"; done; }
-stamp "$@"
+for file; do true >"$file"; done
 [ "$leaders" = ' ' ] && exit
 
 # One word for each process: id:parent:group:session
@@ -46,8 +45,8 @@ look() {
 groups=' '
 for l in $leaders; do add \${l%:*}; done
 look
-# One that has ended by itself since then may have written on until its end.
-for l in $leaders; do kill -0 -\${l%:*} || stamp "$@"; done
+# One that has ended by itself since then may have written on until its end. A file with text has been settled.
+for l in $leaders; do kill -0 -\${l%:*} || for file; do [ -s "$file" ] || true >"$file"; done; done
 for g in $groups; do kill -TERM -$g; done
 for i in 1 2 3 4 5 6 7 8 9 10; do
   sleep 0.1

@@ -5,6 +5,7 @@ import { interruption } from '../engine/interruption.ts';
 import { isOnLastNodes } from '../engine/last-nodes.ts';
 import { emptyRun, type RunState } from '../engine/state.ts';
 import { type Input, Tree } from '../engine/tree.ts';
+import { settleDeath } from '../process/death.ts';
 import { endRecordedGroups } from '../process/groups.ts';
 import type { Store, StoredRun } from '../store/store.ts';
 import type { Program } from '../workflow/model.ts';
@@ -201,8 +202,10 @@ export class Runtime {
       const { epoch } = run;
       const stop = interruption('process-lost');
       const loaded = await this.load(run, stop);
+      const folder = this.store.folder(run.id);
+      settleDeath(folder);
       // Reading the groups and then seeing the same dead lease proves that none of them is a new owner's.
-      await endRecordedGroups(groupsFileOf(this.store.folder(run.id)), () => this.store.reread(stored).epoch === epoch);
+      await endRecordedGroups(groupsFileOf(folder), () => this.store.reread(stored).epoch === epoch);
       const taken = this.takeOn(loaded, [stop], () => {
         const current = this.store.reread(stored);
         if (!current.owner || current.epoch !== epoch || !this.isCurrent(loaded, current)) return undefined;

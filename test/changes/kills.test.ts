@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { localMemory } from '../../src/memory/location.ts';
 import { openStore } from '../../src/memory/open.ts';
-import { inStore } from '../faults/support.ts';
+import { inStore, processesOf, watcherOf } from '../faults/support.ts';
 import { chain, expectStatus, project, tracked } from './support.ts';
 
 const KILLS = Math.max(2, Math.ceil(Number(process.env.TORTURE_KILLS ?? 0) / 10));
@@ -92,6 +92,29 @@ test("what the user does between a kill and the next look at the run is not the 
   await sleep(20);
   box.write('mine', 'mine');
   expectStatus(await box.resume({ id }, { restore: true }), 'succeeded');
+  expect(box.sh('git status --short')).toBe('?? mine\n');
+});
+
+test.runIf(process.platform === 'linux')('a resume that overtakes the watcher keeps what the user did', async () => {
+  const box = project();
+  // The resume waits for the process that ignores TERM, which gives the watcher time to go on.
+  const bash = `test -e $OUT/ok && exit; set -m; (trap '' TERM; touch litter; echo $$ > $OUT/ok; sleep 60) & sleep 60`;
+  const child = box.spawn('run', box.save(tracked({ id: 'slow', bash })));
+  await vi.waitFor(() => expect(box.read('../ok')).toMatch(/\n$/), 30_000);
+  const [id] = fs.readdirSync(`${box.home}/runs`);
+  const watcher = watcherOf(child);
+  child.kill('SIGKILL');
+  const deadline = Date.now() + 30_000;
+  while (fs.statSync(`${box.home}/runs/${id}/died`).size > 0 && Date.now() < deadline);
+  process.kill(watcher, 'SIGSTOP');
+  await child.done;
+  await sleep(20);
+  box.write('mine', 'mine');
+  const resumed = box.resume({ id }, { restore: true });
+  await vi
+    .waitFor(() => expect(processesOf(box)).not.toContain(Number(box.read('../ok'))), 30_000)
+    .finally(() => process.kill(watcher, 'SIGCONT'));
+  expectStatus(await resumed, 'succeeded');
   expect(box.sh('git status --short')).toBe('?? mine\n');
 });
 

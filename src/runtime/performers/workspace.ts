@@ -3,7 +3,7 @@
 import { existsSync } from 'node:fs';
 import { gateEdits } from '../../changes/gate-edits.ts';
 import type { Mark } from '../../changes/history.ts';
-import { expectDeath, takeAsOf, timeOfDeath } from '../../changes/lost-work.ts';
+import { takeAsOf } from '../../changes/lost-work.ts';
 import { merge, unmerge } from '../../changes/merging.ts';
 import { close, open, revive } from '../../changes/own-worktree.ts';
 import { resetTo, restoreSince } from '../../changes/restore.ts';
@@ -13,6 +13,7 @@ import { Views } from '../../changes/views.ts';
 import { type Change, diffOf } from '../../checkpoints/diff.ts';
 import type { Repository } from '../../checkpoints/repository.ts';
 import type { WorkspaceAction, WorkspaceOutcome } from '../../engine/workspace/types.ts';
+import { expectDeath, timeOfDeath } from '../../process/death.ts';
 import type { Job, RunContext } from '../context.ts';
 
 type Lend = (use: (repository: Repository) => Promise<Buffer>) => Promise<Buffer>;
