@@ -1,6 +1,7 @@
 import { accessSync, constants } from 'node:fs';
 import { describeProviders } from '../agents/providers/describe.ts';
 import { messageOf } from '../errors/refusal.ts';
+import { loadLibc } from '../process/libc.ts';
 import { which } from '../process/which.ts';
 import { SANDBOX_NAME } from '../sandbox/tools.ts';
 import { trySandbox } from '../sandbox/trial.ts';
@@ -56,6 +57,13 @@ function programChecks({ env }: Place): Check[] {
     const path = which(name, env);
     return path ? { name, status: 'ok', detail: path } : { name, status, detail: 'not on the PATH', fix };
   });
+}
+
+function pipeChecks(): Check[] {
+  if (process.platform !== 'linux' || loadLibc()) return [];
+  const detail = 'a node cannot open /dev/stdout or /dev/stderr by name, and starts more slowly';
+  const fix = "Install Tramline with npm's optional dependencies, on musl or on glibc 2.29 or later.";
+  return [{ name: 'pipes', status: 'warning', detail, fix }];
 }
 
 async function attempt(name: string, fix: string, look: () => Promise<Check[]>): Promise<Check[]> {
@@ -159,6 +167,7 @@ export async function examine(place: Place, open: () => Promise<Tramline>): Prom
     )),
     ...(await attempt('project', 'The catalog cannot be read until this is mended.', () => open().then(catalogChecks))),
     ...programChecks(place),
+    ...pipeChecks(),
     await sandboxCheck(place, (await readConfig(place).catch(() => undefined))?.floor),
     ...(await attempt('config', 'No run can start until this is mended.', async () => {
       const config = await readConfig(place);

@@ -1,6 +1,5 @@
 import type { RunHandle, Runs } from '../app/api.ts';
 import { messageOf } from '../errors/refusal.ts';
-import { prepareToLaunch } from '../process/launch.ts';
 import type { RunRecord, RunStatus } from '../record/record.ts';
 import type { Call } from './command.ts';
 import { surviveHangUp } from './hang-up.ts';
@@ -82,7 +81,6 @@ export async function summaryWithFiles(runs: Runs, record: RunRecord): Promise<s
 
 /** Starts or moves a run, shows it until it has ended or paused, and gives the exit code. */
 export async function carry(call: Call, begin: (runs: Runs) => Promise<RunHandle>, shown = true): Promise<number> {
-  prepareToLaunch();
   const { runs } = await call.open();
   const { id } = await cancellable(
     runs,

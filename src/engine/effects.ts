@@ -62,8 +62,6 @@ export interface ProcessRequest extends Surroundings {
   nearby: NamedOutput[];
   /** Variables that say how those nodes ended. The first of a name counts. */
   endings?: [string, string][];
-  /** A guess at the bash source that will be asked for next, whose shell may be loaded ahead. */
-  nextSource?: string;
   inputs: [string, Bound][];
   arguments: Value;
   variables: { name: string; value: Bound; integer?: true }[];

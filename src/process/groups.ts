@@ -4,7 +4,6 @@ import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf } from '../errors/refusal.ts';
 import { ownIdentity, startTime, statFields } from './identity.ts';
-import type { Leader } from './types.ts';
 
 const GRACE_MS = 2000;
 
@@ -32,14 +31,12 @@ function liveProcesses(): ProcessRow[] {
 }
 
 /**
- * The leaders' groups, and those made after them in their sessions. That finds a command such as `timeout`, which makes
- * a group for itself, even when its parent has exited.
+ * The leaders' groups, and the others in their sessions. That finds a command such as `timeout`, which makes a group for
+ * itself, even when its parent has exited.
  */
-export function groupsOf(leaders: Leader[]): number[] {
-  const later = liveProcesses().filter((row) =>
-    leaders.some(({ pid, session }) => row.session === session && row.group > pid),
-  );
-  return [...leaders.map(({ pid }) => pid), ...later.map(({ group }) => group)];
+export function groupsOf(leaders: number[]): number[] {
+  const members = liveProcesses().filter(({ session }) => leaders.includes(session));
+  return [...leaders, ...members.map(({ group }) => group)];
 }
 
 /** Those of `groups` that still have a process, and the groups that their descendants have made for themselves. */
@@ -78,8 +75,8 @@ export async function endGroups(groups: number[], first: NodeJS.Signals = 'SIGTE
 }
 
 /** Notes that a group began or ended. The file needs no sync: a machine that loses it has lost the processes too. */
-export function recordGroup(file: string, pid: number, began: boolean, session = pid): void {
-  const line = began ? `${pid} ${startTime(pid)} ${ownIdentity().boot} ${session}\n` : `${pid}\n`;
+export function recordGroup(file: string, pid: number, began: boolean): void {
+  const line = began ? `${pid} ${startTime(pid)} ${ownIdentity().boot}\n` : `${pid}\n`;
   try {
     appendFileSync(file, line);
   } catch (error) {
@@ -98,20 +95,14 @@ export async function endRecordedGroups(file: string, areOrphans: () => boolean)
     return;
   }
   if (!areOrphans()) return;
-  const open = new Map<number, Leader & { started: string }>();
+  const open = new Map<number, string>();
   for (const line of text.split('\n')) {
-    const [pid, started, boot, session = pid] = line.split(' ');
-    if (started && boot === ownIdentity().boot)
-      open.set(Number(pid), { pid: Number(pid), session: Number(session), started });
+    const [pid, started, boot] = line.split(' ');
+    if (started && boot === ownIdentity().boot) open.set(Number(pid), started);
     else open.delete(Number(pid));
   }
   // A leader with another start time is a stranger that was given the same id. A group outlives its
   // leader, and its id is not given out again while it does.
-  const ours = [...open.values()].filter(({ pid, started }) => pid > 1 && (startTime(pid) ?? started) === started);
-  // Likewise, a session whose leader is younger than our process is a stranger's.
-  const leaders = ours.map(({ pid, session, started }) => ({
-    pid,
-    session: Number(startTime(session)) > Number(started) ? pid : session,
-  }));
-  await endGroups(groupsOf(leaders));
+  const ours = [...open].filter(([pid, started]) => pid > 1 && (startTime(pid) ?? started) === started);
+  await endGroups(groupsOf(ours.map(([pid]) => pid)));
 }

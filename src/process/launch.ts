@@ -1,13 +1,14 @@
 import { PassThrough, type Readable, type Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
-import type { Forker } from './forker.ts';
-import { giveBack, withForker } from './forkers.ts';
 import { endGroups, groupsOf, recordGroup } from './groups.ts';
+import { loadLibc } from './libc.ts';
+import { nodeSpawn } from './node-spawn.ts';
 import { Output } from './output.ts';
 import { Pipe } from './pipe.ts';
-import { spawnShell } from './spawn.ts';
-import type { Command, Exit, Leader, Policy, ShellCommand, Started } from './types.ts';
-import { startWatcher, unwatch, watch } from './watcher.ts';
+import { posixSpawn } from './posix-spawn.ts';
+import { inTurn } from './turns.ts';
+import type { Command, Exit, Policy, ShellCommand, Started } from './types.ts';
+import { unwatch, watch } from './watcher.ts';
 
 export type { Command, Exit, Policy } from './types.ts';
 
@@ -18,15 +19,12 @@ const UNWATCHED_MS = 30;
 
 /** A process runs nothing until the watcher knows of it. If the engine dies first, this read fails. */
 const AWAIT_GO = 'read _ <&3||exit;exec 3<&-;';
-const AWAIT_PRELUDE = 'read -r TRAMLINE_GO <&3||exit;exec 3<&-;eval "$TRAMLINE_GO";unset TRAMLINE_GO;';
 
 export interface LaunchOptions {
   /** Without it, the process reads `/dev/null`. */
   stdin?: 'pipe';
   /** The shell loads at once, and runs nothing until this resolves. */
   after?: Promise<void>;
-  /** The same, but the shell then first runs the source that this gives: one line that is empty or ends in `;`. */
-  prelude?: Promise<string>;
 }
 
 /** A process in a group of its own, which ends if the engine dies. */
@@ -43,15 +41,15 @@ export interface Running {
   end(first?: NodeJS.Signals): Promise<void>;
 }
 
-function asShell(command: Command, wait: string): ShellCommand {
+function asShell(command: Command): ShellCommand {
   return 'shell' in command
-    ? { ...command, source: wait + command.source }
-    : { shell: '/bin/sh', source: `${wait}exec "$0" "$@"`, args: [command.program, ...command.args] };
+    ? { ...command, source: AWAIT_GO + command.source }
+    : { shell: '/bin/sh', source: `${AWAIT_GO}exec "$0" "$@"`, args: [command.program, ...command.args] };
 }
 
-function note({ groupsFile }: Policy, { pid, session }: Leader, began: boolean): void {
+function note({ groupsFile }: Policy, pid: number, began: boolean): void {
   try {
-    if (groupsFile) recordGroup(groupsFile, pid, began, session);
+    if (groupsFile) recordGroup(groupsFile, pid, began);
   } catch {
     // The watcher still guards the group, and the next commit reports a full disk.
   }
@@ -91,46 +89,29 @@ async function relay({ outputs: sources, exit }: Started, [stdout, stderr]: [Out
   }
 }
 
-/** Starts the shells that the first `launch` needs, so that they load while this process does other work. */
-export function prepareToLaunch(): void {
-  void withForker(async (forker) => forker && giveBack(forker, true));
-  startWatcher();
-}
-
 /** Starts a process. Every process of a node, an agent or a notification starts here. */
 export function launch(command: Command, policy: Policy, options: LaunchOptions = {}): Running {
   if (policy.sandbox) {
     const outside = policy.sandbox.wrap(command, policy);
     return launch(outside.command, { cwd: '/', env: outside.env, groupsFile: policy.groupsFile }, options);
   }
-  const shell = asShell(command, options.prelude ? AWAIT_PRELUDE : AWAIT_GO);
   const stdin = options.stdin && new PassThrough().on('error', () => {});
   const outputs: [Output, Output] = [new Output(), new Output()];
-  let forker: Forker | undefined;
   let hasExited = false;
-  let leader: Leader | undefined;
+  let pid: number | undefined;
   let ending: Promise<void> | undefined;
 
-  async function start(taken: Forker | undefined, isRetry = false): Promise<Started> {
-    forker = taken;
-    const forking = stdin ? undefined : taken?.fork(shell, policy);
-    startWatcher();
-    const forked = await forking;
-    if (forked) return forked;
-    await taken?.ready;
-    // One that was killed while it was idle may only be found out by using it.
-    if (taken && !taken.isReusable && !isRetry) {
-      giveBack(taken, false);
-      return withForker((another) => start(another, true));
-    }
-    return spawnShell(shell, policy, options.stdin ?? 'ignore', taken?.pipes);
+  async function start(): Promise<Started> {
+    const libc = loadLibc();
+    const [shell, input] = [asShell(command), options.stdin ?? 'ignore'] as const;
+    return libc ? posixSpawn(libc, shell, policy, input) : nodeSpawn(shell, policy, input);
   }
 
   async function attend(started: Started): Promise<Exit> {
-    leader = started;
-    watch(started);
-    note(policy, started, true);
-    void Promise.resolve(options.prelude ?? options.after).then((line) => ending ?? started.go(line ?? ''));
+    pid = started.pid;
+    watch(pid);
+    note(policy, pid, true);
+    void Promise.resolve(options.after).then(() => ending ?? started.go());
     void started.exit.then(() => {
       hasExited = true;
     });
@@ -140,33 +121,30 @@ export function launch(command: Command, policy: Policy, options: LaunchOptions 
     const open = outputs.filter((output) => !output.isDrained);
     const isDrained = open.length === 0 || (await drain(open));
     if (ending) await ending;
-    unwatch(started);
-    note(policy, started, false);
-    // A forker's session now goes on to another process.
-    leader = { pid: started.pid, session: started.pid };
+    unwatch(pid);
+    note(policy, pid, false);
     return isDrained ? exit : { ...exit, lingering: true };
   }
 
   function end(first?: NodeJS.Signals): Promise<void> {
     ending ??= starting.then(
-      () => leader && endGroups(groupsOf([leader]), first),
+      () => (pid ? endGroups(groupsOf([pid]), first) : undefined),
       () => {},
     );
     return ending;
   }
 
-  const starting = withForker(start);
+  const starting = inTurn(start);
   const exited = starting
     .then(attend, (error: Error): Exit => ({ code: null, signal: null, error }))
     .then((exit) => {
       hasExited = true;
       for (const output of outputs) output.finish();
-      if (forker) giveBack(forker, !exit.lingering && !exit.error);
       return exit;
     });
   return {
     get pid(): number | undefined {
-      return leader?.pid;
+      return pid;
     },
     get hasExited(): boolean {
       return hasExited;

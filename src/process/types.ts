@@ -7,8 +7,6 @@ export interface ShellCommand {
   source: string;
   /** The first is the source's `$0`. */
   args: string[];
-  /** What it starts gets its variables another way, so those that a forker adds, such as `SHLVL`, do no harm. */
-  isWrapper?: true;
 }
 
 /** A program by its full path (see `which`), or source for `shell -c`. */
@@ -39,17 +37,12 @@ export interface Exit {
   lingering?: true;
 }
 
-/** A process that leads its own group, and the session that it is in. */
-export interface Leader {
+/** A shell that leads a session of its own, and runs nothing until `go` writes a line to its descriptor 3. */
+export interface Started {
   pid: number;
-  session: number;
-}
-
-/** A shell that has loaded, and runs nothing until `go` writes a line to its descriptor 3. */
-export interface Started extends Leader {
   stdin?: Writable;
   outputs: [stdout: Pipe | Socket, stderr: Pipe | Socket];
-  go(line: string): void;
+  go(): void;
   /** Never rejects. */
   exit: Promise<Exit>;
 }

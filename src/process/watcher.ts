@@ -1,6 +1,5 @@
 import { spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
-import type { Leader } from './types.ts';
 
 // Children outlive a SIGKILL of the engine. This shell holds the other end of a pipe, and when the pipe closes it ends
 // the groups still registered, with those that they have made, by the same rules as `groupsOf` and `liveGroups`.
@@ -35,18 +34,16 @@ look() {
     before=$groups$members
     for row in $all; do
       IFS=:; set -- $row; IFS=' \n'
-      for l in $leaders; do [ $4 = \${l#*:} ] && [ $3 -ge \${l%:*} ] && add $3; done
-      has "$members" $2 && add $3
+      { has "$leaders" $4 || has "$members" $2; } && add $3
       has "$groups" $3 && ! has "$members" $1 && members="$members$1 "
     done
   done
 }
 
-groups=' '
-for l in $leaders; do add \${l%:*}; done
+groups=$leaders
 look
 # One that has ended by itself since then may have written on until its end. A file with text has been settled.
-for l in $leaders; do kill -0 -\${l%:*} || for file; do [ -s "$file" ] || true >"$file"; done; done
+for l in $leaders; do kill -0 -$l || for file; do [ -s "$file" ] || true >"$file"; done; done
 for g in $groups; do kill -TERM -$g; done
 for i in 1 2 3 4 5 6 7 8 9 10; do
   sleep 0.1
@@ -58,7 +55,7 @@ for g in $groups; do kill -KILL -$g; done`;
 
 let pipe: Socket | undefined;
 
-export function startWatcher(): Socket | undefined {
+function startWatcher(): Socket | undefined {
   if (pipe) return pipe;
   const watcher = spawn('/bin/sh', ['-c', SCRIPT, 'tramline-watcher'], {
     cwd: '/',
@@ -74,12 +71,12 @@ export function startWatcher(): Socket | undefined {
   return pipe;
 }
 
-export function watch({ pid, session }: Leader): void {
-  startWatcher()?.write(`+${pid}:${session}\n`);
+export function watch(pid: number): void {
+  startWatcher()?.write(`+${pid}\n`);
 }
 
-export function unwatch({ pid, session }: Leader): void {
-  pipe?.write(`-${pid}:${session}\n`);
+export function unwatch(pid: number): void {
+  pipe?.write(`-${pid}\n`);
 }
 
 const stamped = new Set<string>();

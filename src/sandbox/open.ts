@@ -118,7 +118,7 @@ function confinerOf(
       // When bubblewrap dies, all inside is killed at once. So it ignores the signals that ask the node to stop.
       const source = `trap '' INT TERM;exec "$0" "$@"`;
       const args = [tools.program, ...options, ...words];
-      return { command: { shell: '/bin/sh', source, args, isWrapper: true }, env };
+      return { command: { shell: '/bin/sh', source, args }, env };
     },
   };
 }

@@ -1,5 +1,4 @@
-import { existsSync } from 'node:fs';
-import { upward } from '../workspace/files.ts';
+import { loadAddon } from '../process/addon.ts';
 
 export type Parameter = string | number | null;
 
@@ -22,26 +21,13 @@ interface Driver {
 const ADDON = '@photostructure/sqlite';
 const BINARY = `${ADDON}/prebuilds/${process.platform}-${process.arch}/@photostructure+sqlite.glibc.node`;
 
-/** The package's own search for its binary takes a tenth of a short command's time, so the usual one is tried first. */
-function addon(): Driver {
-  const binary = [...upward(import.meta.dirname)].map((folder) => `${folder}/node_modules/${BINARY}`).find(existsSync);
-  try {
-    const loaded = { exports: {} as Driver };
-    process.dlopen(loaded, binary ?? '');
-    return loaded.exports;
-  } catch {
-    // On musl, or where it was built from source.
-    return process.getBuiltinModule('node:module').createRequire(import.meta.filename)(ADDON);
-  }
-}
-
 let known: Driver | undefined;
 
 /** Node's own SQLite where it has one without the WAL race that 3.51.3 mended, and an addon with the same API elsewhere. */
 export function driver(): Driver {
   const [major = 0, minor = 0, patch = 0] = (process.versions.sqlite ?? '').split('.').map(Number);
   if (major * 1e6 + minor * 1e3 + patch < 3_051_003) {
-    known ??= addon();
+    known ??= loadAddon<Driver>(ADDON, BINARY);
     return known;
   }
   // Loading it warns that it is experimental, which is nothing that a user can act on.

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -37,6 +37,19 @@ async function expectHello(prefix) {
   expect(JSON.parse(output)).toMatchObject({ workflow: 'hello', status: 'succeeded' });
 }
 
+/** Whether a node can open its output by name, and whether `doctor` warns that it cannot. */
+async function pipesOf(command) {
+  const file = 'name: pipes\nnodes: [{ id: open, bash: "echo yes >/dev/stdout || echo no" }]';
+  const project = folder('project', { 'pipes.yaml': file });
+  const { nodes } = JSON.parse(await run(project, user, command, 'run', 'pipes.yaml', '--json'));
+  const noAgents = { ...user, PATH: folder('tools') };
+  for (const program of [process.execPath, '/bin/bash'])
+    if (!fs.existsSync(join(noAgents.PATH, basename(program))))
+      fs.symlinkSync(program, join(noAgents.PATH, basename(program)));
+  const { checks } = JSON.parse(await run(project, noAgents, process.execPath, command, 'doctor', '--json'));
+  return { opens: nodes[0].output === 'yes', warns: checks.some(({ name }) => name === 'pipes') };
+}
+
 // A repository of the working tree as it stands, with no dist/ and no node_modules/.
 beforeAll(async () => {
   const listed = await run(CHECKOUT, shell, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
@@ -68,6 +81,13 @@ describe('the tarball', () => {
     const prefix = folder('from-tarball');
     await npm(root, 'install', '--global', `--prefix=${prefix}`, tarball);
     await expectHello(prefix);
+    expect(await pipesOf(join(prefix, 'bin/tramline'))).toEqual({ opens: true, warns: false });
+  });
+
+  test.runIf(process.platform === 'linux')('runs without its optional dependency, and says what is lost', async () => {
+    const bare = folder('bare', { 'package.json': '{}' });
+    await npm(bare, 'install', '--omit=optional', tarball);
+    expect(await pipesOf(join(bare, 'node_modules/.bin/tramline'))).toEqual({ opens: false, warns: true });
   });
 
   test('holds the browser app and the licences of what is bundled, and no source or test', () => {

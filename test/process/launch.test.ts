@@ -1,11 +1,12 @@
-import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdtempSync, readdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeEach, describe, expect, test, vi } from 'vitest';
 import { startTime } from '../../src/process/identity.ts';
 import { launch } from '../../src/process/launch.ts';
+import * as libc from '../../src/process/libc.ts';
 import { which } from '../../src/process/which.ts';
 import { TRICKY } from '../support/sandbox.ts';
 
@@ -25,16 +26,27 @@ function start(source, policy = {}, options = {}) {
   return { running, firstNumber, done: running.exited.then((exit) => ({ ...exit, ...seen })) };
 }
 
-// A name that is no identifier cannot go through a forker, so it has the process started from Node.
-describe.each([
-  ['through a forker', { PATH }],
-  ['from Node', { PATH, 'odd-name': '1' }],
-])('a command that is started %s', (_, env) => {
-  const run = (source, policy) => start(source, { env, ...policy }).done;
+describe.each(['as usual', 'as on a system without those C functions'])('a command that is started %s', (how) => {
+  const run = (source, policy) => start(source, policy).done;
+  beforeEach(() => {
+    if (how === 'as usual') return;
+    const spy = vi.spyOn(libc, 'loadLibc').mockReturnValue(undefined);
+    return () => spy.mockRestore();
+  });
 
-  test('can open its own output by name', async () => {
-    const source = 'set -eo pipefail; echo a; echo b >/dev/stdout; echo c >/dev/stderr; echo d | tee /dev/stderr';
-    expect(await run(source)).toEqual({ code: 0, signal: null, stdout: 'a\nb\nd\n', stderr: 'c\nd\n' });
+  test.runIf(LINUX)('writes to real pipes, or else to sockets', async () => {
+    const { stdout } = await run('readlink /proc/$$/fd/{1,2}; :');
+    expect(stdout.match(/^[a-z]+/gm)).toEqual(Array(2).fill(how === 'as usual' ? 'pipe' : 'socket'));
+  });
+
+  test('is not started with a NUL byte in its words or variables', async () => {
+    for (const exit of [await run('touch cut\0off'), await run('touch cut', { env: { PATH, NAME: 'a\0b' } })])
+      expect(exit.error.message).toMatch(/nul/i);
+    expect(existsSync(join(cwd, 'cut'))).toBe(false);
+  });
+
+  test.runIf(LINUX)('says that a variable is too long', async () => {
+    expect((await run('true', { env: { LONG: 'x'.repeat(3_000_000) } })).error.code).toBe('E2BIG');
   });
 
   test.each(['INT', 'TERM', 'PIPE', 'KILL', 'HUP', 'USR1'])('is not said to exit when SIG%s kills it', async (name) => {
@@ -50,19 +62,19 @@ describe.each([
     expect(await run(source)).toMatchObject({ code: 147, stdout: 'on\n' });
   });
 
-  test.runIf(LINUX)('has its own group, no input, no other descriptor and no ignored signal', async () => {
+  test.runIf(LINUX)('has its own session, no input, no other descriptor and no ignored signal', async () => {
     const { stdout } = await run(
-      'echo $0 $# $- $(($$ - $(cut -d" " -f5 /proc/$$/stat))); cat; for n in 3 4 5 6 7 8 9; do ! [ -e /proc/$$/fd/$n ] || echo $n; done; grep -E "Sig(Ign|Blk)" /proc/self/status',
+      'echo $0 $# $- $(($$ - $(cut -d" " -f6 /proc/$$/stat))); cat; for n in 3 4 5 6 7 8 9; do ! [ -e /proc/$$/fd/$n ] || echo $n; done; grep -E "Sig(Ign|Blk)" /proc/self/status',
     );
     expect(stdout).toMatch(/^bash 0 hBc 0\nSigBlk:\t0+\nSigIgn:\t0+\n$/);
   });
 
   test('runs nothing before it may, and nothing if it is ended first', async () => {
-    const { running, done } = start('touch early', { env }, { after: new Promise(() => {}) });
+    const { running, done } = start('touch early', {}, { after: new Promise(() => {}) });
     await sleep(50);
     await running.end();
     expect(await done).toMatchObject({ code: null });
-    const atOnce = start('touch early', { env });
+    const atOnce = start('touch early');
     await atOnce.running.end();
     await atOnce.done;
     expect(existsSync(join(cwd, 'early'))).toBe(false);
@@ -81,9 +93,9 @@ describe.each([
 
   test.runIf(LINUX)('is ended with its orphans that have groups of their own, and with no other', async () => {
     const orphan = '(timeout 60 sleep 60 >/dev/null 2>&1 & echo $!; sleep 0.05)';
-    const earlier = start(orphan, { env });
+    const earlier = start(orphan);
     await earlier.done;
-    const { running, firstNumber, done } = start(`echo $${orphan.replace('(', '( ')}; sleep 60`, { env });
+    const { running, firstNumber, done } = start(`echo $${orphan.replace('(', '( ')}; sleep 60`);
     const [kept, ended] = [await earlier.firstNumber, await firstNumber];
     await running.end();
     await done;
@@ -92,9 +104,14 @@ describe.each([
   });
 });
 
+test.runIf(LINUX)('a command can open its own output by name', async () => {
+  const source = 'set -eo pipefail; echo a; echo b >/dev/stdout; echo c >/dev/stderr; echo d | tee /dev/stderr';
+  expect(await start(source).done).toEqual({ code: 0, signal: null, stdout: 'a\nb\nd\n', stderr: 'c\nd\n' });
+});
+
 test('commands that wait for each other all get to run, however many they are', async () => {
-  const source = 'echo >>arrived; until [ $(wc -l <arrived) -ge 15 ]; do sleep 0.05; done; echo $N';
-  const numbers = Array.from({ length: 15 }, (_, index) => `${index}`);
+  const source = 'echo >>arrived; until [ $(wc -l <arrived) -ge 40 ]; do sleep 0.05; done; echo $N';
+  const numbers = Array.from({ length: 40 }, (_, index) => `${index}`);
   const results = await Promise.all(numbers.map((N) => start(source, { env: { PATH, N } }).done));
   expect(results.map(({ stdout }) => stdout.trim())).toEqual(numbers);
 });
@@ -108,7 +125,7 @@ test('ending a command that has exited does not end the next', async () => {
   expect(await second.done).toMatchObject({ code: 0 });
 });
 
-test('a program is given its input, and can open its output by name', async () => {
+test.runIf(LINUX)('a program is given its input, and can open its output by name', async () => {
   const running = launch(
     { program: which('tee', { PATH }), args: ['/dev/stderr'] },
     { cwd, env: {} },
@@ -119,7 +136,7 @@ test('a program is given its input, and can open its output by name', async () =
   expect([`${stdout}`, `${stderr}`, await running.exited]).toEqual(['text', 'text', { code: 0, signal: null }]);
 });
 
-describe.runIf(LINUX)('a forker', () => {
+describe.runIf(LINUX)('posix_spawn', () => {
   const SHOW = 'cat /proc/$$/environ; pwd; echo $SHLVL';
   const variables = (text) =>
     text
@@ -142,44 +159,29 @@ describe.runIf(LINUX)('a forker', () => {
     await expectSameAsNode({ PATH });
   });
 
-  test("gives each of bash's own variables as it is", async () => {
-    const own = execFileSync(shell, ['--norc', '-c', 'f() { compgen -v; }; true | true; f'], {
-      env: {},
-      encoding: 'utf8',
-    });
-    const others = [
-      'CDPATH',
-      'GLOBIGNORE',
-      'HISTSIZE',
-      'IGNOREEOF',
-      'MAILCHECK',
-      'OLDPWD',
-      'POSIXLY_CORRECT',
-      'REPLY',
-      'TMOUT',
-      'FUNCNEST',
-      'LANG',
-      'LC_CTYPE',
-      'TZ',
-    ];
-    for (const name of [...own.trim().split('\n'), ...others].filter((one) => one !== 'PATH'))
-      await expectSameAsNode({ PATH, [name]: '1+2' });
+  test('leaves no descriptor open, however a command ends', async () => {
+    const open = () => readdirSync('/proc/self/fd').length;
+    const everyEnd = () => {
+      const unread = start('exit 1', {}, { stdin: 'pipe' });
+      unread.running.stdin.write('x'.repeat(200_000));
+      const ended = start('true', {}, { after: new Promise(() => {}) });
+      void ended.running.end();
+      const sources = ['true', 'echo quick', 'sleep 0.1; echo slow', 'head -c 300000 /dev/zero', 'sleep 0.1 &', '\0'];
+      const others = [...sources.map((source) => start(source)), start('true', { cwd: join(cwd, 'gone') })];
+      return Promise.all([unread, ended, ...others].map(({ done }) => done));
+    };
+    await start('true').done;
+    const before = open();
+    for (let round = 0; round < 3; round++) await everyEnd();
+    await vi.waitFor(() => expect(open()).toBeLessThanOrEqual(before), 10_000);
   });
 
-  test('is used again, and replaced if it is killed while it waits', async () => {
-    const parent = async () => Number((await start('echo $PPID').done).stdout);
-    const first = await parent();
-    expect([await parent(), first === process.pid]).toEqual([first, false]);
-    process.kill(first, 'SIGKILL');
-    expect(await start('echo once >>ledger; echo on >/dev/stderr').done).toMatchObject({ code: 0, stderr: 'on\n' });
-    expect(readFileSync(join(cwd, 'ledger'), 'utf8')).toBe('once\n');
-  });
-
-  test('that is killed at work takes only its own command with it', async () => {
-    const beside = start('sleep 0.3');
-    const { firstNumber, done } = start('echo $$; kill -KILL $PPID; sleep 60');
-    expect((await done).error.message).toContain('was killed');
-    expect(startTime(await firstNumber)).toBeUndefined();
-    expect(await beside.done).toMatchObject({ code: 0 });
+  test('learns of an end without the signal, which a worker thread does not get', async () => {
+    await start('true').done;
+    const listeners = process.listeners('SIGCHLD');
+    process.removeAllListeners('SIGCHLD');
+    const exit = await start('exit 3').done;
+    for (const listener of listeners) process.on('SIGCHLD', listener);
+    expect([listeners.length, exit.code]).toEqual([1, 3]);
   });
 });

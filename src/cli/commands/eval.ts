@@ -1,5 +1,4 @@
 import { Refusal } from '../../errors/refusal.ts';
-import { prepareToLaunch } from '../../process/launch.ts';
 import type { EvalHandle, EvalReport, EvalStartOptions } from '../../record/evals.ts';
 import { showWarnings } from '../carry.ts';
 import { type AnyCommand, type Call, defineCommand } from '../command.ts';
@@ -65,7 +64,6 @@ async function follow(
   const say = call.json ? printError : print;
   const api = await call.open();
   let finished = 0;
-  prepareToLaunch();
   const handle: EvalHandle = await begin((result) =>
     say([trialLine(result, handle.done + ++finished, handle.planned)]),
   );

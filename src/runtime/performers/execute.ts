@@ -5,7 +5,6 @@ import { Failure, type Problem } from '../../engine/failure.ts';
 import { messageOf } from '../../errors/refusal.ts';
 import { LONGEST_WAIT_MS } from '../../process/finish.ts';
 import { type Command, launch } from '../../process/launch.ts';
-import { Chain } from '../../process/preload.ts';
 import { which } from '../../process/which.ts';
 import type { Needs, Sandbox } from '../../sandbox/types.ts';
 import type { Environment } from '../../workspace/types.ts';
@@ -49,19 +48,10 @@ export function bash(run: RunContext, source: string): Command {
   return { program, args: [run.values.path({ text: source })] };
 }
 
-const chains = new WeakMap<RunContext, Chain>();
-
-function chainOf(run: RunContext): Chain {
-  const chain = chains.get(run) ?? new Chain();
-  chains.set(run, chain);
-  return chain;
-}
-
 interface Conditions {
   cwd: string;
   env: Environment;
   timeoutMs?: number;
-  nextSource?: string;
   /** What it needs if it is sandboxed. */
   needs?: Needs;
 }
@@ -80,11 +70,9 @@ export async function execute(job: Job, command: Command, conditions: Conditions
 }
 
 async function attend(job: Job, command: Command, conditions: Conditions, sandbox?: Sandbox): Promise<Executed> {
-  const { cwd, env, timeoutMs, nextSource } = conditions;
+  const { cwd, env, timeoutMs } = conditions;
   const policy = { cwd, env, groupsFile: job.run.groupsFile, sandbox };
-  const running = job.committed
-    ? chainOf(job.run).launch(command, policy, job.committed, nextSource)
-    : launch(command, policy);
+  const running = launch(command, policy, { after: job.committed });
   const [stdout, stderr] = [new Stream(job, 'stdout'), new Stream(job, 'stderr')];
   let problem: Problem | undefined;
   let keeping = true;

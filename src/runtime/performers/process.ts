@@ -21,7 +21,6 @@ export async function performProcess(job: Job, request: ProcessRequest): Promise
     cwd,
     env,
     timeoutMs: request.timeoutMs,
-    nextSource: request.nextSource,
     needs: script?.folder ? { read: [script.folder] } : undefined,
   });
   const { exitCode, stdout, stderr } = executed;

@@ -34,8 +34,6 @@ function nearestAncestors(topology: Topology, first: string[], limit: number): S
   return found;
 }
 
-const sourceOf = (body: ShellBody): string => (body.errexit ? strictSource(body.source) : body.source);
-
 export function describeProcess(task: Task, node: GraphNode, body: ShellBody, graph: GraphControl): ProcessRequest {
   const { topology } = graph;
   const { state, provenance } = task.machine;
@@ -64,7 +62,7 @@ export function describeProcess(task: Task, node: GraphNode, body: ShellBody, gr
     type: 'process',
     from: { file: node.site.file, dialect: node.dialect ?? provenance.dialect },
     runtime: 'bash',
-    source: sourceOf(body),
+    source: body.errexit ? strictSource(body.source) : body.source,
     outputs: body.outputs.map(({ name, node: id }) => outputOf(name, id)),
     nearby: nearby.map(({ name, node: id }) => outputOf(name, id)),
     endings:
@@ -84,9 +82,6 @@ export function describeProcess(task: Task, node: GraphNode, body: ShellBody, gr
 export function* shell(task: Task, node: BashNode | ScriptNode, graph: GraphControl): Work<NodeEnding> {
   yield* beforeWork(task);
   const request = describeProcess(task, node, node.body, graph);
-  const followers = graph.topology.followersOf(node.id);
-  const next = followers.length === 1 ? graph.topology.node(followers[0] ?? '') : undefined;
-  if (next?.kind === 'bash') request.nextSource = sourceOf(next.body);
   if (node.kind === 'script') Object.assign(request, { runtime: node.runtime, deps: node.deps, script: node.name });
   const { output, stderr, problem } = yield* task.perform<'process'>(request);
   if (problem) throw new Failure(problem.message, problem.class, { output, stderr });

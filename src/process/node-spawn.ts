@@ -1,0 +1,28 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import type { Socket } from 'node:net';
+import type { Exit, Policy, ShellCommand, Started } from './types.ts';
+
+/** Starts a shell with Node's `spawn`, in a session of its own. Its output goes through sockets. */
+export async function nodeSpawn(
+  { shell, source, args }: ShellCommand,
+  { cwd, env }: Policy,
+  stdin: 'pipe' | 'ignore',
+): Promise<Started> {
+  const child = spawn(shell, ['-c', source, ...args], {
+    cwd,
+    env,
+    detached: true,
+    stdio: [stdin, 'pipe', 'pipe', 'pipe'],
+  });
+  if (!child.pid) throw (await once(child, 'error'))[0];
+  const control = (child.stdio[3] as Socket).on('error', () => {});
+  return {
+    pid: child.pid,
+    // A program may exit without reading its input, and its exit says more than the broken pipe does.
+    stdin: child.stdin?.on('error', () => {}),
+    outputs: [child.stdout as Socket, child.stderr as Socket],
+    go: () => void control.end('\n'),
+    exit: new Promise<Exit>((resolve) => child.on('exit', (code, signal) => resolve({ code, signal }))),
+  };
+}
