@@ -19,14 +19,19 @@ function describe(word: number): Exit {
   return { code: null, signal: (name ?? `SIG${number}`) as NodeJS.Signals };
 }
 
+/** How a child ended, or nothing if it still runs. */
+export function reap(libc: Libc, pid: number): Exit | undefined {
+  const found = libc.waitpid(pid, status, WNOHANG);
+  if (found === 0) return undefined;
+  return found === pid ? describe(status[0] ?? 0) : { code: null, signal: null, error: new Error('its exit was lost') };
+}
+
 function collect(libc: Libc): void {
   for (const [pid, resolve] of children) {
-    const found = libc.waitpid(pid, status, WNOHANG);
-    if (found === 0) continue;
+    const exit = reap(libc, pid);
+    if (!exit) continue;
     children.delete(pid);
-    resolve(
-      found === pid ? describe(status[0] ?? 0) : { code: null, signal: null, error: new Error('its exit was lost') },
-    );
+    resolve(exit);
   }
   if (children.size > 0) return;
   clearInterval(timer);

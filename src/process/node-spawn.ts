@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
-import type { Exit, Policy, ShellCommand, Started } from './types.ts';
+import type { Exit, Policy, ShellCommand, Started, Tell } from './types.ts';
 
 /** Starts a shell with Node's `spawn`, in a session of its own. Its output goes through sockets. */
 export async function nodeSpawn(
@@ -24,5 +24,20 @@ export async function nodeSpawn(
     outputs: [child.stdout as Socket, child.stderr as Socket],
     go: () => void control.end('\n'),
     exit: new Promise<Exit>((resolve) => child.on('exit', (code, signal) => resolve({ code, signal }))),
+  };
+}
+
+export function nodeSpawnListener({ shell, source, args }: ShellCommand, { cwd, env }: Policy): Tell {
+  const child = spawn(shell, ['-c', source, ...args], {
+    cwd,
+    env,
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  child.on('error', () => {}).unref();
+  const input = (child.stdin as Socket | undefined)?.on('error', () => {}).unref();
+  return (text) => {
+    input?.write(text);
+    return input?.writable === true;
   };
 }

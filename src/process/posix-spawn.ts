@@ -2,13 +2,13 @@
 //
 // - Node's "pipes" are socket pairs, which Linux cannot open as /dev/stdout or /dev/stderr.
 // - Node starts a process by forking itself, which takes longer the more memory it has. `posix_spawn` copies nothing.
-import { closeSync, constants, writeSync } from 'node:fs';
+import { closeSync, constants, writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { getSystemErrorName } from 'node:util';
-import { withExit } from './exits.ts';
+import { reap, withExit } from './exits.ts';
 import type { Libc } from './libc.ts';
 import { Pipe } from './pipe.ts';
-import type { Policy, ShellCommand, Started } from './types.ts';
+import type { Policy, ShellCommand, Started, Tell } from './types.ts';
 
 const O_CLOEXEC = 0x80000;
 const F_SETFL = 4;
@@ -57,13 +57,28 @@ function spawn(libc: Libc, command: ShellCommand, { cwd, env }: Policy, fds: (nu
   }
 }
 
+function makePipe(libc: Libc, shell: string): { reading: number; writing: number } {
+  if (libc.pipe2(results, O_CLOEXEC) !== 0) check(libc.errno(), shell);
+  const [reading = 0, writing = 0] = results;
+  return { reading, writing };
+}
+
+/** False if the pipe has no reader. */
+function send(fd: number, text: string): boolean {
+  try {
+    writeFileSync(fd, text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 export function posixSpawn(libc: Libc, command: ShellCommand, policy: Policy, stdin: 'pipe' | 'ignore'): Started {
   const ours: number[] = [];
   const theirs: (number | undefined)[] = stdin === 'pipe' ? [] : [undefined];
   /** Makes the shell's next descriptor, and gives the pipe's other end. */
   function pipe(direction: 'in' | 'out'): number {
-    if (libc.pipe2(results, O_CLOEXEC) !== 0) check(libc.errno(), command.shell);
-    const [reading = 0, writing = 0] = results;
+    const { reading, writing } = makePipe(libc, command.shell);
     const own = direction === 'in' ? writing : reading;
     ours.push(own);
     theirs.push(direction === 'in' ? reading : writing);
@@ -81,11 +96,7 @@ export function posixSpawn(libc: Libc, command: ShellCommand, policy: Policy, st
     const release = (word: string): void => {
       if (!isWaiting) return;
       isWaiting = false;
-      try {
-        writeSync(control, word);
-      } catch {
-        // It has ended already, and its exit says why.
-      }
+      send(control, word);
       closeSync(control);
     };
     void exit.then(() => {
@@ -98,5 +109,23 @@ export function posixSpawn(libc: Libc, command: ShellCommand, policy: Policy, st
     throw error;
   } finally {
     for (const fd of theirs) if (fd !== undefined) closeSync(fd);
+  }
+}
+
+export function posixSpawnListener(libc: Libc, command: ShellCommand, policy: Policy): Tell {
+  const { reading, writing } = makePipe(libc, command.shell);
+  try {
+    const pid = spawn(libc, command, policy, [reading, undefined, undefined]);
+    return (text) => {
+      if (send(writing, text)) return true;
+      closeSync(writing);
+      reap(libc, pid);
+      return false;
+    };
+  } catch (error) {
+    closeSync(writing);
+    throw error;
+  } finally {
+    closeSync(reading);
   }
 }

@@ -46,3 +46,6 @@ export interface Started {
   /** Never rejects. */
   exit: Promise<Exit>;
 }
+
+/** Writes to the input of a shell that outlives this process and prints nowhere. It gives false once the shell has gone. */
+export type Tell = (text: string) => boolean;

@@ -1,5 +1,7 @@
-import { spawn } from 'node:child_process';
-import type { Socket } from 'node:net';
+import { loadLibc } from './libc.ts';
+import { nodeSpawnListener } from './node-spawn.ts';
+import { posixSpawnListener } from './posix-spawn.ts';
+import type { Tell } from './types.ts';
 
 // Children outlive a SIGKILL of the engine. This shell holds the other end of a pipe, and when the pipe closes it ends
 // the groups still registered, with those that they have made, by the same rules as `groupsOf` and `liveGroups`.
@@ -53,36 +55,40 @@ done
 look
 for g in $groups; do kill -KILL -$g; done`;
 
-let pipe: Socket | undefined;
+/** The lines that still hold, for a watcher that takes the place of one that was killed. */
+const told = new Set<string>();
+let tell: Tell | undefined;
 
-function startWatcher(): Socket | undefined {
-  if (pipe) return pipe;
-  const watcher = spawn('/bin/sh', ['-c', SCRIPT, 'tramline-watcher'], {
-    cwd: '/',
-    env: { PATH: `/usr/bin:/bin:${process.env.PATH}` },
-    detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
-  });
-  const forget = (): void => {
-    if (pipe === watcher.stdin) pipe = undefined;
-  };
-  watcher.on('error', forget).on('exit', forget).unref();
-  pipe = (watcher.stdin as Socket | undefined)?.on('error', forget).unref();
-  return pipe;
+function start(): Tell | undefined {
+  const command = { shell: '/bin/sh', source: SCRIPT, args: ['tramline-watcher'] };
+  const policy = { cwd: '/', env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } };
+  const libc = loadLibc();
+  try {
+    return libc ? posixSpawnListener(libc, command, policy) : nodeSpawnListener(command, policy);
+  } catch {
+    // The next line tries again. Until then, only recovery would end the groups.
+    return undefined;
+  }
+}
+
+function add(line: string): void {
+  if (told.has(line)) return;
+  told.add(line);
+  if (tell?.(line)) return;
+  tell = start();
+  if (!tell?.([...told].join(''))) tell = undefined;
 }
 
 export function watch(pid: number): void {
-  startWatcher()?.write(`+${pid}\n`);
+  add(`+${pid}\n`);
 }
 
 export function unwatch(pid: number): void {
-  pipe?.write(`-${pid}\n`);
+  told.delete(`+${pid}\n`);
+  if (!tell?.(`-${pid}\n`)) tell = undefined;
 }
-
-const stamped = new Set<string>();
 
 /** Has the watcher empty a file when this process ends, so that the file's time tells when that was. */
 export function emptyAtDeath(file: string): void {
-  if (!stamped.has(file) && !file.includes('\n')) startWatcher()?.write(`=${file}\n`);
-  stamped.add(file);
+  if (!file.includes('\n')) add(`=${file}\n`);
 }
