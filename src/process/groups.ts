@@ -1,9 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import { appendFileSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { codeOf } from '../errors/refusal.ts';
-import { ownIdentity, startTime, statFields } from './identity.ts';
+import { statFields } from './identity.ts';
 
 const GRACE_MS = 2000;
 
@@ -72,37 +70,4 @@ export async function endGroups(groups: number[], first: NodeJS.Signals = 'SIGTE
       live = liveGroups(live);
     }
   }
-}
-
-/** Notes that a group began or ended. The file needs no sync: a machine that loses it has lost the processes too. */
-export function recordGroup(file: string, pid: number, began: boolean): void {
-  const line = began ? `${pid} ${startTime(pid)} ${ownIdentity().boot}\n` : `${pid}\n`;
-  try {
-    appendFileSync(file, line);
-  } catch (error) {
-    if (codeOf(error) !== 'ENOENT') throw error;
-    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    appendFileSync(file, line);
-  }
-}
-
-/** Ends the groups that a dead engine left behind, if `areOrphans` still holds once they have been read. */
-export async function endRecordedGroups(file: string, areOrphans: () => boolean): Promise<void> {
-  let text: string;
-  try {
-    text = readFileSync(file, 'utf8');
-  } catch {
-    return;
-  }
-  if (!areOrphans()) return;
-  const open = new Map<number, string>();
-  for (const line of text.split('\n')) {
-    const [pid, started, boot] = line.split(' ');
-    if (started && boot === ownIdentity().boot) open.set(Number(pid), started);
-    else open.delete(Number(pid));
-  }
-  // A leader with another start time is a stranger that was given the same id. A group outlives its
-  // leader, and its id is not given out again while it does.
-  const ours = [...open].filter(([pid, started]) => pid > 1 && (startTime(pid) ?? started) === started);
-  await endGroups(groupsOf(ours.map(([pid]) => pid)));
 }

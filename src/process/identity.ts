@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
+import { loadLibc } from './libc.ts';
 
 /** Names one process for good: a process id alone is reused. */
 export interface Identity {
@@ -31,6 +32,26 @@ export function startTime(pid: number): string | undefined {
   const env = { PATH: '/bin:/usr/bin', LC_ALL: 'C', TZ: 'UTC' };
   const line = spawnSync('ps', ['-o', 'stat=,lstart=', '-p', String(pid)], { encoding: 'utf8', env }).stdout.trim();
   return line && !line.startsWith('Z') ? line.replace(/^\S+\s+/, '').replaceAll(/\s+/g, '-') : undefined;
+}
+
+const CLOCK_BOOTTIME = 7;
+/** Seconds and nanoseconds, where a `long` has 64 bits. */
+const clock = process.arch.endsWith('64') ? new BigInt64Array(2) : undefined;
+
+/**
+ * What will tell a live process from a later one with its id. On Linux that is any time in its life, in hundredths of a
+ * second since the boot, and the time now costs less than its start time.
+ */
+export function markOf(pid: number): string | undefined {
+  if (!clock || loadLibc()?.clock_gettime(CLOCK_BOOTTIME, clock) !== 0) return startTime(pid);
+  const [seconds = 0n, nanoseconds = 0n] = clock;
+  return String(seconds * 100n + nanoseconds / 10_000_000n);
+}
+
+/** Whether another process now has the id of the one that was marked. */
+export function isStranger(pid: number, mark: string): boolean {
+  const started = startTime(pid) ?? mark;
+  return started !== mark && !(Number(started) < Number(mark));
 }
 
 let self: Identity | undefined;

@@ -1,6 +1,7 @@
 import { PassThrough, type Readable, type Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
-import { endGroups, groupsOf, recordGroup } from './groups.ts';
+import { endGroups, groupsOf } from './groups.ts';
+import { recordGroup } from './groups-file.ts';
 import { loadLibc } from './libc.ts';
 import { nodeSpawn } from './node-spawn.ts';
 import { Output } from './output.ts';
@@ -45,14 +46,6 @@ function asShell(command: Command): ShellCommand {
   return 'shell' in command
     ? { ...command, source: AWAIT_GO + command.source }
     : { shell: '/bin/sh', source: `${AWAIT_GO}exec "$0" "$@"`, args: [command.program, ...command.args] };
-}
-
-function note({ groupsFile }: Policy, pid: number, began: boolean): void {
-  try {
-    if (groupsFile) recordGroup(groupsFile, pid, began);
-  } catch {
-    // The watcher still guards the group, and the next commit reports a full disk.
-  }
 }
 
 /** Whether the streams end in time. */
@@ -110,8 +103,10 @@ export function launch(command: Command, policy: Policy, options: LaunchOptions 
   async function attend(started: Started): Promise<Exit> {
     pid = started.pid;
     watch(pid);
-    note(policy, pid, true);
-    void Promise.resolve(options.after).then(() => ending ?? started.go());
+    const { groupsFile } = policy;
+    void Promise.all([groupsFile && recordGroup(groupsFile, pid, true), options.after]).then(
+      () => ending ?? started.go(),
+    );
     void started.exit.then(() => {
       hasExited = true;
     });
@@ -122,7 +117,7 @@ export function launch(command: Command, policy: Policy, options: LaunchOptions 
     const isDrained = open.length === 0 || (await drain(open));
     if (ending) await ending;
     unwatch(pid);
-    note(policy, pid, false);
+    if (groupsFile) await recordGroup(groupsFile, pid, false);
     return isDrained ? exit : { ...exit, lingering: true };
   }
 

@@ -1,4 +1,4 @@
-// The functions of Linux's C library that start a process and learn of its end.
+// The functions of Linux's C library that the launcher needs and Node lacks.
 import { loadAddon } from './addon.ts';
 
 type Koffi = typeof import('koffi');
@@ -18,6 +18,7 @@ export interface Libc {
   posix_spawnattr_setflags(attributes: Buffer, flags: number): number;
   posix_spawnattr_setsigdefault(attributes: Buffer, signals: Buffer): number;
   waitpid(pid: number, status: Int32Array, options: number): number;
+  clock_gettime(clock: number, time: BigInt64Array): number;
   errno(): number;
 }
 
@@ -33,6 +34,7 @@ const PARAMETERS: Record<Exclude<keyof Libc, 'errno'>, string[]> = {
   posix_spawnattr_init: ['void *'],
   posix_spawnattr_setflags: ['void *', 'short'],
   posix_spawnattr_setsigdefault: ['void *', 'void *'],
+  clock_gettime: ['int', 'void *'],
   waitpid: ['int', 'void *', 'int'],
 };
 

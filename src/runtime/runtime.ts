@@ -6,7 +6,7 @@ import { isOnLastNodes } from '../engine/last-nodes.ts';
 import { emptyRun, type RunState } from '../engine/state.ts';
 import { type Input, Tree } from '../engine/tree.ts';
 import { settleDeath } from '../process/death.ts';
-import { endRecordedGroups } from '../process/groups.ts';
+import { endRecordedGroups } from '../process/groups-file.ts';
 import type { Store, StoredRun } from '../store/store.ts';
 import type { Program } from '../workflow/model.ts';
 import { readConfig, readHomeConfig } from '../workspace/config.ts';

@@ -78,6 +78,26 @@ test.runIf(LINUX)('so do those that made groups of their own, whether or not the
   await eventually(() => processesOf(box)).toEqual([]);
 });
 
+test.runIf(LINUX)('a watcher that takes the place of a killed one also ends what began before it', async () => {
+  const box = sandbox();
+  const engine = box.spawn(
+    'run',
+    box.save([
+      { id: 'early', bash: 'echo early >> ledger; sleep 120' },
+      { id: 'held', bash: `echo held >> ledger; ${untilExists('go')}` },
+      { id: 'late', depends_on: ['held'], bash: 'echo late >> ledger; sleep 120' },
+    ]),
+  );
+  await eventually(() => linesOf(box, 'ledger')).toHaveLength(2);
+  const watcher = watcherOf(engine);
+  process.kill(watcher, 'SIGKILL');
+  await eventually(() => startTime(watcher)).toBeUndefined();
+  box.write('go', '');
+  await eventually(() => linesOf(box, 'ledger')).toHaveLength(3);
+  engine.kill('SIGKILL');
+  await eventually(() => processesOf(box)).toEqual([]);
+});
+
 test.runIf(LINUX)('if the watcher dies too, the next command ends them before anything runs again', async () => {
   const { box, engine, run, runs, kill } = await running(`[ -e go ] || { ${OWN_GROUPS}sleep 120 & }; `);
   process.kill(watcherOf(engine), 'SIGKILL');

@@ -1,10 +1,10 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdtempSync, readdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeEach, describe, expect, test, vi } from 'vitest';
-import { startTime } from '../../src/process/identity.ts';
+import { isStranger, markOf, startTime } from '../../src/process/identity.ts';
 import { launch } from '../../src/process/launch.ts';
 import * as libc from '../../src/process/libc.ts';
 import { which } from '../../src/process/which.ts';
@@ -114,6 +114,27 @@ test('commands that wait for each other all get to run, however many they are', 
   const numbers = Array.from({ length: 40 }, (_, index) => `${index}`);
   const results = await Promise.all(numbers.map((N) => start(source, { env: { PATH, N } }).done));
   expect(results.map(({ stdout }) => stdout.trim())).toEqual(numbers);
+});
+
+test('each of many commands is in the groups file before it runs, and is struck off before its exit is told', async () => {
+  const groupsFile = join(cwd, 'new', 'groups');
+  const source = `grep -q "^$$ " '${groupsFile}' && echo $$`;
+  const isStruckOff = ({ stdout }) => stdout !== '' && readFileSync(groupsFile, 'utf8').includes(`\n${stdout}`);
+  const all = Array.from({ length: 40 }, () => start(source, { groupsFile }).done.then(isStruckOff));
+  expect(await Promise.all(all)).toEqual(Array(40).fill(true));
+});
+
+test("a process's mark tells it from one that started later", async () => {
+  const markedEarlier = markOf(process.pid);
+  // macOS gives start times to the second.
+  await sleep(LINUX ? 30 : 1100);
+  const { running, firstNumber } = start('echo $$; sleep 60');
+  const pid = await firstNumber;
+  const marked = markOf(pid);
+  await sleep(30);
+  const verdicts = [markedEarlier, marked, markOf(pid), startTime(pid)].map((mark) => isStranger(pid, mark));
+  await running.end();
+  expect([...verdicts, isStranger(pid, markedEarlier)]).toEqual([true, false, false, false, false]);
 });
 
 test('ending a command that has exited does not end the next', async () => {

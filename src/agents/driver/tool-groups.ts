@@ -1,4 +1,5 @@
-import { endGroups, liveGroups, recordGroup } from '../../process/groups.ts';
+import { endGroups, liveGroups } from '../../process/groups.ts';
+import { recordGroup } from '../../process/groups-file.ts';
 import type { Turn } from './types.ts';
 
 const LOOK_EVERY_MS = 250;
@@ -10,12 +11,8 @@ const LOOK_EVERY_MS = 250;
 export function trackToolGroups(turn: Turn, agent: { pid?: number }): () => Promise<void> {
   let known = new Set<number>();
   function settle(live: Set<number>): void {
-    try {
-      for (const group of live) if (!known.has(group)) recordGroup(turn.groupsFile, group, true);
-      for (const group of known) if (!live.has(group)) recordGroup(turn.groupsFile, group, false);
-    } catch {
-      // Only recovery reads the file, and the next commit reports a full disk.
-    }
+    for (const group of live) if (!known.has(group)) void recordGroup(turn.groupsFile, group, true);
+    for (const group of known) if (!live.has(group)) void recordGroup(turn.groupsFile, group, false);
     known = live;
   }
   const timer = setInterval(() => {
