@@ -4,7 +4,7 @@ import type { Libc } from './libc.ts';
 import type { Exit } from './types.ts';
 
 const WNOHANG = 1;
-/** The timer keeps this process alive, which a signal's listener does not. It also serves a worker thread, which gets no signals. */
+/** The timer keeps this process alive, which a signal's listener does not. It also serves a program that has removed the listener. */
 const POLL_MS = 100;
 
 const children = new Map<number, (exit: Exit) => void>();

@@ -1,4 +1,5 @@
 // The functions of Linux's C library that the launcher needs and Node lacks.
+import { isMainThread } from 'node:worker_threads';
 import { loadAddon } from './addon.ts';
 
 type Koffi = typeof import('koffi');
@@ -41,7 +42,8 @@ const PARAMETERS: Record<Exclude<keyof Libc, 'errno'>, string[]> = {
 const BINARY = `@koromix/koffi-linux-${process.arch}/linux_${process.arch}/koffi.node`;
 
 function load(): Libc | undefined {
-  if (process.platform !== 'linux') return undefined;
+  // A worker thread gets no signals, and at its end closes only the descriptors that Node opened for it.
+  if (process.platform !== 'linux' || !isMainThread) return undefined;
   try {
     const koffi = loadAddon<Koffi>('koffi', BINARY);
     const library = koffi.load(null);
@@ -55,7 +57,7 @@ function load(): Libc | undefined {
 
 let loaded: { libc?: Libc } | undefined;
 
-/** Nothing on a system that lacks them. */
+/** Nothing where they cannot be used. */
 export function loadLibc(): Libc | undefined {
   loaded ??= { libc: load() };
   return loaded.libc;

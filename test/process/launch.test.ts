@@ -197,7 +197,7 @@ describe.runIf(LINUX)('posix_spawn', () => {
     await vi.waitFor(() => expect(open()).toBeLessThanOrEqual(before), 10_000);
   });
 
-  test('learns of an end without the signal, which a worker thread does not get', async () => {
+  test('learns of an end in a program that has removed its signal listeners', async () => {
     await start('true').done;
     const listeners = process.listeners('SIGCHLD');
     process.removeAllListeners('SIGCHLD');

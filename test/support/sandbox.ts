@@ -6,6 +6,7 @@ import { expect, onTestFinished } from 'vitest';
 import { linkSystemTools } from './system-tools.mjs';
 
 export const EXECUTABLE = resolve(import.meta.dirname, '../../bin/tramline.js');
+export const LIBRARY = resolve(import.meta.dirname, '../../dist/lib/index.cjs');
 
 /** Text that does harm, or changes, if a shell ever reads it as source. */
 export const TRICKY = `a 'b' "c"  $(touch hacked) \`touch hacked\` \${HOME} $& \\t * ! ; touch hacked # é`;
