@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { loadLibc } from './libc.ts';
 import { nodeSpawnListener } from './node-spawn.ts';
 import { posixSpawnListener } from './posix-spawn.ts';
@@ -6,7 +7,8 @@ import type { Tell } from './types.ts';
 // Children outlive a SIGKILL of the engine. This shell holds the other end of a pipe, and when the pipe closes it ends
 // the groups still registered, with those that they have made, by the same rules as `groupsOf` and `liveGroups`.
 const SCRIPT = `trap '' INT TERM HUP
-leaders=' '
+leaders=' ' claim=$1
+shift
 while read -r line; do
   l=\${line#?}
   case $line in
@@ -15,7 +17,7 @@ while read -r line; do
     -*) case $leaders in *" $l "*) leaders="\${leaders%% $l *} \${leaders#* $l }" ;; esac ;;
   esac
 done
-for file; do true >"$file"; done
+for file; do shift; read -r l <"$file" && [ "$l" = "$claim" ] && true >"$file" && set -- "$@" "$file"; done
 [ "$leaders" = ' ' ] && exit
 
 # One word for each process: id:parent:group:session
@@ -55,12 +57,15 @@ done
 look
 for g in $groups; do kill -KILL -$g; done`;
 
+/** What stands in a file that is this process's to empty. Another process that takes a run over writes its own. */
+const CLAIM = `Not yet: ${process.pid} ${Date.now()}`;
+
 /** The lines that still hold, for a watcher that takes the place of one that was killed. */
 const told = new Set<string>();
 let tell: Tell | undefined;
 
 function start(): Tell | undefined {
-  const command = { shell: '/bin/sh', source: SCRIPT, args: ['tramline-watcher'] };
+  const command = { shell: '/bin/sh', source: SCRIPT, args: ['tramline-watcher', CLAIM] };
   const policy = { cwd: '/', env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } };
   const libc = loadLibc();
   try {
@@ -88,7 +93,8 @@ export function unwatch(pid: number): void {
   if (!tell?.(`-${pid}\n`)) tell = undefined;
 }
 
-/** Has the watcher empty a file when this process ends, so that the file's time tells when that was. */
+/** Writes a file, and has the watcher empty it when this process ends, so that the file's time tells when that was. */
 export function emptyAtDeath(file: string): void {
+  writeFileSync(file, `${CLAIM}\n`);
   if (!file.includes('\n')) add(`=${file}\n`);
 }

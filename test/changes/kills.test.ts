@@ -1,11 +1,15 @@
 // Kills the process while it is at work on the files. `npm run torture` does it many more times.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { localMemory } from '../../src/memory/location.ts';
 import { openStore } from '../../src/memory/open.ts';
+import { startTime } from '../../src/process/identity.ts';
 import { inStore, processesOf, watcherOf } from '../faults/support.ts';
+import { LIBRARY } from '../support/sandbox.ts';
 import { chain, expectStatus, project, tracked } from './support.ts';
 
 const KILLS = Math.max(2, Math.ceil(Number(process.env.TORTURE_KILLS ?? 0) / 10));
@@ -117,6 +121,38 @@ test.runIf(process.platform === 'linux')('a resume that overtakes the watcher ke
   expectStatus(await resumed, 'succeeded');
   expect(box.sh('git status --short')).toBe('?? mine\n');
 });
+
+test.runIf(process.platform === 'linux')(
+  "the end of a process that once had a run is not the run's death",
+  async () => {
+    const box = project();
+    const bash = 'test -e $OUT/ok || { touch litter $OUT/ok; sleep 60; }';
+    const file = box.save(
+      tracked({ id: 'first', bash: 'true' }, { id: 'nap', wait: { event: 'go' } }, { id: 'slow', bash }),
+    );
+    const program = `const { runs } = require(${JSON.stringify(LIBRARY)}).openTramline();
+    runs.start(process.argv[1]).then((run) => run.settled()).then(() => console.log('paused'));
+    process.stdin.resume();`;
+    const earlier = spawn(process.execPath, ['-e', program, file], { cwd: box.dir, env: box.env });
+    onTestFinished(() => void earlier.kill('SIGKILL'));
+    await once(earlier.stdout, 'data');
+    const [id] = fs.readdirSync(`${box.home}/runs`);
+
+    const child = box.spawn('signal', id, 'go');
+    await vi.waitFor(() => expect(box.exists('../ok')).toBe(true), 30_000);
+    const killed = watcherOf(child);
+    child.kill('SIGKILL');
+    await vi.waitFor(() => expect(startTime(killed)).toBeUndefined(), 30_000);
+    await sleep(20);
+    box.write('mine', 'mine');
+    await sleep(20);
+    const watcher = watcherOf(earlier);
+    earlier.stdin.end();
+    await vi.waitFor(() => expect(startTime(watcher)).toBeUndefined(), 30_000);
+    expectStatus(await box.resume({ id }, { restore: true }), 'succeeded');
+    expect(box.sh('git status --short')).toBe('?? mine\n');
+  },
+);
 
 test('a kill between a merge and the writeback of its node does not merge the work twice', async () => {
   const box = project();
