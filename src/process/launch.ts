@@ -96,7 +96,8 @@ export function launch(command: Command, policy: Policy, options: LaunchOptions 
 
   async function start(): Promise<Started> {
     const libc = loadLibc();
-    const [shell, input] = [asShell(command), options.stdin ?? 'ignore'] as const;
+    const shell = asShell(command);
+    const input = options.stdin ?? 'ignore';
     return libc ? posixSpawn(libc, shell, policy, input) : nodeSpawn(shell, policy, input);
   }
 

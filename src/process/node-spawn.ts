@@ -1,20 +1,15 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import type { Exit, Policy, ShellCommand, Started, Tell } from './types.ts';
 
-/** Starts a shell with Node's `spawn`, in a session of its own. Its output goes through sockets. */
-export async function nodeSpawn(
-  { shell, source, args }: ShellCommand,
-  { cwd, env }: Policy,
-  stdin: 'pipe' | 'ignore',
-): Promise<Started> {
-  const child = spawn(shell, ['-c', source, ...args], {
-    cwd,
-    env,
-    detached: true,
-    stdio: [stdin, 'pipe', 'pipe', 'pipe'],
-  });
+function inOwnSession({ shell, source, args }: ShellCommand, { cwd, env }: Policy, stdio: StdioOptions): ChildProcess {
+  return spawn(shell, ['-c', source, ...args], { cwd, env, detached: true, stdio });
+}
+
+/** Starts a shell with Node's `spawn`. Its output goes through sockets. */
+export async function nodeSpawn(command: ShellCommand, policy: Policy, stdin: 'pipe' | 'ignore'): Promise<Started> {
+  const child = inOwnSession(command, policy, [stdin, 'pipe', 'pipe', 'pipe']);
   if (!child.pid) throw (await once(child, 'error'))[0];
   const control = (child.stdio[3] as Socket).on('error', () => {});
   return {
@@ -27,13 +22,8 @@ export async function nodeSpawn(
   };
 }
 
-export function nodeSpawnListener({ shell, source, args }: ShellCommand, { cwd, env }: Policy): Tell {
-  const child = spawn(shell, ['-c', source, ...args], {
-    cwd,
-    env,
-    detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
-  });
+export function nodeSpawnListener(command: ShellCommand, policy: Policy): Tell {
+  const child = inOwnSession(command, policy, ['pipe', 'ignore', 'ignore']);
   child.on('error', () => {}).unref();
   const input = (child.stdin as Socket | undefined)?.on('error', () => {}).unref();
   return (text) => {

@@ -8,7 +8,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { localMemory } from '../../src/memory/location.ts';
 import { openStore } from '../../src/memory/open.ts';
 import { startTime } from '../../src/process/identity.ts';
-import { inStore, processesOf, watcherOf } from '../faults/support.ts';
+import { inStore, LINUX, processesOf, watcherOf } from '../faults/support.ts';
 import { LIBRARY } from '../support/sandbox.ts';
 import { chain, expectStatus, project, tracked } from './support.ts';
 
@@ -99,7 +99,7 @@ test("what the user does between a kill and the next look at the run is not the 
   expect(box.sh('git status --short')).toBe('?? mine\n');
 });
 
-test.runIf(process.platform === 'linux')('a resume that overtakes the watcher keeps what the user did', async () => {
+test.runIf(LINUX)('a resume that overtakes the watcher keeps what the user did', async () => {
   const box = project();
   // The resume waits for the process that ignores TERM, which gives the watcher time to go on.
   const bash = `test -e $OUT/ok && exit; set -m; (trap '' TERM; touch litter; echo $$ > $OUT/ok; sleep 60) & sleep 60`;
@@ -122,37 +122,34 @@ test.runIf(process.platform === 'linux')('a resume that overtakes the watcher ke
   expect(box.sh('git status --short')).toBe('?? mine\n');
 });
 
-test.runIf(process.platform === 'linux')(
-  "the end of a process that once had a run is not the run's death",
-  async () => {
-    const box = project();
-    const bash = 'test -e $OUT/ok || { touch litter $OUT/ok; sleep 60; }';
-    const file = box.save(
-      tracked({ id: 'first', bash: 'true' }, { id: 'nap', wait: { event: 'go' } }, { id: 'slow', bash }),
-    );
-    const program = `const { runs } = require(${JSON.stringify(LIBRARY)}).openTramline();
+test.runIf(LINUX)("the end of a process that once had a run is not the run's death", async () => {
+  const box = project();
+  const bash = 'test -e $OUT/ok || { touch litter $OUT/ok; sleep 60; }';
+  const file = box.save(
+    tracked({ id: 'first', bash: 'true' }, { id: 'nap', wait: { event: 'go' } }, { id: 'slow', bash }),
+  );
+  const program = `const { runs } = require(${JSON.stringify(LIBRARY)}).openTramline();
     runs.start(process.argv[1]).then((run) => run.settled()).then(() => console.log('paused'));
     process.stdin.resume();`;
-    const earlier = spawn(process.execPath, ['-e', program, file], { cwd: box.dir, env: box.env });
-    onTestFinished(() => void earlier.kill('SIGKILL'));
-    await once(earlier.stdout, 'data');
-    const [id] = fs.readdirSync(`${box.home}/runs`);
+  const earlier = spawn(process.execPath, ['-e', program, file], { cwd: box.dir, env: box.env });
+  onTestFinished(() => void earlier.kill('SIGKILL'));
+  await once(earlier.stdout, 'data');
+  const [id] = fs.readdirSync(`${box.home}/runs`);
 
-    const child = box.spawn('signal', id, 'go');
-    await vi.waitFor(() => expect(box.exists('../ok')).toBe(true), 30_000);
-    const killed = watcherOf(child);
-    child.kill('SIGKILL');
-    await vi.waitFor(() => expect(startTime(killed)).toBeUndefined(), 30_000);
-    await sleep(20);
-    box.write('mine', 'mine');
-    await sleep(20);
-    const watcher = watcherOf(earlier);
-    earlier.stdin.end();
-    await vi.waitFor(() => expect(startTime(watcher)).toBeUndefined(), 30_000);
-    expectStatus(await box.resume({ id }, { restore: true }), 'succeeded');
-    expect(box.sh('git status --short')).toBe('?? mine\n');
-  },
-);
+  const child = box.spawn('signal', id, 'go');
+  await vi.waitFor(() => expect(box.exists('../ok')).toBe(true), 30_000);
+  const killed = watcherOf(child);
+  child.kill('SIGKILL');
+  await vi.waitFor(() => expect(startTime(killed)).toBeUndefined(), 30_000);
+  await sleep(20);
+  box.write('mine', 'mine');
+  await sleep(20);
+  const watcher = watcherOf(earlier);
+  earlier.stdin.end();
+  await vi.waitFor(() => expect(startTime(watcher)).toBeUndefined(), 30_000);
+  expectStatus(await box.resume({ id }, { restore: true }), 'succeeded');
+  expect(box.sh('git status --short')).toBe('?? mine\n');
+});
 
 test('a kill between a merge and the writeback of its node does not merge the work twice', async () => {
   const box = project();
