@@ -85,9 +85,14 @@ describe('a wait', () => {
       { id: 'at', bash: 'echo soon' },
       { id: 'time', depends_on: ['at'], wait: { until: '$at.output' } },
       { id: 'poll', wait: { until_bash: 'no-such-command' } },
+      { id: 'denied', wait: { until_bash: 'touch plain; ./plain', deadline: '20s' } },
     ]);
     expect(nodeOf(run, 'time').error).toContain('"soon", which is not a time');
     expect(nodeOf(run, 'poll').error).toContain('no-such-command: command not found');
+    expect(nodeOf(run, 'denied')).toMatchObject({
+      status: 'failed',
+      error: expect.stringContaining('Permission denied'),
+    });
   });
 
   test('polls with no trace in the journal, and no sooner for being woken by something else', async () => {
