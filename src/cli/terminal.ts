@@ -1,7 +1,8 @@
-import { spawnSync } from 'node:child_process';
+import { childProcess } from '../process/builtins.ts';
 
 // A background job that touches the terminal's input is stopped, and its run with it.
 function inForeground(): boolean {
+  const { spawnSync } = childProcess();
   const { stdout } = spawnSync('ps', ['-o', 'pgid=', '-o', 'tpgid=', '-p', String(process.pid)], { encoding: 'utf8' });
   const [group, foreground] = (stdout ?? '').trim().split(/\s+/);
   return !(Number(foreground) > 0) || group === foreground;

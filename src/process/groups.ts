@@ -1,6 +1,6 @@
-import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { childProcess } from './builtins.ts';
 import { statFields } from './identity.ts';
 
 const GRACE_MS = 2000;
@@ -19,7 +19,8 @@ function liveProcesses(): ProcessRow[] {
       ? readdirSync('/proc')
           .filter((name) => /^\d+$/.test(name))
           .map((pid) => [pid, ...(statFields(pid) ?? ['Z'])])
-      : spawnSync('ps', ['-A', '-o', 'pid=,stat=,ppid=,pgid='], { encoding: 'utf8' })
+      : childProcess()
+          .spawnSync('ps', ['-A', '-o', 'pid=,stat=,ppid=,pgid='], { encoding: 'utf8' })
           .stdout.trim()
           .split('\n')
           .map((line) => line.trim().split(/\s+/));

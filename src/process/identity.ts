@@ -1,6 +1,6 @@
-import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
+import { childProcess } from './builtins.ts';
 import { loadLibc } from './libc.ts';
 
 /** Names one process for good: a process id alone is reused. */
@@ -30,6 +30,7 @@ export function startTime(pid: number): string | undefined {
     return fields && fields[0] !== 'Z' ? fields[19] : undefined;
   }
   const env = { PATH: '/bin:/usr/bin', LC_ALL: 'C', TZ: 'UTC' };
+  const { spawnSync } = childProcess();
   const line = spawnSync('ps', ['-o', 'stat=,lstart=', '-p', String(pid)], { encoding: 'utf8', env }).stdout.trim();
   return line && !line.startsWith('Z') ? line.replace(/^\S+\s+/, '').replaceAll(/\s+/g, '-') : undefined;
 }

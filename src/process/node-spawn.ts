@@ -1,10 +1,11 @@
-import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process';
+import type { ChildProcess, StdioOptions } from 'node:child_process';
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
+import { childProcess } from './builtins.ts';
 import type { Exit, Policy, ShellCommand, Started, Tell } from './types.ts';
 
 function inOwnSession({ shell, source, args }: ShellCommand, { cwd, env }: Policy, stdio: StdioOptions): ChildProcess {
-  return spawn(shell, ['-c', source, ...args], { cwd, env, detached: true, stdio });
+  return childProcess().spawn(shell, ['-c', source, ...args], { cwd, env, detached: true, stdio });
 }
 
 /** Starts a shell with Node's `spawn`. Its output goes through sockets. */

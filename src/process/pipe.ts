@@ -1,6 +1,7 @@
 import { closeSync, readSync } from 'node:fs';
-import { Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import { codeOf } from '../errors/refusal.ts';
+import { net } from './builtins.ts';
 
 const buffer = Buffer.allocUnsafe(64 * 1024);
 
@@ -14,6 +15,7 @@ export class Pipe {
 
   /** All that is left. The socket takes the descriptor over. */
   stream(): Socket {
+    const { Socket } = net();
     return new Socket({ fd: this.fd, writable: false });
   }
 

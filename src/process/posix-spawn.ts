@@ -3,8 +3,8 @@
 // - Node's "pipes" are socket pairs, which Linux cannot open as /dev/stdout or /dev/stderr.
 // - Node starts a process by forking itself, which takes longer the more memory it has. `posix_spawn` copies nothing.
 import { closeSync, constants, writeFileSync } from 'node:fs';
-import { Socket } from 'node:net';
 import { getSystemErrorName } from 'node:util';
+import { net } from './builtins.ts';
 import { reap, withExit } from './exits.ts';
 import type { Libc } from './libc.ts';
 import { Pipe } from './pipe.ts';
@@ -26,15 +26,21 @@ function check(errno: number, shell: string): void {
   throw Object.assign(new Error(`spawn ${shell} ${code}`), { code });
 }
 
+/** C would take a NUL for the end of the text. */
+function forC(text: string): string {
+  if (text.includes('\0')) throw new Error('its command or its environment holds a NUL byte');
+  return text;
+}
+
 /** Gives the shell's id. It leads a new session, blocks and ignores no signal, and has `fds` as its descriptors from 0 up. */
 function spawn(libc: Libc, command: ShellCommand, { cwd, env }: Policy, fds: (number | undefined)[]): number {
   const { shell, source, args } = command;
-  const words = [shell, '-c', source, ...args];
+  const words = [shell, '-c', source, ...args].map(forC);
   const variables: string[] = [];
-  for (const name in env) if (env[name] !== undefined) variables.push(`${name}=${env[name]}`);
-  // C would take it for the end of the text.
-  if ([cwd, ...words, ...variables].some((text) => text.includes('\0')))
-    throw new Error('its command or its environment holds a NUL byte');
+  for (const name of Object.keys(env)) {
+    const value = env[name];
+    if (value !== undefined) variables.push(forC(`${name}=${value}`));
+  }
 
   libc.posix_spawnattr_init(attributes);
   libc.posix_spawnattr_setsigdefault(attributes, EVERY_SIGNAL);
@@ -49,7 +55,7 @@ function spawn(libc: Libc, command: ShellCommand, { cwd, env }: Policy, fds: (nu
         check(libc.posix_spawn_file_actions_addopen(actions, to, '/dev/null', constants.O_RDWR, 0), shell);
       else check(libc.posix_spawn_file_actions_adddup2(actions, from, to), shell);
     }
-    check(libc.posix_spawn_file_actions_addchdir_np(actions, cwd), shell);
+    check(libc.posix_spawn_file_actions_addchdir_np(actions, forC(cwd)), shell);
     check(libc.posix_spawn(results, shell, actions, attributes, [...words, null], [...variables, null]), shell);
     return results[0] ?? 0;
   } finally {
@@ -91,7 +97,8 @@ export function posixSpawn(libc: Libc, command: ShellCommand, policy: Policy, st
     const outputs: Started['outputs'] = [new Pipe(pipe('out')), new Pipe(pipe('out'))];
     const control = pipe('in');
     const { pid, exit } = withExit(libc, () => spawn(libc, command, policy, theirs));
-    const writer = input === undefined ? undefined : new Socket({ fd: input, readable: false }).on('error', () => {});
+    const writer =
+      input === undefined ? undefined : new (net().Socket)({ fd: input, readable: false }).on('error', () => {});
     let isWaiting = true;
     const release = (word: string): void => {
       if (!isWaiting) return;

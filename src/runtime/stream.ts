@@ -96,6 +96,7 @@ export class Stream {
 
   close(): void {
     if (this.filter) this.keep(this.filter());
+    if (this.bytes === 0) return;
     clearTimeout(this.timer);
     try {
       // An event holds only text, so bytes that are not UTF-8 are kept in a file however few they are.

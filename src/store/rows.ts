@@ -223,7 +223,7 @@ function foldNode(rows: Rows, event: NodeEvent & { seq: number }): void {
         row.pausedBefore = (hasWorkBelow(event.kind) && pausedFor(rows.scope(''), at)) || undefined;
       return;
     case 'node.ended':
-      Object.assign(row, Object.fromEntries(ENDING_FIELDS.map((field) => [field, event[field]])));
+      for (const field of ENDING_FIELDS) (row as Record<typeof field, unknown>)[field] = event[field];
       closeAsk();
       row.waitedMs = waitedFor(row, () => rows.scope(''), at) || undefined;
       row.endedAt = at;

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { isExact, isTooLong } from '../expression/json.ts';
 import type { Json } from '../expression/types.ts';
 
@@ -15,5 +15,5 @@ function canonical(value: Json): string {
 
 /** The SHA-256 of a value as compact JSON with sorted keys, so that only values matter. */
 export function hashOf(value: Json): string {
-  return createHash('sha256').update(canonical(value)).digest('hex');
+  return hash('sha256', canonical(value));
 }

@@ -92,5 +92,5 @@ export function slugOf(text: string): string {
 
 export function digestOf(contents: string | Uint8Array): string {
   // Loaded here because most starts need no digest.
-  return process.getBuiltinModule('node:crypto').createHash('sha256').update(contents).digest('hex');
+  return process.getBuiltinModule('node:crypto').hash('sha256', contents);
 }

@@ -1,6 +1,7 @@
 // Where Tramline's own git commands start.
-import { spawn, spawnSync } from 'node:child_process';
+
 import { codeOf, messageOf, Refusal } from '../errors/refusal.ts';
+import { childProcess } from '../process/builtins.ts';
 import { pathOutside, which } from '../process/which.ts';
 import { withoutGitHook } from './place.ts';
 import type { Environment } from './types.ts';
@@ -27,6 +28,7 @@ function gitFor(folder: string, env: Environment): string {
 /** Gives what git prints, or refuses with what it said. `env` is its whole environment. */
 export function runGit(folder: string, args: string[], env: Environment, call: GitCall = {}): Promise<Buffer> {
   const { input, accept, settings = [], timeoutMs, detached } = call;
+  const { spawn } = childProcess();
   return new Promise((resolve, reject) => {
     const child = spawn(gitFor(folder, env), ['-C', folder, ...settings.flatMap((one) => ['-c', one]), ...args], {
       env,
@@ -65,7 +67,7 @@ export function git(folder: string, args: string[], env: Environment, timeoutMs?
 
 /** What a quick question prints, or nothing if it fails. */
 export function askGit(folder: string, args: string[], env: Environment): string {
-  const { status, stdout } = spawnSync(gitFor(folder, env), ['-C', folder, ...args], {
+  const { status, stdout } = childProcess().spawnSync(gitFor(folder, env), ['-C', folder, ...args], {
     env: withoutGitHook(env),
     encoding: 'utf8',
   });

@@ -85,8 +85,9 @@ export class Topology {
 
   /** What ends before a node starts, one step up: its own dependencies and those of its groups. */
   parentsOf(id: string): string[] {
-    const own = [id, ...this.groupsOf(id)].flatMap((level) => this.node(level).dependsOn);
-    return own.filter((other) => this.nodes.has(other));
+    const { dependsOn, parent } = this.node(id);
+    const own = dependsOn.filter((other) => this.nodes.has(other));
+    return parent === undefined ? own : own.concat(this.parentsOf(parent));
   }
 
   /** These nodes, their members, and all that ends before them. */

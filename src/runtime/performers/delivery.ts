@@ -2,7 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import { existsSync, readFileSync } from 'node:fs';
 import { type Bound, render, soleValue } from '../../engine/binding.ts';
-import type { ProcessRequest, TurnRequest } from '../../engine/effects.ts';
+import type { NamedOutput, ProcessRequest, TurnRequest } from '../../engine/effects.ts';
 import { Failure } from '../../engine/failure.ts';
 import { preview } from '../../engine/query.ts';
 import type { Value } from '../../engine/value.ts';
@@ -23,6 +23,18 @@ const NEARBY_BUDGET = 32 * 1024;
 
 const prefixed = (name: string): string[] => [`TRAMLINE_${name}`, `KEELSON_${name}`];
 const sizeOf = (value: Value): number => ('text' in value ? Buffer.byteLength(value.text) : value.bytes);
+const ARGUMENTS = [...prefixed('ARGUMENTS'), 'ARGUMENTS'];
+
+const spelt = new WeakMap<RunContext, Map<string, string[]>>();
+
+/** Many nodes are given one output, and V8 sets a key far sooner if it has seen that very string. */
+function outputVariables(run: RunContext, name: string): string[] {
+  const known = spelt.get(run) ?? new Map<string, string[]>();
+  if (known.size === 0) spelt.set(run, known);
+  const variables = known.get(name) ?? prefixed(`NODE_${name}_OUTPUT`);
+  known.set(name, variables);
+  return variables;
+}
 
 class Delivery {
   readonly env: Environment;
@@ -50,9 +62,10 @@ class Delivery {
   }
 
   private fits(variables: string[], value: Value): boolean {
-    const [name = ''] = variables;
+    const name = variables[0] ?? '';
+    const size = sizeOf(value);
     const limit = this.own.has(name) ? VARIABLE_LIMIT - Buffer.byteLength(name) - 2 : ARGUMENT_LIMIT;
-    return sizeOf(value) <= limit && sizeOf(value) * variables.length <= this.budget;
+    return size <= limit && size * variables.length <= this.budget;
   }
 
   exportable(variables: string[], value: Value): string | undefined {
@@ -163,27 +176,29 @@ export function deliver(
     delivery.give([name], given, name.startsWith('TRAMLINE_REF_') ? written : undefined);
   }
   const given = new Set<string>();
-  const unnamed = [];
-  for (const [index, { name, value }] of [...request.outputs, ...request.nearby].entries()) {
-    if (given.has(name)) continue;
-    given.add(name);
-    const variables = prefixed(`NODE_${name}_OUTPUT`);
+  const unnamed: NamedOutput[] = [];
+  request.outputs.concat(request.nearby).forEach((output, index) => {
+    if (given.has(output.name)) return;
+    given.add(output.name);
+    const variables = outputVariables(run, output.name);
     const isNamed = index < request.outputs.length || (request.script !== undefined && delivery.isNamed(variables));
-    if (isNamed) delivery.give(variables, value);
-    else unnamed.push({ variables, value });
-  }
-  delivery.give([...prefixed('ARGUMENTS'), 'ARGUMENTS'], request.arguments);
+    if (isNamed) delivery.give(variables, output.value);
+    else unnamed.push(output);
+  });
+  delivery.give(ARGUMENTS, request.arguments);
   for (const [name, value] of request.inputs)
     delivery.give(prefixed(`INPUTS_${name.replaceAll(/[^A-Za-z0-9]/g, '_')}`), delivery.read(value));
 
   let room = NEARBY_BUDGET;
-  for (const { variables, value } of unnamed) {
+  for (const { name, value } of unnamed) {
     if (room <= 0) break;
+    const variables = outputVariables(run, name);
     // A stored value that has gone missing must not fail a node that never asked for it.
     const stored = 'file' in value ? `${run.values.folder}/${value.file}` : undefined;
-    const fits = sizeOf(value) <= room && (!stored || existsSync(stored));
+    const size = sizeOf(value);
+    const fits = size <= room && (!stored || existsSync(stored));
     const text = fits ? delivery.exportable(variables, value) : undefined;
-    room -= 64 + (text === undefined ? 0 : sizeOf(value));
+    room -= 64 + (text === undefined ? 0 : size);
     for (const variable of variables) {
       if (text === undefined) delivery.env[`${variable}_FILE`] = stored ?? run.values.path(value);
       else delivery.env[variable] = text;
