@@ -1,12 +1,14 @@
-import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { serve } from '../server/support.ts';
 import { launchChromium } from './chromium.mjs';
 
 let browser: Awaited<ReturnType<typeof launchChromium>>;
-beforeAll(async () => {
+
+/** Gives the way to close it. */
+export async function openBrowser() {
   browser = await launchChromium();
-});
-afterAll(() => browser?.close());
+  return () => browser.close();
+}
 
 /** Serves the sandbox and opens a signed-in page. An uncaught error or a policy violation fails the test. */
 export async function openApp(box, path, options = {}) {

@@ -1,6 +1,8 @@
 // How each pinned agent is pointed at the scripted model, and how that model calls the agent's own tools.
 import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { sandbox } from '../support/sandbox.ts';
+import { scriptedModel } from './model.ts';
 
 const installed = (path) => join(import.meta.dirname, 'node_modules', path);
 const DUMMY_KEY = 'dummy-key-for-the-scripted-model';
@@ -177,4 +179,12 @@ export function useAgent(box, name, url, settings) {
   Object.assign(box.env, env, { TMPDIR: box.root });
   box.write(join(box.home, 'config.json'), config);
   return config;
+}
+
+/** A sandbox whose default provider is the agent `name`, with a model that follows `script`. */
+export async function sandboxWith(name, script, env) {
+  const box = sandbox(env);
+  const model = await scriptedModel(script);
+  useAgent(box, name, model.url);
+  return { box, ...model };
 }

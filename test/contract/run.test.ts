@@ -1,31 +1,20 @@
 // One contract for every provider, kept through the built executable.
 
 import { join } from 'node:path';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { CAPABILITIES } from '../../src/agents/providers/capabilities.ts';
 import { withGit } from '../checkpoints/support.ts';
-import { nodeOf, sandbox, statusesOf } from '../support/sandbox.ts';
-import { AGENTS, useAgent } from './agents.ts';
-import { inOrder, SERVED, scriptedModel, TOKENS, toolsOffered } from './model.ts';
-
-const ONCE = { retry: { max_attempts: 0 } };
-const PATIENTLY = { timeout: 90_000, interval: 100 };
-/** Long enough for the slowest agent to start on a busy machine. */
-const IDLE_MS = { claude: 6000, codex: 6000, pi: 8000, endpoint: 1500 };
+import { nodeOf } from '../support/sandbox.ts';
+import { AGENTS, sandboxWith } from './agents.ts';
+import { inOrder, SERVED, TOKENS, toolsOffered } from './model.ts';
 
 describe.each(Object.keys(AGENTS))('%s', (name) => {
   const agent = AGENTS[name];
   const { reports } = CAPABILITIES[name] ?? CAPABILITIES['openai-compatible'];
 
-  async function setUp(script, env) {
-    const box = sandbox(env);
-    const model = await scriptedModel(script);
-    useAgent(box, name, model.url);
-    return { box, ...model };
-  }
-
   test('replies, and continues a conversation twice from one point, counting each turn alone', async () => {
-    const { box, requests } = await setUp(
+    const { box, requests } = await sandboxWith(
+      name,
       inOrder({ text: 'Reply one.' }, { text: 'Reply two.' }, { text: 'Reply three.' }),
     );
     const run = await box.run(0, [
@@ -49,7 +38,8 @@ describe.each(Object.keys(AGENTS))('%s', (name) => {
   });
 
   test("goes on with a conversation in a fork, and works in the fork's files", async () => {
-    const { box, requests } = await setUp(
+    const { box, requests } = await sandboxWith(
+      name,
       inOrder({ text: 'Reply one.' }, agent.shell('touch here'), { text: 'Reply two.' }),
     );
     withGit(box).commit();
@@ -62,7 +52,7 @@ describe.each(Object.keys(AGENTS))('%s', (name) => {
   });
 
   test('writes files with its own tools, in the project and among the artifacts', async () => {
-    const { box } = await setUp((request, number) => {
+    const { box } = await sandboxWith(name, (request, number) => {
       const [, artifacts] = /Report to (\S+) now/.exec(JSON.stringify(request.messages));
       const replies = [
         agent.write(join(box.dir, 'made.txt'), 'one\n'),
@@ -80,7 +70,8 @@ describe.each(Object.keys(AGENTS))('%s', (name) => {
   });
 
   test('does not run a tool that the floor denies, though the model calls it', async () => {
-    const { box, requests } = await setUp(
+    const { box, requests } = await sandboxWith(
+      name,
       (_request, number) =>
         [agent.shell('touch by-shell'), agent.write(join(box.dir, 'by-write'), 'x\n'), { text: 'Gave up.' }][
           number - 1
@@ -94,7 +85,7 @@ describe.each(Object.keys(AGENTS))('%s', (name) => {
   });
 
   test('gives structured output, and is asked again after a mismatch', async () => {
-    const { box, requests } = await setUp((request, number) => {
+    const { box, requests } = await sandboxWith(name, (request, number) => {
       const verdict = number === 1 ? 'perhaps' : 'ship';
       if (!toolsOffered(request).includes('StructuredOutput')) return { text: JSON.stringify({ verdict }) };
       return number > 2 ? { text: 'Given.' } : { tool: 'StructuredOutput', input: { verdict } };
@@ -104,48 +95,5 @@ describe.each(Object.keys(AGENTS))('%s', (name) => {
     const run = await box.run(0, [{ id: 'a', prompt: 'Decide.', output_schema }]);
     expect(nodeOf(run, 'a').output).toBe('{"verdict":"ship"}');
     expect(JSON.stringify(requests[1].messages)).toContain('perhaps');
-  });
-
-  test('fails when the model stalls', async () => {
-    const { box, requests } = await setUp(() => ({ stall: true }));
-    const run = await box.run(1, [{ id: 'a', prompt: 'Go.', idle_timeout: IDLE_MS[name] ?? 15_000, ...ONCE }]);
-    expect(nodeOf(run, 'a').error).toContain('idle_timeout');
-    expect(requests.length).toBeGreaterThan(0);
-  });
-
-  test('is cancelled along with its running tool', async () => {
-    const { box } = await setUp(
-      inOrder(agent.shell("sh -c 'while true; do date +%N >> beats; sleep 0.1; done'"), { stall: true }),
-    );
-    const child = box.spawn('run', box.save([{ id: 'a', prompt: 'Go.' }]), '--json');
-    await vi.waitUntil(() => box.exists('beats') || child.exitCode !== null, PATIENTLY);
-    expect(child.exitCode, child.seen.stdout).toBeNull();
-    const [{ id }] = await box.json(0, 'status');
-    await box.json(0, 'cancel', id);
-    const { code, stdout } = await child.done;
-    expect([code, JSON.parse(stdout).status]).toEqual([1, 'cancelled']);
-    // By its effect, since a process id means nothing outside Codex's sandbox.
-    const beats = box.read('beats');
-    await new Promise((done) => setTimeout(done, 600));
-    expect(box.read('beats')).toBe(beats);
-  });
-
-  test('fails at once on a bad credential, and can be resumed', async () => {
-    let isMended = false;
-    const { box } = await setUp(() => (isMended ? { text: 'Mended.' } : { status: 401 }));
-    const run = await box.run(1, [
-      { id: 'a', prompt: 'Go.', retry: { max_attempts: 2, delay_ms: 10, on_error: 'all' } },
-      { id: 'b', depends_on: ['a'], bash: 'true' },
-    ]);
-    expect(statusesOf(run)).toEqual({ a: 'failed', b: 'skipped' });
-    expect(nodeOf(run, 'a')).toMatchObject({ attempts: 1, error: expect.stringMatching(/401|says no/) });
-    isMended = true;
-    expect(nodeOf(await box.json(0, 'resume', run.id), 'a').output).toBe('Mended.');
-  });
-
-  test('gets past an overloaded endpoint', async () => {
-    const { box } = await setUp(inOrder({ status: 503 }, { text: 'Through.' }));
-    const run = await box.run(0, [{ id: 'a', prompt: 'Go.', retry: { max_attempts: 1, delay_ms: 10 } }]);
-    expect(nodeOf(run, 'a').output).toBe('Through.');
   });
 });

@@ -6,6 +6,7 @@ export default defineConfig({
     include: ['*.test.ts'],
     testTimeout: 120_000,
     hookTimeout: 60_000,
-    maxWorkers: 2,
+    // A third of the time goes on waiting for a stalled model or a retry.
+    maxWorkers: 3,
   },
 });

@@ -1,8 +1,7 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { rewriteScript } from '../../src/expression/script/rewrite.ts';
-import { run, scratch, spansOf, values } from './support.ts';
+import { sandbox } from '../support/sandbox.ts';
+import { run, spansOf, values } from './support.ts';
 
 // `§` is the reference, in a script and in what it gives.
 const rewrite = (language, body: string) => {
@@ -41,8 +40,7 @@ test.each([
   const { source, problems } = rewrite(language, open + cases.map(([code]) => code).join(',\n') + close);
   expect(problems).toEqual([]);
   const value = values(40).join('');
-  const file = join(scratch, language);
-  writeFileSync(file, value);
+  const file = sandbox().write(language, value);
   for (const env of [{ TRAMLINE_REF_1: value }, { TRAMLINE_REF_1_FILE: file }]) {
     const expected = cases.map(([, given]) => given.replaceAll('§', () => value));
     expect(JSON.parse(run(program, [flag, source], env))).toEqual(expected);

@@ -1,9 +1,8 @@
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { afterAll } from 'vitest';
 import type { Reference } from '../../src/expression/types.ts';
 
 export const HOSTILE = `it's "two"  words $(echo ran) \`echo ran\` \${HOME} $& \\n * {a,b} ; echo ran #\nEOF\n\t) } \\`;
@@ -32,16 +31,17 @@ export const spansOf = (source: string) =>
     value: [reference(match[1])],
   }));
 
-export const scratch = mkdtempSync(join(tmpdir(), 'tramline-shell-'));
-afterAll(() => rmSync(scratch, { recursive: true, force: true }));
-
 export function run(program: string, args: string[], env = {}) {
+  const scratch = mkdtempSync(join(tmpdir(), 'tramline-shell-'));
+  // So that a pattern which is not quoted has something to match.
+  writeFileSync(join(scratch, 'a'), '');
   const result = spawnSync(program, args, {
     cwd: scratch,
     env: { PATH: process.env.PATH, LC_ALL: 'C.UTF-8', ...env },
     encoding: 'utf8',
     stdio: ['ignore', 'pipe', 'pipe'],
   });
+  rmSync(scratch, { recursive: true });
   if (result.error) throw result.error;
   return result.stdout + result.stderr;
 }

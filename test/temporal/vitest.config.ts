@@ -14,6 +14,7 @@ export default defineConfig({
     globalSetup: 'test/temporal/setup.ts',
     // Much of the time goes on waiting for a lost worker to be given up on.
     maxWorkers: 3,
+    isolate: false,
     testTimeout: 180_000,
     hookTimeout: 120_000,
   },

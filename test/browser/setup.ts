@@ -1,0 +1,4 @@
+import { beforeAll } from 'vitest';
+import { openBrowser } from './support.ts';
+
+beforeAll(openBrowser);
