@@ -105,6 +105,6 @@ export function nodeRecorder(
     const children = [...latest.values()].sort((a, b) => a.index - b.index).map(withStatus);
     const waitedMs = waitedFor(visits.at(-1) as NodeRow, () => journal.scope(''), Date.now()) || undefined;
     const asleep = sleeps.has((visits.at(-1) as NodeRow).ticket) || undefined;
-    return { ...nodeRecord(show, visits, started, children), waitedMs, asleep };
+    return Object.assign(nodeRecord(show, visits, started, children), { waitedMs, asleep });
   };
 }
