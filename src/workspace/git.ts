@@ -1,5 +1,4 @@
 // Where Tramline's own git commands start.
-
 import { codeOf, messageOf, Refusal } from '../errors/refusal.ts';
 import { childProcess } from '../process/builtins.ts';
 import { pathOutside, which } from '../process/which.ts';
