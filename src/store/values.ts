@@ -15,6 +15,7 @@ import { Failure } from '../engine/failure.ts';
 import { INLINE_LIMIT, type StoredValue, type Value, type Values } from '../engine/value.ts';
 import { parseJson } from '../expression/evaluate.ts';
 import type { Json } from '../expression/types.ts';
+import { digestOf } from '../workspace/files.ts';
 
 /** A task list is read once for each of its tasks, so the last few values parsed are kept. */
 const PARSED_KEPT = 4;
@@ -100,7 +101,7 @@ export class FileValues implements Values {
   }
 
   store(bytes: Buffer): StoredValue {
-    const digest = createHash('sha256').update(bytes).digest('hex');
+    const digest = digestOf(bytes);
     const file = `values/${digest}`;
     const path = join(this.folder, file);
     if (sizeOf(path) !== bytes.length) {

@@ -2,7 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import { existsSync, readFileSync } from 'node:fs';
 import { type Bound, render, soleValue } from '../../engine/binding.ts';
-import type { NamedOutput, ProcessRequest, TurnRequest } from '../../engine/effects.ts';
+import type { ProcessRequest, TurnRequest } from '../../engine/effects.ts';
 import { Failure } from '../../engine/failure.ts';
 import { preview } from '../../engine/query.ts';
 import type { Value } from '../../engine/value.ts';
@@ -176,23 +176,22 @@ export function deliver(
     delivery.give([name], given, name.startsWith('TRAMLINE_REF_') ? written : undefined);
   }
   const given = new Set<string>();
-  const unnamed: NamedOutput[] = [];
-  request.outputs.concat(request.nearby).forEach((output, index) => {
-    if (given.has(output.name)) return;
-    given.add(output.name);
-    const variables = outputVariables(run, output.name);
+  const unnamed: { variables: string[]; value: Value }[] = [];
+  request.outputs.concat(request.nearby).forEach(({ name, value }, index) => {
+    if (given.has(name)) return;
+    given.add(name);
+    const variables = outputVariables(run, name);
     const isNamed = index < request.outputs.length || (request.script !== undefined && delivery.isNamed(variables));
-    if (isNamed) delivery.give(variables, output.value);
-    else unnamed.push(output);
+    if (isNamed) delivery.give(variables, value);
+    else unnamed.push({ variables, value });
   });
   delivery.give(ARGUMENTS, request.arguments);
   for (const [name, value] of request.inputs)
     delivery.give(prefixed(`INPUTS_${name.replaceAll(/[^A-Za-z0-9]/g, '_')}`), delivery.read(value));
 
   let room = NEARBY_BUDGET;
-  for (const { name, value } of unnamed) {
+  for (const { variables, value } of unnamed) {
     if (room <= 0) break;
-    const variables = outputVariables(run, name);
     // A stored value that has gone missing must not fail a node that never asked for it.
     const stored = 'file' in value ? `${run.values.folder}/${value.file}` : undefined;
     const size = sizeOf(value);
